@@ -14,6 +14,7 @@ export * from './plain.ts';
 export * from './plan.ts';
 export * from './receivers.ts';
 export * from './redact.ts';
+export * from './rehearsal.ts';
 export * from './secrets.ts';
 export * from './steering.ts';
 export * from './takeover.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { agentResultSchema, failureSchema, usageSchema } from './agent-result.ts';
+import { type AgentResult, agentResultSchema, failureSchema, usageSchema } from './agent-result.ts';
 import type { Stage } from './item.ts';
 import { LIMITS } from './limits.ts';
 import type { Message } from './steering.ts';
@@ -78,6 +78,14 @@ export interface Brief {
   model: string | null;
   setup: string | null;
   check: string | null;
+  /** The repository's own variables, and the paths that it asks to write in the sandbox. */
+  env?: Record<string, string>;
+  sandboxWritable?: string[];
+  /**
+   * Set when `commits.start` is a change that was held, so its unpublished history may be replaced. With a `result`,
+   * only the settings have changed since: the change is checked and committed anew, and needs no agent unless that fails.
+   */
+  held?: { result?: AgentResult };
   /** To run in the worktree before it is removed, which may be long after this job. */
   beforeRemoval?: { command: string; timeoutMs: number } | null;
   checkRounds: number;

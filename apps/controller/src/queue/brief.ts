@@ -160,6 +160,8 @@ async function prepareBrief(ctx: Context, held: Held): Promise<Prepared> {
     model: modelFor(held, item, config),
     setup: config.setup ?? null,
     check: config.check ?? null,
+    env: config.env,
+    sandboxWritable: config.sandboxWritable,
     beforeRemoval: removalHookOf(config),
     checkRounds: jobs.checkRounds,
     author: config.commitAuthor ?? accountAuthor(ctx, repo),

@@ -32,7 +32,6 @@ export type Ending = z.infer<typeof endingSchema>;
 export class LeaseFolder {
   readonly path: string;
   readonly logDir: string;
-  readonly scratchDir: string;
   readonly conversationFile: string;
   readonly reviewPath: string;
   /** Names the lease's processes, apart from those of any other worker on this machine. */
@@ -42,7 +41,6 @@ export class LeaseFolder {
   constructor(leasesDir: string, lease: number) {
     this.path = join(leasesDir, String(lease));
     this.logDir = join(this.path, 'log');
-    this.scratchDir = join(this.path, 'scratch');
     this.conversationFile = join(this.path, 'conversation');
     this.#reviewName = `review-${lease}`;
     this.reviewPath = join(this.path, this.#reviewName);

@@ -1,18 +1,12 @@
-import { mkdir, rm } from 'node:fs/promises';
 import { delimiter } from 'node:path';
-import { type Agent, type AgentRequest, type Conversation, runShell } from '@nightcrew/agents';
-import { type AgentResult, addUsage, type Brief, clipStart, type Failure, messageOf } from '@nightcrew/protocol';
-import getPort from 'get-port';
-import { type Checkout, KEEP_LFS_POINTERS } from '../git/checkout.ts';
+import type { Agent, AgentRequest, Conversation } from '@nightcrew/agents';
+import { type AgentResult, addUsage, type Brief, messageOf } from '@nightcrew/protocol';
+import type { Checkout } from '../git/checkout.ts';
 import type { Item } from '../item.ts';
 import { JobFailure } from '../job-failure.ts';
-import { type Confinement, confine } from '../sandbox/confine.ts';
+import { Runner } from '../runner.ts';
 import { DISCUSSION_COMMAND, type DiscussionService, serveDiscussions } from './discussion.ts';
 import type { Job } from './job.ts';
-
-const TICK_MS = 1000;
-const OUTPUT_CHARACTERS = 16_000;
-const REASON_CHARACTERS = 1000;
 
 export interface SessionOptions {
   job: Job;
@@ -23,53 +17,36 @@ export interface SessionOptions {
   item: Item | null;
 }
 
-/** Runs a job's agent and commands. They share a checkout, a port, a conversation and one time limit. */
+/** Runs a job's agent, and keeps its conversation. */
 export class Session {
+  readonly runner: Runner;
   readonly #options: SessionOptions;
-  readonly #port: number;
   readonly #discussions: DiscussionService;
-  readonly #confinement: Confinement | null;
-  /** Counts in ticks, which a suspended machine does not make up for. */
-  readonly #clock: NodeJS.Timeout;
-  #remainingMs: number;
   #conversation: Conversation | null = null;
 
-  private constructor(
-    options: SessionOptions,
-    port: number,
-    discussions: DiscussionService,
-    confinement: Confinement | null,
-  ) {
-    this.#confinement = confinement;
+  private constructor(options: SessionOptions, runner: Runner, discussions: DiscussionService) {
     this.#options = options;
-    this.#port = port;
+    this.runner = runner;
     this.#discussions = discussions;
-    this.#remainingMs = options.brief.timeoutMs;
-    this.#clock = setInterval(() => {
-      this.#remainingMs = Math.max(1, this.#remainingMs - TICK_MS);
-    }, TICK_MS);
   }
 
   static async open(options: SessionOptions): Promise<Session> {
-    const { folder, lease, logger, worker } = options.job;
-    await rm(folder.scratchDir, { recursive: true, force: true });
-    await mkdir(folder.scratchDir, { recursive: true });
-    const port = await getPort();
+    const { job, brief, checkout } = options;
+    const { folder, lease, logger, worker, signal, log } = job;
+    const runner = await Runner.open({ worker, brief, checkout, dir: folder.path, mark: folder.mark, signal, log });
     const discussions = await serveDiscussions(
-      folder.scratchDir,
+      runner.scratchDir,
       (number, signal) => worker.link.api.discussion.query({ lease: lease.id, number }, { signal }),
       (error) => logger.debug({ err: error }, 'Answering a request for a discussion failed'),
-    );
-    const confinement = await confine(options.job, options.brief, options.checkout).catch(async (error) => {
-      await discussions.stop();
+    ).catch(async (error) => {
+      await runner.close();
       throw error;
     });
-    return new Session(options, port, discussions, confinement);
+    return new Session(options, runner, discussions);
   }
 
   async close(): Promise<void> {
-    clearInterval(this.#clock);
-    await Promise.all([this.#discussions.stop(), this.#confinement?.close()]);
+    await Promise.all([this.#discussions.stop(), this.runner.close()]);
   }
 
   /** Finds the item's conversation, here or at the controller. The prompt stands alone, so none is no failure. */
@@ -83,8 +60,7 @@ export class Session {
       const { link } = job.worker;
       try {
         const bytes = await link.persist(() => link.downloadConversation(job.lease.id, job.signal), job.signal);
-        this.#conversation =
-          bytes && (await agent.importConversation(bytes, checkout.path, this.#confinement?.sandbox));
+        this.#conversation = bytes && (await agent.importConversation(bytes, checkout.path, this.runner.sandbox));
       } catch (error) {
         job.signal.throwIfAborted();
         job.notify('The conversation could not be continued, so the agent starts afresh', { reason: messageOf(error) });
@@ -96,7 +72,7 @@ export class Session {
   async exportConversation(): Promise<Uint8Array | null> {
     const { job, agent, checkout } = this.#options;
     if (!this.#conversation || !agent.exportConversation) return null;
-    return agent.exportConversation(this.#conversation, checkout.path, this.#confinement?.sandbox).catch((error) => {
+    return agent.exportConversation(this.#conversation, checkout.path, this.runner.sandbox).catch((error) => {
       job.logger.warn({ reason: messageOf(error) }, 'The conversation could not be saved');
       return null;
     });
@@ -109,17 +85,17 @@ export class Session {
     const before = job.record.usage;
     job.signal.throwIfAborted();
     const request: AgentRequest = {
-      ...this.#supervision(),
+      ...this.runner.supervision,
       stage: job.lease.stage,
       item: job.lease.item,
       prompt,
-      scratchDir: job.folder.scratchDir,
+      scratchDir: this.runner.scratchDir,
       access: brief.access,
       trusted: brief.trusted,
       model: brief.model,
       conversation: this.#conversation,
-      env: { ...this.#variables(), PATH: [binDir, job.worker.env.PATH].filter(Boolean).join(delimiter) },
-      writableDirs: brief.access === 'review' || this.#confinement ? [] : [checkout.cache.gitDir, checkout.gitDir],
+      env: { ...this.runner.variables, PATH: [binDir, this.runner.env.PATH].filter(Boolean).join(delimiter) },
+      writableDirs: brief.access === 'review' || this.runner.sandbox ? [] : [checkout.cache.gitDir, checkout.gitDir],
       helperCommand: DISCUSSION_COMMAND,
       silenceMs: brief.silenceMs,
       inbox: job.lease.stage === 'review' ? undefined : job.inbox,
@@ -128,51 +104,11 @@ export class Session {
         job.record.usage = addUsage(before, usage);
       },
     };
-    const run = await this.#confined(() => agent.run(request));
+    const run = await this.runner.inClone(() => agent.run(request));
     job.record.usage = addUsage(before, run.usage);
     await this.#remember(run.conversation);
     if (run.kind === 'result') return run.result;
     throw run.kind === 'failure' ? new JobFailure(run.failure) : job.signal.reason;
-  }
-
-  /** Runs the repository's `setup` or `check`. Null means that it passed. */
-  async runCommand(kind: 'setup' | 'check', command: string): Promise<Failure | null> {
-    const { job } = this.#options;
-    job.signal.throwIfAborted();
-    job.log.note(`Running ${kind}: ${command}`);
-    const env = { ...job.worker.env, ...this.#variables() };
-    const run = await this.#confined(() => runShell({ ...this.#supervision(), command, env }));
-    if (run.kind === 'aborted') throw job.signal.reason;
-    if (run.kind === 'passed') return null;
-    const message = `The repository's ${kind} command, \`${command}\`, ${run.reason}.`;
-    return { kind, message, output: clipStart(job.log.redact(run.output), OUTPUT_CHARACTERS) };
-  }
-
-  #confined<T>(run: () => Promise<T>): Promise<T> {
-    const { job, checkout } = this.#options;
-    if (!this.#confinement) return run();
-    return checkout.loan.during(run, (reason) =>
-      job.notify('The repository was damaged in the sandbox, so its files are taken without its commits', {
-        reason: clipStart(job.log.redact(reason), REASON_CHARACTERS),
-      }),
-    );
-  }
-
-  #supervision(): Pick<AgentRequest, 'cwd' | 'mark' | 'timeoutMs' | 'signal' | 'onLog' | 'sandbox'> {
-    const { job, checkout } = this.#options;
-    const { folder, signal, log } = job;
-    return {
-      cwd: checkout.path,
-      mark: folder.mark,
-      timeoutMs: this.#remainingMs,
-      signal,
-      onLog: log.write,
-      sandbox: this.#confinement?.sandbox,
-    };
-  }
-
-  #variables(): Record<string, string> {
-    return { PORT: String(this.#port), ...KEEP_LFS_POINTERS };
   }
 
   async #remember(conversation: Conversation | null): Promise<void> {

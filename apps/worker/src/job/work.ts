@@ -4,9 +4,10 @@ import { LFS_NOTICE, usesLfs } from '../git/lfs.ts';
 import { unresolvedFiles } from '../git/merge.ts';
 import type { Prepared } from '../git/prepare.ts';
 import { sealWork } from '../git/seal.ts';
-import { cleanAt, type Snapshot } from '../git/snapshot.ts';
-import { hasSubmodules, updateSubmodules } from '../git/submodules.ts';
+import { cleanAt } from '../git/snapshot.ts';
+import { hasSubmodules } from '../git/submodules.ts';
 import { JobFailure } from '../job-failure.ts';
+import { setUp } from '../setup.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import type { Job } from './job.ts';
 import {
@@ -36,12 +37,9 @@ export interface Done {
 
 /** Takes a prepared worktree through `setup`, the agent and `check`. */
 export async function doWork(work: Work): Promise<Done> {
-  const { job, brief, prepared, session, checkpoints } = work;
+  const { brief, prepared, session, checkpoints } = work;
   const notes = await describeWorktree(work);
-  // A fork could name any repository that this machine can read.
-  if (brief.trusted && hasSubmodules(prepared.worktree))
-    await updateSubmodules(prepared.worktree, brief.repo.cloneUrl, { env: job.worker.env, signal: job.signal });
-  const failure = await setUp(work, prepared.start);
+  const failure = await setUp(prepared.worktree, session.runner, brief, prepared.start);
   // A conflict in a manifest breaks `setup`, and only the agent can resolve that. It runs again before `check`.
   if (failure && !prepared.start.merging) throw new JobFailure(failure);
   await session.resumeConversation();
@@ -60,17 +58,6 @@ async function describeWorktree({ job, brief, prepared }: Work): Promise<string[
     notes.push(LFS_NOTICE);
   }
   return notes;
-}
-
-/** Runs `setup` unless it has passed on these commits already. Null means that all is well. */
-async function setUp(
-  { brief: { setup }, prepared: { worktree }, session }: Work,
-  at: Snapshot,
-): Promise<Failure | null> {
-  if (!setup || setup === worktree.item.state.setup) return null;
-  const failure = await worktree.recordLeftovers(at, () => session.runCommand('setup', setup));
-  if (!failure) await worktree.item.update({ setup });
-  return failure;
 }
 
 /** An answer to a question must not publish the half-done work that happened to be lying there. */
@@ -106,10 +93,10 @@ async function finishChange(work: Work, first: AgentResult): Promise<Done> {
 async function check(work: Work, head: string): Promise<Failure | null> {
   const { brief, prepared, session } = work;
   if (!brief.check) return null;
-  const notSetUp = await setUp(work, cleanAt(head));
+  const notSetUp = await setUp(prepared.worktree, session.runner, brief, cleanAt(head));
   if (notSetUp) return notSetUp;
   await prepared.worktree.item.update({ undo: cleanAt(head) });
-  const failure = await session.runCommand('check', brief.check);
+  const failure = await session.runner.runCommand('check', brief.check);
   await prepared.worktree.undo();
   return failure;
 }

@@ -13,6 +13,8 @@ export const ipAddress = text.refine(
 /** A word of a command line or a variable's value: YAML reads `3` and `true` as other types. */
 export const word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 
+export const localPath = z.string().regex(/^~?\/./, 'must be a path that starts with "/" or "~/"');
+
 export const repoName = z.string().transform((value, context) => {
   const name = parseRepoName(value);
   if (!name) context.addIssue(`"${value}" is not a repository; write it as owner/repo`);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { repoName, text, word } from './values.ts';
+import { localPath, repoName, text, word } from './values.ts';
 
 export const DRIVER_NAMES = ['claude', 'codex', 'opencode', 'gemini', 'cursor'] as const;
 export type DriverName = (typeof DRIVER_NAMES)[number];
@@ -46,7 +46,7 @@ export const workerSchema = z.strictObject({
     .default('auto')
     .describe('Where the sandbox does not work, `auto` warns and goes without it, and `required` refuses to start.'),
   sandboxWritable: z
-    .array(z.string().regex(/^~?\/./, 'must be a path that starts with "/" or "~/"'))
+    .array(localPath)
     .default([])
     .describe('More files and folders that agents, `setup` and `check` may write in the sandbox.'),
   sandboxHosts: z

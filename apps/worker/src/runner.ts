@@ -1,0 +1,107 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { type AgentRequest, runShell, type Sandbox } from '@nightcrew/agents';
+import { type Brief, clipStart, type Failure } from '@nightcrew/protocol';
+import getPort from 'get-port';
+import type { WorkerContext } from './context.ts';
+import { type Checkout, KEEP_LFS_POINTERS } from './git/checkout.ts';
+import type { JobLog } from './log/job-log.ts';
+import { type Confinement, confine } from './sandbox/confine.ts';
+
+const TICK_MS = 1000;
+const OUTPUT_CHARACTERS = 16_000;
+const REASON_CHARACTERS = 1000;
+
+export interface RunnerOptions {
+  worker: Pick<WorkerContext, 'env' | 'sandboxSettings'>;
+  brief: Pick<Brief, 'repo' | 'access' | 'trusted' | 'env' | 'sandboxWritable' | 'timeoutMs'>;
+  checkout: Checkout;
+  /** A folder for what is thrown away afterwards. The caller removes it. */
+  dir: string;
+  /** Names the processes, so that they can be found after a crash. */
+  mark: string;
+  signal: AbortSignal;
+  log: Pick<JobLog, 'write' | 'note' | 'redact'>;
+}
+
+/** Runs programs in a checkout as a job does. They share a sandbox, a port and one time limit. */
+export class Runner {
+  readonly #options: RunnerOptions;
+  readonly #port: number;
+  readonly #confinement: Confinement | null;
+  /** Counts in ticks, which a suspended machine does not make up for. */
+  readonly #clock: NodeJS.Timeout;
+  #remainingMs: number;
+
+  private constructor(options: RunnerOptions, port: number, confinement: Confinement | null) {
+    this.#options = options;
+    this.#port = port;
+    this.#confinement = confinement;
+    this.#remainingMs = options.brief.timeoutMs;
+    this.#clock = setInterval(() => {
+      this.#remainingMs = Math.max(1, this.#remainingMs - TICK_MS);
+    }, TICK_MS);
+  }
+
+  static async open(options: RunnerOptions): Promise<Runner> {
+    const scratchDir = scratchDirIn(options.dir);
+    await rm(scratchDir, { recursive: true, force: true });
+    await mkdir(scratchDir, { recursive: true });
+    return new Runner(options, await getPort(), await confine(options, scratchDir));
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#clock);
+    await this.#confinement?.close();
+  }
+
+  get scratchDir(): string {
+    return scratchDirIn(this.#options.dir);
+  }
+
+  get sandbox(): Sandbox | undefined {
+    return this.#confinement?.sandbox;
+  }
+
+  /** Set on top of each program's own environment. */
+  get variables(): Record<string, string> {
+    return { ...this.#options.brief.env, PORT: String(this.#port), ...KEEP_LFS_POINTERS };
+  }
+
+  /** The whole environment of a command. */
+  get env(): Record<string, string> {
+    return { ...this.#options.worker.env, ...this.variables };
+  }
+
+  get supervision(): Pick<AgentRequest, 'cwd' | 'mark' | 'timeoutMs' | 'signal' | 'onLog' | 'sandbox'> {
+    const { checkout, mark, signal, log } = this.#options;
+    return { cwd: checkout.path, mark, timeoutMs: this.#remainingMs, signal, onLog: log.write, sandbox: this.sandbox };
+  }
+
+  /** Runs the repository's `setup` or `check`. Null means that it passed. Throws the signal's reason if it is stopped. */
+  async runCommand(kind: 'setup' | 'check', command: string): Promise<Failure | null> {
+    const { signal, log } = this.#options;
+    signal.throwIfAborted();
+    log.note(`Running ${kind}: ${command}`);
+    const run = await this.inClone(() => runShell({ ...this.supervision, command, env: this.env }));
+    if (run.kind === 'aborted') throw signal.reason;
+    if (run.kind === 'passed') return null;
+    const message = `The repository's ${kind} command, \`${command}\`, ${run.reason}.`;
+    return { kind, message, output: clipStart(log.redact(run.output), OUTPUT_CHARACTERS) };
+  }
+
+  /** Every program that runs in the checkout goes through here, so that the worker learns what it did in git. */
+  inClone<T>(run: () => Promise<T>): Promise<T> {
+    const { checkout, log } = this.#options;
+    if (!this.#confinement) return run();
+    return checkout.loan.during(run, (reason) =>
+      log.note(
+        `The repository was damaged, so its files are taken without its commits: ${clipStart(reason, REASON_CHARACTERS)}`,
+      ),
+    );
+  }
+}
+
+function scratchDirIn(dir: string): string {
+  return join(dir, 'scratch');
+}

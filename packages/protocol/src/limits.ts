@@ -12,6 +12,8 @@ export const LIMITS = {
   logChunkBytes: 256 * KB,
   /** One compressed agent conversation. */
   conversationBytes: 200 * MB,
+  /** A file in a published commit: GitHub refuses a larger one. */
+  publishedFileBytes: 100 * MB,
 } as const;
 
 export function byteLength(text: string): number {

@@ -1,9 +1,15 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-// `npm test` runs what needs only Node and git. Files named *.full.test.ts also need a Postgres server, the real
-// agent CLIs or a browser, and run in `npm run test:full`.
-const FULL = '**/*.full.test.ts';
+// Three suites; a file belongs to the first that matches it.
+const SUITES = {
+  // Needs more than Node and git: a Postgres server, bubblewrap, the real agent CLIs or a browser.
+  full: ['{apps,packages,test}/**/*.full.test.ts'],
+  // Boots the built command, or runs git by the hundred.
+  slow: ['test/!(quick)/**/*.test.ts', 'apps/worker/src/git/**/*.test.ts'],
+  // `npm test`, which should stay within two minutes on two cores.
+  quick: ['{apps,packages,test}/**/*.test.ts'],
+};
 
 export default defineConfig({
   test: {
@@ -11,12 +17,9 @@ export default defineConfig({
     maxWorkers: Math.min(Math.max(2, availableParallelism()), 8),
     testTimeout: 300_000,
     hookTimeout: 180_000,
-    projects: [
-      {
-        extends: true,
-        test: { name: 'quick', include: ['{apps,packages,test}/**/*.test.ts'], exclude: [FULL, '**/node_modules/**'] },
-      },
-      { extends: true, test: { name: 'full', include: [`{apps,packages,test}/${FULL}`] } },
-    ],
+    projects: Object.entries(SUITES).map(([name, include], index) => ({
+      extends: true,
+      test: { name, include, exclude: ['**/node_modules/**', ...Object.values(SUITES).slice(0, index).flat()] },
+    })),
   },
 });

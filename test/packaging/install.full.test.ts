@@ -49,7 +49,7 @@ async function expectWorkingInstall(prefix) {
 
 test('on a fresh clone, npm test and npm start install and build what is missing', async () => {
   const clone = await freshClone('clone');
-  const tested = await npm(clone, ['test', '--', 'test/cli/usage.test.ts', '-t', 'prints the version']);
+  const tested = await npm(clone, ['test', '--', 'test/quick/docs.test.ts', '-t', 'links to every page']);
   expect(tested.stderr).toMatch(/Installing dependencies.*Building/s);
   expect(tested.stdout).toContain('1 passed');
   expect(await git(clone, ['status', '--porcelain'])).toBe('');

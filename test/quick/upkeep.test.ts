@@ -13,8 +13,8 @@ import { openDatabase, UPGRADE_BACKUP } from '../../apps/controller/src/operatio
 import { dispatch } from '../../apps/controller/src/queue/dispatcher.ts';
 import { storeLog } from '../../apps/controller/src/queue/reports.ts';
 import { readStatus } from '../../apps/controller/src/queue/status.ts';
+import { openQueue } from '../database/suite.ts';
 import { copyBlankDatabase } from '../support/embedded-template.ts';
-import { openQueue } from './suite.ts';
 
 const DAY_MS = 24 * 60 * 60_000;
 const log = createLogger({ level: 'silent' });

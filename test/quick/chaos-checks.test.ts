@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findViolations } from './checks.ts';
+import { findViolations } from '../chaos/checks.ts';
 
 /** Issue 1 was built, asked about again, reviewed at `a`, brought up to date as `b`, and merged as pull request 2. */
 function aCleanNight() {

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { scripts } from '../package.json';
-import { ROOT } from './support/machine.ts';
+import { scripts } from '../../package.json';
+import { ROOT } from '../support/machine.ts';
 
 const DOCS = readdirSync(join(ROOT, 'docs'))
   .filter((name) => name.endsWith('.md'))

@@ -10,8 +10,8 @@ import { readDigest } from '../../apps/controller/src/notify/digest.ts';
 import { dispatch } from '../../apps/controller/src/queue/dispatcher.ts';
 import { finishLease, storeCheckpoint } from '../../apps/controller/src/queue/reports.ts';
 import { aPull } from '../../apps/controller/src/testing/workflow.ts';
+import { openQueue } from '../database/suite.ts';
 import { copyBlankDatabase } from '../support/embedded-template.ts';
-import { openQueue } from './suite.ts';
 
 const prepare = (dir) => copyBlankDatabase(join(dir, 'db'));
 const PERSON = { config: { 'user.name': 'A person', 'user.email': 'person@example.com', 'commit.gpgSign': 'false' } };

@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { postFor } from '../../apps/controller/src/notify/formats.ts';
 import { post } from '../../apps/controller/src/notify/post.ts';
 import { retryDelayMs } from '../../apps/controller/src/notify/retry.ts';
+import { startReceiver } from '../notify/receiver.ts';
 import { takenPort } from '../support/machine.ts';
-import { startReceiver } from './receiver.ts';
 
 const NOISY = '<!channel> <@U123> @here <https://example.com|bank> &lt; *bold*\r\nPriority: 5';
 const notice = (text = NOISY) => ({

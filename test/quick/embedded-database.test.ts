@@ -3,8 +3,8 @@ import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { describeDatabase, openQueue } from '../database/suite.ts';
 import { copyBlankDatabase } from '../support/embedded-template.ts';
-import { describeDatabase, openQueue } from './suite.ts';
 
 const prepare = (dir) => copyBlankDatabase(join(dir, 'db'));
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { runHook } from '@nightcrew/agents';
 import { messageOf } from '@nightcrew/protocol';
 import type { WorkerContext } from './context.ts';
-import { holdsOnlyCopy, removeWorktree } from './git/rescue.ts';
+import { holdsOnlyCopy, type Notify, removeWorktree } from './git/rescue.ts';
 import { Worktree } from './git/worktree.ts';
 import { Item } from './item.ts';
 
@@ -52,25 +52,30 @@ export class Cleanup {
         );
         return false;
       }
-      await this.#runHook(item).catch((error) =>
-        logger.warn({ reason: messageOf(error) }, 'The beforeWorktreeRemoved hook failed'),
-      );
+      await runRemovalHook(item, this.#worker.env, (message, fields) => logger.warn(fields, message));
     }
     await removeWorktree(worktree, (message, fields) => logger.warn(fields, message));
     await worktree.cache.forget(worktree.name);
     logger.info({ reason: why }, 'Worktree removed');
     return true;
   }
+}
 
-  async #runHook({ state, worktreePath }: Item): Promise<void> {
-    if (!state.beforeRemoval) return;
-    const env = {
-      ...this.#worker.env,
-      NIGHTCREW_ITEM: state.name,
-      NIGHTCREW_REPO: state.name.replace(/#.*/, ''),
-      NIGHTCREW_BRANCH: state.branch,
-      NIGHTCREW_WORKTREE: worktreePath,
-    };
-    await runHook({ ...state.beforeRemoval, cwd: worktreePath, env });
-  }
+/** Lets the repository undo what its `setup` did outside the worktree. A failure is only reported. */
+export async function runRemovalHook(
+  { state, worktreePath }: Item,
+  workerEnv: Record<string, string>,
+  notify: Notify,
+): Promise<void> {
+  if (!state.beforeRemoval) return;
+  const env = {
+    ...workerEnv,
+    NIGHTCREW_ITEM: state.name,
+    NIGHTCREW_REPO: state.name.replace(/#.*/, ''),
+    NIGHTCREW_BRANCH: state.branch,
+    NIGHTCREW_WORKTREE: worktreePath,
+  };
+  await runHook({ ...state.beforeRemoval, cwd: worktreePath, env }).catch((error) =>
+    notify('The beforeWorktreeRemoved hook failed', { reason: messageOf(error) }),
+  );
 }

@@ -1,4 +1,4 @@
-import type { Agent } from '@nightcrew/agents';
+import { type Agent, baseEnvironment } from '@nightcrew/agents';
 import type { Logger } from '@nightcrew/host';
 import type { WorkerConfig } from '@nightcrew/protocol';
 import type { RepoCache } from './git/cache.ts';
@@ -20,4 +20,16 @@ export interface WorkerContext {
   probeAgent(name: string): void;
   /** Runs `use` once nothing else is using the item's worktree and state. */
   takeTurn<T>(itemId: number, use: () => Promise<T>): Promise<T>;
+}
+
+/** The variables that jobs get. Those that are passed on by request count as secrets. */
+export function jobEnvironment(
+  from: NodeJS.ProcessEnv,
+  { passEnv }: WorkerConfig,
+  token: string | undefined,
+): Pick<WorkerContext, 'env' | 'secrets'> {
+  const env = baseEnvironment(from, passEnv);
+  const always = baseEnvironment(from, []);
+  const passed = Object.entries(env).flatMap(([name, value]) => (name in always ? [] : [value]));
+  return { env, secrets: token ? [token, ...passed] : passed };
 }

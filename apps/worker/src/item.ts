@@ -36,14 +36,14 @@ export type ItemState = z.infer<typeof stateSchema>;
 export class Item {
   readonly id: number;
   readonly worktreePath: string;
-  readonly #folder: string;
+  readonly folder: string;
   #state: ItemState;
 
   /** Nothing is stored before the first `update`. */
   constructor(itemsDir: string, id: number, state: z.input<typeof stateSchema>) {
     this.id = id;
-    this.#folder = join(itemsDir, String(id));
-    this.worktreePath = join(this.#folder, itemCheckoutName(id));
+    this.folder = join(itemsDir, String(id));
+    this.worktreePath = join(this.folder, itemCheckoutName(id));
     this.#state = stateSchema.parse(state);
   }
 
@@ -63,11 +63,11 @@ export class Item {
 
   update(change: Partial<ItemState>): Promise<void> {
     this.#state = { ...this.#state, ...change };
-    return writeState(join(this.#folder, 'item.json'), this.#state);
+    return writeState(join(this.folder, 'item.json'), this.#state);
   }
 
   remove(): Promise<void> {
-    return rm(this.#folder, { recursive: true, force: true });
+    return rm(this.folder, { recursive: true, force: true });
   }
 }
 

@@ -5,9 +5,10 @@ import { baseEnvironment, createAgents } from '@nightcrew/agents';
 import { type Logger, type Loop, sleep, startLoop, tryFileLock } from '@nightcrew/host';
 import { clip, messageOf, type SandboxStatus, UserError, type WorkerConfig } from '@nightcrew/protocol';
 import { Mutex } from 'async-mutex';
+import { rehearsalsToSend } from './base/records.ts';
 import { Cleanup } from './cleanup.ts';
 import { GB, readConditions, whyDeclining } from './conditions.ts';
-import type { WorkerContext } from './context.ts';
+import { jobEnvironment, type WorkerContext } from './context.ts';
 import { keepToBudget } from './disk-budget.ts';
 import { openCaches } from './git/cache.ts';
 import { type Inherited, inheritLeases, Jobs } from './jobs.ts';
@@ -105,22 +106,18 @@ class Worker implements RunningWorker {
     this.#itemsDir = store.itemsDir;
     this.#roster = this.#newRoster();
     this.#link = new Link({ url, token, logger, onConnect: beat });
-    const allowed = baseEnvironment(env, config.passEnv);
-    const always = baseEnvironment(env, []);
-    const passed = Object.entries(allowed).flatMap(([name, value]) => (name in always ? [] : [value]));
     const context: WorkerContext = {
       ...store,
       link: this.#link,
       logger,
       filesDir,
-      env: allowed,
-      secrets: [token, ...passed],
+      ...jobEnvironment(env, config, token),
       sandboxSettings: () => ({ ...this.#options.config, sandboxHosts: config.sandboxHosts }),
       findAgent: (name) => this.#roster.find(name),
       probeAgent: (name) => this.#roster.probeNow(name),
       takeTurn: createTurns(),
     };
-    const awake = new StayAwake(always, logger);
+    const awake = new StayAwake(baseEnvironment(env, []), logger);
     this.#jobs = new Jobs(context, inherited, (running) => {
       awake.set(this.#options.config.stayAwake && running > 0);
       this.#pruning?.wake();
@@ -165,11 +162,12 @@ class Worker implements RunningWorker {
   }
 
   async #beat(stopped: AbortSignal): Promise<number> {
-    const { config, version } = this.#options;
+    const { config, version, dir } = this.#options;
     // A heartbeat that waited for the connection would be out of date on arrival. Connecting wakes this loop.
     if (!this.#link.connected) return HEARTBEAT_TIMEOUT_MS;
     await this.#checkConditions();
     const worktrees = await listIds(this.#itemsDir);
+    const rehearsals = await rehearsalsToSend(dir);
     const heartbeat = {
       version,
       platform: `${process.platform}-${process.arch}`,
@@ -182,6 +180,7 @@ class Worker implements RunningWorker {
       declining: this.#stopping ? 'shutting down' : this.#declining,
       steerable: true,
       sandbox: this.#sandbox,
+      rehearsals,
       leases: this.#jobs.held(),
       worktrees,
     };

@@ -2,6 +2,7 @@ import type { AgentResult, Usage } from './agent-result.ts';
 import type { AgentStatus, SandboxStatus } from './heartbeat.ts';
 import type { Stage } from './item.ts';
 import type { GateStatus, Ledger } from './ledger.ts';
+import type { Rehearsal } from './rehearsal.ts';
 import type { MessageRecord } from './steering.ts';
 import type { TakeoverRecord } from './takeover.ts';
 
@@ -30,6 +31,8 @@ export interface WorkerStatus {
   declining: string | null;
   /** Null until the worker has said. */
   sandbox: SandboxStatus | null;
+  /** Its last of each configured repository. */
+  rehearsals: Rehearsal[];
   lastSeenAt: string | null;
 }
 

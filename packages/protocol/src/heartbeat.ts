@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { MOST_REHEARSALS, rehearsalSchema } from './rehearsal.ts';
 import { leaseIdSchema } from './worker.ts';
 
 const name = z.string().min(1).max(200);
@@ -36,6 +37,8 @@ export const heartbeatSchema = z.object({
   /** It passes messages on to its agents. */
   steerable: z.boolean().optional(),
   sandbox: sandboxStatusSchema.optional(),
+  /** The last of each repository. */
+  rehearsals: z.array(rehearsalSchema).max(MOST_REHEARSALS).optional(),
   /** The leases it is working on or still has to deliver. These are renewed. */
   leases: z.array(leaseIdSchema).max(1000),
   /** The ids of the items it has a worktree for. */

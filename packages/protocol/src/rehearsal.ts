@@ -4,9 +4,32 @@ import { type Brief, commitSchema } from './worker.ts';
 
 /** A repository's base branch, with all that it takes to check it out and run its commands as a job would. */
 export interface Base
-  extends Pick<Brief, 'repo' | 'baseBranch' | 'setup' | 'check' | 'env' | 'sandboxWritable' | 'author' | 'timeoutMs'> {
+  extends Pick<
+    Brief,
+    'repo' | 'baseBranch' | 'setup' | 'check' | 'env' | 'sandboxWritable' | 'beforeRemoval' | 'author' | 'timeoutMs'
+  > {
   /** Its tip. */
   commit: string;
+}
+
+/** A git address that has a base's commit on its branch. */
+export interface BaseSource {
+  url: string;
+  token?: string;
+}
+
+/** What a worker may read with no lease, of the repositories that it could be given jobs for. Both take its token. */
+export const baseRoutes = {
+  /** GET gives `Bases`: of each `repo` in the query, or else of all. With `fresh`, GitHub is asked for the tips now. */
+  list: '/bases',
+  /** Branches and tags, to fetch only. */
+  git: (repoId: number): string => `/bases/${repoId}/git`,
+};
+
+export interface Bases {
+  bases: Base[];
+  /** Why each of the others cannot be had. */
+  problems: string[];
 }
 
 /** How `setup` and `check` last went on a repository's base branch, on one machine. */
@@ -31,3 +54,10 @@ export const rehearsalSchema = z.object({
   failure: failureSchema.nullable(),
 });
 export type Rehearsal = z.infer<typeof rehearsalSchema>;
+
+export const MOST_REHEARSALS = 100;
+
+/** Whether a rehearsal shows that this very `setup` command fails. */
+export function failsSetup({ steps }: Rehearsal, setup: string | null | undefined): boolean {
+  return steps.some(({ kind, command, outcome }) => kind === 'setup' && command === setup && outcome === 'failed');
+}

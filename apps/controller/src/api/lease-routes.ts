@@ -7,6 +7,7 @@ import { GIT_PATHS, serveGit } from '../git/backend.ts';
 import { readConversation, storeConversation } from '../queue/conversations.ts';
 import { findHeld, type Held } from '../queue/leases.ts';
 import { addTakeoverRoutes } from '../takeover/routes.ts';
+import { addBaseRoutes } from './base-routes.ts';
 import type { Identify } from './callers.ts';
 
 const params = z.object({ lease: z.coerce.number().pipe(z.int32()) });
@@ -20,6 +21,7 @@ export function addLeaseRoutes(app: FastifyInstance, ctx: Context, identify: Ide
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', (_request, _body, done) => done(null));
   addTakeoverRoutes(app, ctx);
+  addBaseRoutes(app, ctx, identify);
 
   function withLease(handle: (held: Held, ...exchange: Parameters<Handler>) => Promise<unknown>): Handler {
     return async (request, reply) => {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hashToken, newToken } from '@nightcrew/host';
-import type { Heartbeat, HeartbeatReply } from '@nightcrew/protocol';
+import { type Heartbeat, type HeartbeatReply, mapStrings } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import type { Context } from '../context.ts';
 import { anyOf, type Db, json, NOW, type Row } from '../db/schema.ts';
@@ -36,6 +36,7 @@ export function workerWithToken(db: Db, token: string): Promise<EnrolledWorker |
 
 export async function takeHeartbeat(ctx: Context, worker: WorkerIdentity, beat: Heartbeat): Promise<HeartbeatReply> {
   const { leases, worktrees, ...profile } = beat;
+  for (const rehearsal of profile.rehearsals ?? []) rehearsal.failure &&= mapStrings(rehearsal.failure, ctx.scrub);
   // Renew first: a worker back from sleep must have its own jobs again before it is offered any.
   await renewLeases(ctx, worker.id, leases);
   const changed = !isDeepStrictEqual(ctx.presence.get(worker.id)?.profile, profile);

@@ -6,25 +6,25 @@ import { DURABLE, type Mirror } from './mirror.ts';
 export const GIT_PATHS = ['/info/refs', '/git-upload-pack', '/git-receive-pack'];
 
 /**
- * Serves the mirror to one lease or take-over through `git http-backend`. Git refuses to update a hidden ref or to send what only
- * hidden refs reach, so hiding does the access control. That holds only in protocol version 0, which is why the
- * client's Git-Protocol header is not passed on.
+ * Serves the mirror's branches and tags through `git http-backend`, and the refs of the lease or take-over that has
+ * `refPrefix`. Git refuses to update a hidden ref or to send what only hidden refs reach, so hiding does the access
+ * control. That holds only in protocol version 0, which is why the client's Git-Protocol header is not passed on.
  */
 export function serveGit(
   mirror: Mirror,
-  refPrefix: string,
+  refPrefix: string | null,
   path: string,
   request: IncomingMessage,
   response: ServerResponse,
 ): void {
-  const own = `!${refPrefix.slice(0, -1)}`;
+  const own = refPrefix ? [`!${refPrefix.slice(0, -1)}`] : [];
   const config = {
     ...DURABLE,
-    'http.receivepack': 'true',
+    'http.receivepack': String(refPrefix !== null),
     'http.getanyfile': 'false',
-    'receive.hideRefs': ['refs', own],
+    'receive.hideRefs': ['refs', ...own],
     'receive.autogc': 'false',
-    'uploadpack.hideRefs': ['refs', '!refs/heads', '!refs/tags', own],
+    'uploadpack.hideRefs': ['refs', '!refs/heads', '!refs/tags', ...own],
   };
   const env = {
     GIT_PROJECT_ROOT: mirror.dir,

@@ -21,7 +21,11 @@ export async function fetchTips(repo: Repo, item: Item): Promise<Tips> {
   // A fork's branch may have the same name as one of ours, such as main.
   const branch = pull?.fork ? await mirror.fetchPull(pull.number) : ours;
   if (base) return { baseBranch, base, branch };
-  throw new UserError(`${repo.name} has no branch "${baseBranch}" to start from. Create it, or set baseBranch.`);
+  throw noBaseBranch(repo, baseBranch);
+}
+
+export function noBaseBranch({ name }: Repo, baseBranch: string): UserError {
+  return new UserError(`${name} has no branch "${baseBranch}" to start from. Create it, or set baseBranch.`);
 }
 
 /** The changes that `head` makes to CI workflows, beyond what is on GitHub already. Empty when there are none. */

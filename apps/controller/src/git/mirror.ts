@@ -19,6 +19,7 @@ export class Mirror {
   readonly #fetching = new Mutex();
   #nextFetch: Promise<void> | null = null;
   #prepared = false;
+  #updatedAt = -Infinity;
 
   constructor(
     readonly dir: string,
@@ -30,9 +31,15 @@ export class Mirror {
   update(): Promise<void> {
     this.#nextFetch ??= this.#fetching.runExclusive(async () => {
       this.#nextFetch = null;
+      this.#updatedAt = performance.now();
       await this.#fetch(['--prune'], BRANCHES_AND_TAGS);
     });
     return this.#nextFetch;
+  }
+
+  /** Fetches, unless that was tried within the last `ms`. */
+  async updateEvery(ms: number): Promise<void> {
+    if (performance.now() - this.#updatedAt >= ms) await this.update();
   }
 
   /** A pull request's head, which for a fork is on no branch of ours. */

@@ -13,7 +13,6 @@ import { json } from '../db/schema.ts';
 import { fetchTips, type Tips } from '../git/branch.ts';
 import { isOutage } from '../git/outage.ts';
 import { applyEvents, type ItemRow, readItem } from '../items/store.ts';
-import { removalHookOf } from '../notify/hooks.ts';
 import { composePrompt } from '../prompts/compose.ts';
 import { readExhibits } from '../prompts/exhibits.ts';
 import { otherWork } from '../prompts/other-work.ts';
@@ -31,6 +30,7 @@ import { openRound } from '../workflow/ledger.ts';
 import { listensToComments } from '../workflow/review-comments.ts';
 import { checkoutBrief } from './checkout-brief.ts';
 import { conversationSource } from './conversations.ts';
+import { jobSettings } from './job-settings.ts';
 import { isSeat } from './jobs.ts';
 import { type Claimed, fenced, findHeld, type Held } from './leases.ts';
 import type { Setback } from './retry.ts';
@@ -135,7 +135,7 @@ async function prepareBrief(ctx: Context, held: Held): Promise<Prepared> {
   const { jobs, fleet } = ctx.config;
   const remarks = await readForPrompt(ctx, held, item, discussion);
   const brief: Brief = {
-    repo: { id: repo.id, name: repo.name, cloneUrl: repo.row.clone_url },
+    ...jobSettings(ctx, repo),
     number: row.number,
     branch: item.branch,
     baseBranch: tips.baseBranch,
@@ -158,15 +158,8 @@ async function prepareBrief(ctx: Context, held: Held): Promise<Prepared> {
       role: isSeat(job) ? null : item.role,
     }),
     model: modelFor(held, item, config),
-    setup: config.setup ?? null,
-    check: config.check ?? null,
-    env: config.env,
-    sandboxWritable: config.sandboxWritable,
-    beforeRemoval: removalHookOf(config),
     checkRounds: jobs.checkRounds,
-    author: config.commitAuthor ?? accountAuthor(ctx, repo),
     commitMessage: `${COMMIT_VERBS[job.stage] ?? 'Revise'} #${row.number}`,
-    timeoutMs: jobs.timeoutMinutes * 60_000,
     silenceMs: jobs.silenceMinutes * 60_000,
     checkpointMs: fleet.checkpointSeconds * 1000,
   };
@@ -221,12 +214,4 @@ export function shareCommits({ mirror }: Repo, prefix: string, { merge, ...named
   const commits = [...Object.entries(named), ...merge.map((commit, index) => [`merge-${index}`, commit] as const)];
   const present = commits.filter(([, commit]) => commit !== null);
   return mirror.setRefs(Object.fromEntries(present.map(([name, commit]) => [`${prefix}given/${name}`, commit])));
-}
-
-/** The private address under which GitHub credits commits to the token's account. */
-export function accountAuthor({ account }: Context, repo: Repo): Brief['author'] {
-  return {
-    name: account.name,
-    email: `${account.id}+${account.login}@users.noreply.${new URL(repo.row.web_url).hostname}`,
-  };
 }

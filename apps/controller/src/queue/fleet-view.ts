@@ -54,9 +54,9 @@ function tally<T>(values: T[]): Map<T, number> {
 }
 
 export function needOf(ctx: Context, job: Pick<JobRow, 'repo_id' | 'agent' | 'avoid_vendors' | 'tags'>): Need {
-  const { config } = ctx.repos.get(job.repo_id);
+  const { config, name } = ctx.repos.get(job.repo_id);
   const repo = { ...config, requiredTags: [...config.requiredTags, ...job.tags] };
-  return { repo, agent: job.agent, avoidVendors: job.avoid_vendors };
+  return { repo, currentName: name, agent: job.agent, avoidVendors: job.avoid_vendors };
 }
 
 /** Jobs of one kind have the same need, so a queue of any length takes few decisions. */

@@ -1,4 +1,4 @@
-import { type AgentStatus, type RepoConfig, sameName } from '@nightcrew/protocol';
+import { type AgentStatus, failsSetup, type RepoConfig, sameName } from '@nightcrew/protocol';
 import type { WorkerProfile } from '../db/schema.ts';
 import type { OnlineWorker, WorkerIdentity } from '../fleet/presence.ts';
 
@@ -29,6 +29,8 @@ export interface Fleet {
 /** What a job asks of a worker. */
 export interface Need {
   repo: RepoConfig;
+  /** What GitHub calls it, which after a rename is not what the configuration does. */
+  currentName?: string;
   /** Set when only this agent will do. */
   agent: string | null;
   /** No agent of these vendors will do. */
@@ -40,7 +42,24 @@ export type Offer = { agent: AgentStatus } | { refusal: string; yields?: true };
 
 /** The agent with which a worker could run a job once it has a slot, or why it cannot. */
 export function offer(worker: Member, need: Need, fleet: Fleet): Offer {
-  const refusal = unavailable(worker) ?? unsuited(worker, need);
+  const own = offerAlone(worker, need, fleet);
+  return 'agent' in own && leavesToOthers(worker, need, fleet)
+    ? { refusal: `fails the setup of ${need.repo.name}` }
+    : own;
+}
+
+/** Where `setup` fails everywhere, jobs run and report it. A usage limit ends, so such a worker is worth waiting for. */
+function leavesToOthers(worker: Member, need: Need, fleet: Fleet): boolean {
+  const fails = ({ profile }: Member): boolean =>
+    (profile.rehearsals ?? []).some(
+      (last) => sameName(last.repo, need.currentName ?? need.repo.name) && failsSetup(last, need.repo.setup),
+    );
+  const couldRun = (other: Member): boolean => 'agent' in offerAlone(other, need, { ...fleet, limits: new Map() });
+  return fails(worker) && fleet.workers.some((other) => !fails(other) && couldRun(other));
+}
+
+function offerAlone(worker: Member, need: Need, fleet: Fleet): Offer {
+  const refusal = unavailable(worker) ?? unsuited(worker.profile, need.repo);
   if (refusal) return { refusal };
   const first = firstChoice(worker, need, fleet);
   if ('agent' in first || !mayFallBack(need, fleet)) return first;
@@ -76,7 +95,10 @@ export function whyWaiting(need: Need, fleet: Fleet): string {
     const answer = offer(worker, need, fleet);
     return 'refusal' in answer ? [`${worker.name} ${answer.refusal}`] : [];
   });
-  return refusals.length < fleet.workers.length ? 'a free slot' : refusals.slice(0, 5).join('; ');
+  if (refusals.length === fleet.workers.length) return refusals.slice(0, 5).join('; ');
+  const failing = fleet.workers.filter((worker) => leavesToOthers(worker, need, fleet)).map(({ name }) => name);
+  if (failing.length === 0) return 'a free slot';
+  return `a free slot on another worker, since the setup of ${need.repo.name} fails on ${failing.slice(0, 5).join(', ')}`;
 }
 
 /** Whether an offline worker could take a job. What it last declined for may have passed. */
@@ -100,7 +122,8 @@ function unavailable({ draining, profile }: Member): string | null {
   return profile.slots === 0 ? 'has no slots' : null;
 }
 
-function unsuited({ profile }: Member, { repo }: Need): string | null {
+/** Why a worker is never given a repository's jobs. */
+export function unsuited(profile: Pick<WorkerProfile, 'repos' | 'tags'>, repo: RepoConfig): string | null {
   if (profile.repos && !profile.repos.some((name) => sameName(name, repo.name))) return `does not accept ${repo.name}`;
   const missing = repo.requiredTags.find((tag) => !profile.tags.some((own) => sameName(own, tag)));
   return missing === undefined ? null : `lacks the tag ${missing}`;
@@ -133,7 +156,7 @@ function isAvoided({ vendor }: AgentStatus, { avoidVendors }: Need): boolean {
 function mayFallBack(need: Need, fleet: Fleet): boolean {
   if (need.agent !== null || need.repo.fallbackAgents.length === 0) return false;
   const choices = (workers: Member[]): Offer[] =>
-    workers.filter((worker) => !unsuited(worker, need)).map((worker) => firstChoice(worker, need, fleet));
+    workers.filter((worker) => !unsuited(worker.profile, need.repo)).map((worker) => firstChoice(worker, need, fleet));
   return (
     choices([...fleet.workers, ...fleet.offline]).some((choice) => 'yields' in choice) &&
     !choices(fleet.workers.filter((worker) => !unavailable(worker))).some((choice) => 'agent' in choice)

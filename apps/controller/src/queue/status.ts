@@ -32,7 +32,8 @@ export async function readStatus(ctx: Context): Promise<Status> {
   };
 }
 
-async function workerStatuses({ db, version }: Context, fleet: Fleet, jobs: JobStatus[]): Promise<WorkerStatus[]> {
+async function workerStatuses(ctx: Context, fleet: Fleet, jobs: JobStatus[]): Promise<WorkerStatus[]> {
+  const { db, version, repos } = ctx;
   const runners = jobs.filter(({ state }) => state === 'running');
   const rows = await db
     .selectFrom('workers')
@@ -61,6 +62,7 @@ async function workerStatuses({ db, version }: Context, fleet: Fleet, jobs: JobS
       behind: profile !== undefined && profile.version.localeCompare(version, 'en', { numeric: true }) < 0,
       declining: online?.profile.declining ?? null,
       sandbox: profile?.sandbox ?? null,
+      rehearsals: (profile?.rehearsals ?? []).filter(({ repo }) => repos.named(repo)?.watched),
       lastSeenAt: last_seen_at?.toISOString() ?? null,
     };
   });

@@ -91,15 +91,14 @@ export class Repos {
   }
 }
 
+export function repoFields(configuredAs: string, details: Repository): Omit<Row<'repos'>, 'id' | 'event_cursor'> {
+  const { name, defaultBranch, cloneUrl, webUrl } = details;
+  return { name, configured_as: configuredAs, default_branch: defaultBranch, clone_url: cloneUrl, web_url: webUrl };
+}
+
 export async function saveRepo(db: Db, configuredAs: string, details: Repository): Promise<Row<'repos'>> {
-  const { id, name, defaultBranch, cloneUrl, webUrl } = details;
-  const fields = {
-    name,
-    configured_as: configuredAs,
-    default_branch: defaultBranch,
-    clone_url: cloneUrl,
-    web_url: webUrl,
-  };
+  const { id } = details;
+  const fields = repoFields(configuredAs, details);
   // A repository that was deleted and made again has the old name and a new id.
   await db
     .updateTable('repos')

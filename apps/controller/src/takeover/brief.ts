@@ -2,7 +2,8 @@ import { type Brief, type TakeoverBrief, takeoverRefPrefix } from '@nightcrew/pr
 import type { Context } from '../context.ts';
 import { fetchTips, type Tips } from '../git/branch.ts';
 import { itemName, readItem } from '../items/store.ts';
-import { accountAuthor, commitsFor, shareCommits } from '../queue/brief.ts';
+import { commitsFor, shareCommits } from '../queue/brief.ts';
+import { jobSettings } from '../queue/job-settings.ts';
 import type { Repo } from '../sync/repos.ts';
 import { isFinished } from '../workflow/item.ts';
 import type { Takeover } from './holds.ts';
@@ -26,7 +27,7 @@ export async function briefFor(ctx: Context, { id, item_id, holds, agent }: Take
     trusted: !state.pull?.fork,
     commits,
     keepWorktreeFromLease: id,
-    author: repo.config.commitAuthor ?? accountAuthor(ctx, repo),
+    author: jobSettings(ctx, repo).author,
     commitMessage: `Take over #${row.number}`,
   } as const;
   return { id, itemId: item_id, item: itemName(ctx, row), holds, agent, setup: repo.config.setup ?? null, checkout };

@@ -3,7 +3,7 @@ import { appendFile, mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Sandbox } from '@nightcrew/agents';
 import { type GitOptions, git, proxyFor, tryGit } from '@nightcrew/host';
-import type { CheckoutBrief } from '@nightcrew/protocol';
+import type { Base, BaseSource, CheckoutBrief } from '@nightcrew/protocol';
 import { Mutex } from 'async-mutex';
 
 /** The controller's mirror, as one lease or take-over may use it. */
@@ -37,8 +37,9 @@ export class RepoCache {
   readonly #turn = new Mutex();
   readonly #openedAt = Date.now();
 
-  constructor(path: string, sandbox: Sandbox | null) {
-    this.gitDir = join(path, '.git');
+  /** With `gitPath`, the objects and refs are kept there, apart from those of the worker that uses `path`. */
+  constructor(path: string, sandbox: Sandbox | null, gitPath: string = path) {
+    this.gitDir = join(gitPath, '.git');
     this.packagesDir = `${path}.packages`;
     this.sandbox = sandbox;
   }
@@ -49,19 +50,28 @@ export class RepoCache {
 
   /** Gets all that a brief names, and holds on to it for the checkout called `name`. */
   fetch(remote: Remote, name: string, brief: CheckoutBrief, signal: AbortSignal): Promise<void> {
+    const refspecs = [
+      `+${remote.refPrefix}*:${fetchedRefPrefix(name)}${remote.id}/*`,
+      // What was pushed and never accepted is not safe at the controller.
+      `^${pushedRefPrefix(remote)}*`,
+    ];
+    return this.fetchBase(remote, { baseBranch: brief.baseBranch, commit: brief.commits.base }, signal, refspecs);
+  }
+
+  /** Gets the branches and tags, and whatever `more` refspecs name. */
+  fetchBase(
+    source: BaseSource,
+    { baseBranch, commit }: Pick<Base, 'baseBranch' | 'commit'>,
+    signal: AbortSignal,
+    more: string[] = [],
+  ): Promise<void> {
     return this.#turn.runExclusive(async () => {
-      if (!existsSync(this.gitDir)) await this.#create(brief.commits.base.length === 64 ? 'sha256' : 'sha1');
+      if (!existsSync(this.gitDir)) await this.#create(commit.length === 64 ? 'sha256' : 'sha1');
       await this.#removeAbandonedLocks();
-      const refspecs = [
-        `+${remote.refPrefix}*:${fetchedRefPrefix(name)}${remote.id}/*`,
-        // What was pushed and never accepted is not safe at the controller.
-        `^${pushedRefPrefix(remote)}*`,
-        '+refs/heads/*:refs/remotes/origin/*',
-        '+refs/tags/*:refs/tags/*',
-      ];
+      const refspecs = [...more, '+refs/heads/*:refs/remotes/origin/*', '+refs/tags/*:refs/tags/*'];
       const flags = ['--quiet', '--prune', '--no-recurse-submodules', '--no-write-fetch-head'];
-      await this.run(['fetch', ...flags, remote.url, ...refspecs], { config: remoteSettings(remote), signal });
-      await this.run(['update-ref', `refs/remotes/origin/${brief.baseBranch}`, brief.commits.base]);
+      await this.run(['fetch', ...flags, source.url, ...refspecs], { config: remoteSettings(source), signal });
+      await this.run(['update-ref', `refs/remotes/origin/${baseBranch}`, commit]);
     });
   }
 
@@ -141,7 +151,8 @@ function pushedRefPrefix({ refPrefix }: Remote): string {
 }
 
 // Each setting is tied to the URL, so that the token goes nowhere else whatever an agent wrote in the shared config.
-function remoteSettings({ url, token }: Remote): GitOptions['config'] {
+function remoteSettings({ url, token }: BaseSource): GitOptions['config'] {
+  if (!token) return {};
   return {
     [`http.${url}.extraHeader`]: ['', `Authorization: Bearer ${token}`],
     [`http.${url}.proxy`]: proxyFor(url) ?? '',

@@ -68,15 +68,20 @@ async function findWork(options: PrepareOptions): Promise<Found> {
 
 async function create({ itemsDir, cacheOf, lease, brief }: PrepareOptions): Promise<Found> {
   const { repo, number, branch, commits, author } = brief;
-  const cache = cacheOf(repo.id);
   const item = new Item(itemsDir, lease.itemId, { name: lease.item, repoId: repo.id, number, branch });
-  const worktree = new Worktree(cache, item);
+  const worktree = new Worktree(cacheOf(repo.id), item);
   await worktree.create(commits.start, author);
-  const named = await cache.claimBranch(branch, commits.start);
-  await item.update({ branch: named ? branch : `nightcrew-${worktree.name}` });
-  if (!named) await cache.run(['update-ref', worktree.branchRef, commits.start]);
-  await worktree.attach();
+  await startBranch(worktree, branch, commits.start);
   return reset(worktree, cleanAt(commits.start), brief);
+}
+
+/** Puts a worktree that stands at `commit` on a new branch. */
+export async function startBranch(worktree: Worktree, branch: string, commit: string): Promise<void> {
+  const { cache, item } = worktree;
+  const named = await cache.claimBranch(branch, commit);
+  await item.update({ branch: named ? branch : `nightcrew-${worktree.name}` });
+  if (!named) await cache.run(['update-ref', worktree.branchRef, commit]);
+  await worktree.attach();
 }
 
 async function reset(worktree: Worktree, current: Snapshot, { commits }: CheckoutBrief): Promise<Found> {

@@ -28,13 +28,17 @@ const endingSchema = z.object({ report: reportSchema, checkpoint: checkpointSche
 /** All that is left to tell the controller once a job's work is over. */
 export type Ending = z.infer<typeof endingSchema>;
 
+/** Names the processes that work for a folder, apart from those of any other worker on this machine. */
+export function markOf(folder: string): string {
+  return createHash('sha256').update(folder).digest('hex').slice(0, 24);
+}
+
 /** What a lease keeps on disk, from its start until the controller has answered its report. */
 export class LeaseFolder {
   readonly path: string;
   readonly logDir: string;
   readonly conversationFile: string;
   readonly reviewPath: string;
-  /** Names the lease's processes, apart from those of any other worker on this machine. */
   readonly mark: string;
   readonly #reviewName: string;
 
@@ -44,7 +48,7 @@ export class LeaseFolder {
     this.conversationFile = join(this.path, 'conversation');
     this.#reviewName = `review-${lease}`;
     this.reviewPath = join(this.path, this.#reviewName);
-    this.mark = createHash('sha256').update(this.path).digest('hex').slice(0, 24);
+    this.mark = markOf(this.path);
   }
 
   readRecord(): Promise<LeaseRecord | null> {

@@ -3,7 +3,14 @@ import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promi
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createLogger, git, type Logger } from '@nightcrew/host';
-import { type Brief, configSchema, leaseRefPrefix, type Report, type WorkerConfig } from '@nightcrew/protocol';
+import {
+  type Base,
+  type Brief,
+  configSchema,
+  leaseRefPrefix,
+  type Report,
+  type WorkerConfig,
+} from '@nightcrew/protocol';
 import { execa } from 'execa';
 import { onTestFinished, vi } from 'vitest';
 import { type RunningWorker, startWorker } from '../worker.ts';
@@ -22,6 +29,15 @@ eval "$(printf '%s\n' "$prompt" | sed -n '/^#begin/,/^#end/p')"
 `;
 
 const PERSON = { 'user.name': 'A person', 'user.email': 'person@example.com', 'commit.gpgSign': 'false' };
+
+const SETTINGS = {
+  repo: { id: 7, name: 'acme/shop' },
+  baseBranch: 'main',
+  setup: null,
+  check: null,
+  author: { name: 'Night "Owl" Crew', email: 'crew@example.com' },
+  timeoutMs: 120_000,
+};
 
 export type JobOptions = Partial<Omit<Brief, 'commits'>> & {
   commits?: Partial<Brief['commits']>;
@@ -118,6 +134,11 @@ export class Rig {
     return worker;
   }
 
+  /** The tip of `main`, with a repository's settings. */
+  baseWith(settings: Partial<Base> = {}): Base {
+    return { ...SETTINGS, commit: this.base, ...settings };
+  }
+
   /** Leases a job whose agent runs `script`. */
   async lease(
     script: string,
@@ -126,10 +147,9 @@ export class Rig {
     const id = this.controller.granted.size + 1;
     const published = commits?.published ?? this.base;
     const brief: Brief = {
-      repo: { id: 7, name: 'acme/shop' },
+      ...SETTINGS,
       number: item,
       branch: `feature/issue-${item}`,
-      baseBranch: 'main',
       access: 'write',
       trusted: true,
       commits: { base: this.base, published, start: published, checkpoint: null, merge: [], ...commits },
@@ -137,12 +157,8 @@ export class Rig {
       conversationFromLease: null,
       prompt: `#begin\n${script}\n#end`,
       model: null,
-      setup: null,
-      check: null,
       checkRounds: 2,
-      author: { name: 'Night "Owl" Crew', email: 'crew@example.com' },
       commitMessage: 'Work on the issue',
-      timeoutMs: 120_000,
       silenceMs: 120_000,
       checkpointMs: 120_000,
       ...overrides,

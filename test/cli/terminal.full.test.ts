@@ -28,7 +28,7 @@ test('init asks, and writes the answers', async () => {
   await answer('Which repositories', `shop${ENTER}`);
   await answer('"shop" is not a repository', `/web${ENTER}`);
   await answer('Which agent', DOWN + ENTER);
-  await answer('should review every change', `claude${ENTER}`);
+  await answer('should review every change', ENTER);
   await answer('Which GitHub bots', `lint[bot]${ENTER}`);
   await answer('prepares a fresh checkout', ENTER);
   await answer('must pass', `make test${ENTER}`);

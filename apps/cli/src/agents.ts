@@ -1,10 +1,18 @@
 import { type Agent, createAgents } from '@nightcrew/agents';
 import { type AgentStatus, UsageError, type WorkerConfig } from '@nightcrew/protocol';
 
-export async function installedAgents(config: WorkerConfig, env: NodeJS.ProcessEnv): Promise<Agent[]> {
+async function installedAgents(config: WorkerConfig, env: NodeJS.ProcessEnv): Promise<Agent[]> {
   const agents = createAgents(config, env);
   const installed = await Promise.all(agents.map((agent) => agent.installed()));
   return agents.filter((_, at) => installed[at]);
+}
+
+/** Like `probeAgents`, on a machine that need have none. */
+export function probeAnyAgents(config: WorkerConfig, env: NodeJS.ProcessEnv): Promise<AgentStatus[]> {
+  return probeAgents(config, env).catch((error: unknown) => {
+    if (error instanceof UsageError) return [];
+    throw error;
+  });
 }
 
 /** The state of each agent that is installed or configured. Fails when none is installed. */

@@ -45,7 +45,11 @@ export async function discoverController(tailnet: Tailnet | null, port: number):
   const answers = await Promise.all(candidates.map((url) => isController(resolveController(url, tailnet, false))));
   const found = candidates.filter((_, at) => answers[at]);
   if (!found.length) throw new UserError(`No machine on the tailnet has a controller on port ${port}. ${GIVE_URL}.`);
-  if (canAsk()) return askToChoose('Which controller should this machine take jobs from?', found);
+  if (canAsk())
+    return askToChoose(
+      'Which controller should this machine take jobs from?',
+      found.map((value) => ({ value })),
+    );
   throw new UsageError(
     `Found ${found.join(' and ')}. There is no terminal to ask in, so pass the one to join as the URL.`,
   );

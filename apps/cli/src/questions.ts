@@ -29,12 +29,18 @@ export async function askForRepos(): Promise<string[]> {
   return parseRepoArguments(words(answered(answer)));
 }
 
-export async function askOptionalText(message: string, example: string): Promise<string | undefined> {
-  return answered(await text({ message, placeholder: `such as ${example}; Enter for none` })).trim() || undefined;
+/** A `proposed` answer is already typed in, to be accepted, edited or cleared. */
+export async function askOptionalText(
+  message: string,
+  example: string,
+  proposed?: string,
+): Promise<string | undefined> {
+  const placeholder = `such as ${example}; Enter for none`;
+  return answered(await text({ message, placeholder, initialValue: proposed })).trim() || undefined;
 }
 
-export async function askToChoose(message: string, choices: string[]): Promise<string> {
-  return answered(await select({ message, options: choices.map((value) => ({ value })) }));
+export async function askToChoose(message: string, options: { value: string; hint?: string }[]): Promise<string> {
+  return answered(await select({ message, options }));
 }
 
 export async function askToConfirm(message: string): Promise<boolean> {

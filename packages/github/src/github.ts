@@ -21,6 +21,8 @@ import { Transport } from './transport.ts';
 export type GitHubOptions = ConnectionOptions;
 
 const anything = z.object({});
+const folderShape = z.array(z.object({ name: z.string(), type: z.string() }));
+const fileShape = z.object({ content: z.string().default('') });
 const permissionShape = z.object({ permission: z.string() });
 
 const GIT_REFUSAL = /authentication failed|could not read Username|HTTP 401/i;
@@ -112,6 +114,18 @@ export class RepoApi {
 
   async hasBranch(branch: string): Promise<boolean> {
     return (await nullIfMissing(this.routes.get('/branches/{branch}', { branch }, anything))) !== null;
+  }
+
+  /** The files, and not the folders, at the top of the default branch. */
+  async fileNames(): Promise<string[]> {
+    const entries = await this.routes.get('/contents/{path}', { path: '' }, folderShape);
+    return entries.filter(({ type }) => type !== 'dir').map(({ name }) => name);
+  }
+
+  /** A file on the default branch. GitHub gives one of over a megabyte as empty. */
+  async readFile(path: string): Promise<string> {
+    const { content } = await this.routes.get('/contents/{path}', { path }, fileShape);
+    return Buffer.from(content, 'base64').toString();
   }
 
   /** Maintain shows as write here, and triage as read. */

@@ -1,16 +1,18 @@
 import { readFileIfPresent, writePrivateFile } from '@nightcrew/host';
-import { configSchema, UsageError } from '@nightcrew/protocol';
-import { installedAgents } from '../agents.ts';
+import { UsageError } from '@nightcrew/protocol';
 import { type Conversion, convertCavil } from '../config/cavil.ts';
 import { keepCopy } from '../config/copy.ts';
 import { parseRepoArguments } from '../config/repos.ts';
 import { configTemplate, type RepoAnswers } from '../config/template.ts';
 import { readTextFile } from '../config/text-file.ts';
 import { findHome } from '../home.ts';
+import { agentsHere, interview, reviewersFor } from '../init/interview.ts';
+import { proposalFor } from '../init/read-project.ts';
 import { indent, oneLine, table } from '../output/text.ts';
-import { askForRepos, askOptionalText, askToChoose, askToConfirm, canAsk, words } from '../questions.ts';
+import { askToConfirm, canAsk } from '../questions.ts';
 
 export async function init(repos: string[], { force, from }: { force?: boolean; from?: string }): Promise<void> {
+  const { env } = process;
   const names = parseRepoArguments(repos);
   const conversion = from === undefined ? null : await convert(from, names);
   const asking = !names.length && !conversion;
@@ -23,7 +25,7 @@ export async function init(repos: string[], { force, from }: { force?: boolean; 
     throw new UsageError(`${configFile} exists and was left as it is. Edit it, or pass --force to replace it.`);
   }
 
-  const text = conversion?.yaml ?? configTemplate(asking ? await interview() : names.map((name) => ({ name })));
+  const text = conversion?.yaml ?? configTemplate(await (asking ? interview(env) : withoutAsking(names, env)));
   if (previous) console.log(`Kept the old file as ${await keepCopy(configFile, previous)}`);
   await writePrivateFile(configFile, text);
   if (conversion) console.log(describeConversion(conversion));
@@ -43,25 +45,18 @@ function describeConversion({ taken, leftOut }: Conversion): string {
   return [`Taken over:\n${indent(settings)}\n`, ...reasons].join('\n');
 }
 
-async function interview(): Promise<RepoAnswers[]> {
-  const names = await askForRepos();
-  const agents = (await installedAgents(configSchema.parse({}).worker, process.env)).map(({ name }) => name);
-  const agent = agents.length > 1 ? await askToChoose('Which agent should do the work?', agents) : undefined;
-  const review = await askAboutReview(agents.filter((name) => name !== (agent ?? agents[0])));
+/** In a script nobody would see a wrong guess, and it would fail every job. So there a proposal is only a comment. */
+async function withoutAsking(names: string[], env: NodeJS.ProcessEnv): Promise<RepoAnswers[]> {
   const answers: RepoAnswers[] = [];
   for (const name of names) {
-    const setup = await askOptionalText(`Which command prepares a fresh checkout of ${name}?`, 'npm ci');
-    const check = await askOptionalText(`Which command must pass before a change to ${name} is published?`, 'npm test');
-    answers.push({ name, agent, setup, check, review });
+    const proposed = await proposalFor(name, env);
+    answers.push(canAsk() ? { name, ...proposed } : { name, examples: proposed });
+    const rows = Object.entries(proposed).filter(([, command]) => command);
+    const heading = `Proposed for ${name}${canAsk() ? '' : ', in comments for you to turn on'}:`;
+    if (rows.length) console.log(`${heading}\n${indent(table(rows))}`);
   }
+  const [reviewer] = canAsk() ? reviewersFor(undefined, await agentsHere(env)) : [];
+  if (reviewer)
+    console.log(`${reviewer} is ready too. To have it review every change, set review.agents: [${reviewer}].`);
   return answers;
-}
-
-async function askAboutReview(others: string[]): Promise<RepoAnswers['review']> {
-  const agents = await askOptionalText(
-    'Which agents, of another vendor, should review every change?',
-    others[0] ?? 'codex',
-  );
-  const bots = await askOptionalText('Which GitHub bots should review every change?', 'claude[bot]');
-  return { agents: words(agents), bots: words(bots) };
 }

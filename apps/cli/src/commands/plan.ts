@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { type Plan, UsageError } from '@nightcrew/protocol';
-import { probeAgents } from '../agents.ts';
+import { probeAnyAgents } from '../agents.ts';
 import { NotRunning, withController } from '../client.ts';
 import { loadConfig } from '../config/load.ts';
 import { addRepos, parseRepoArguments } from '../config/repos.ts';
@@ -43,10 +43,7 @@ async function planAlone(home: Home, repos: string[]): Promise<Plan> {
   const { planStopped } = await import('@nightcrew/controller');
   const { slots, weight, tags, repos: accepted = null } = config.worker;
   // A controller's machine need have no agent.
-  const agents = await probeAgents(config.worker, env).catch((error: unknown) => {
-    if (error instanceof UsageError) return [];
-    throw error;
-  });
+  const agents = await probeAnyAgents(config.worker, env);
   const platform = `${process.platform}-${process.arch}`;
   const profile = { version: VERSION, platform, slots, weight, tags, repos: accepted, agents, declining: null };
   const options = {

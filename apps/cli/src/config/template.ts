@@ -6,6 +6,8 @@ export interface RepoAnswers {
   setup?: string;
   check?: string;
   review?: { agents: string[]; bots: string[] };
+  /** What to show in place of the usual examples. */
+  examples?: { setup?: string; check?: string };
 }
 
 export const CONFIG_HEADING =
@@ -17,11 +19,11 @@ export function configTemplate(repos: RepoAnswers[]): string {
     CONFIG_HEADING,
     '',
     'repos:',
-    ...repos.flatMap(({ name, agent, setup, check, review }) => [
+    ...repos.flatMap(({ name, agent, setup, check, review, examples }) => [
       `  - name: ${scalar(name)}`,
       setting('agent', agent, 'claude', 'who does the work; else the first agent that is ready'),
-      setting('setup', setup, 'npm ci', 'prepares a new worktree'),
-      setting('check', check, 'npm test', 'must pass before a change is published'),
+      setting('setup', setup, scalar(examples?.setup ?? 'npm ci'), 'prepares a fresh checkout'),
+      setting('check', check, scalar(examples?.check ?? 'npm test'), 'must pass before a change is published'),
       reviewSetting(review),
     ]),
     '',

@@ -1,0 +1,32 @@
+import { GitHub, GitHubError, verifyAccess } from '@nightcrew/github';
+import { UserError } from '@nightcrew/protocol';
+import { findGitHubAccess } from '../github-access.ts';
+import { withProgress } from '../output/progress.ts';
+import { oneLine } from '../output/text.ts';
+import { FILES_TO_READ, type Project } from './project.ts';
+import { type Proposal, propose } from './propose.ts';
+
+/** A configuration can be written before there is a token or a network, so neither is more than a remark here. */
+export async function proposalFor(name: string, env: NodeJS.ProcessEnv): Promise<Proposal> {
+  try {
+    const project = await withProgress((progress) => {
+      if (process.stderr.isTTY) progress(`Reading ${name}`);
+      return readProject(name, env);
+    });
+    return propose(project);
+  } catch (error) {
+    if (!(error instanceof UserError || error instanceof GitHubError)) throw error;
+    console.error(`${name} could not be read, so no commands are proposed. ${oneLine(error.message)}`);
+    return {};
+  }
+}
+
+/** Reads the top of a repository's default branch, without cloning it. */
+async function readProject(name: string, env: NodeJS.ProcessEnv): Promise<Project> {
+  const github = new GitHub(await findGitHubAccess(env));
+  await verifyAccess(github, [name]);
+  const api = github.repo(name);
+  const names = await api.fileNames();
+  const texts = names.filter((file) => FILES_TO_READ.test(file)).map(async (file) => [file, await api.readFile(file)]);
+  return { names, texts: Object.fromEntries(await Promise.all(texts)) };
+}

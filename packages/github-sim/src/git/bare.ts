@@ -42,8 +42,9 @@ export async function pipeGit({ dir }: Folder, args: string[], input: Buffer, op
     input,
     encoding: 'buffer',
     stripFinalNewline: false,
+    maxBuffer: Infinity,
   });
-  return Buffer.from(stdout);
+  return Buffer.from(stdout.buffer, stdout.byteOffset, stdout.byteLength);
 }
 
 export async function initBare(repo: Repo): Promise<void> {

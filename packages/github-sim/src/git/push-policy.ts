@@ -20,6 +20,27 @@ export function branchesOpenTo(viewer: Viewer, fork: Repo): string[] {
     .map(({ pull }) => pull.head.ref);
 }
 
+const MB = 1024 * 1024;
+const FILE_LIMIT = 100 * MB;
+
+/** What GitHub prints about files over its limit, in any of the new commits. Empty when there are none. */
+export async function largeFileErrors(repo: Repo, updates: RefUpdate[]): Promise<string[]> {
+  const tips = updates.flatMap(({ to }) => to ?? []);
+  const input = await bareGit(repo, ['rev-list', '--objects', ...tips, '--not', '--all']);
+  if (!input) return [];
+  const sizes = await bareGit(repo, ['cat-file', '--batch-check=%(objectsize) %(rest)'], { input });
+  const inMb = (bytes: number): string => `${(bytes / MB).toFixed(2)} MB`;
+  const errors = [...sizes.matchAll(/^(\d+) (.+)$/gm)]
+    .filter(([, size]) => Number(size) > FILE_LIMIT)
+    .map(
+      ([, size, path]) =>
+        `File ${path} is ${inMb(Number(size))}; this exceeds GitHub's file size limit of ${inMb(FILE_LIMIT)}`,
+    );
+  const advice =
+    'GH001: Large files detected. You may want to try Git Large File Storage - https://git-lfs.github.com.';
+  return errors.length > 0 ? [...errors, advice] : [];
+}
+
 /** Why GitHub would turn this update down, in its words. The new commits must already be in the repository. */
 export async function refusalOf(
   world: World,

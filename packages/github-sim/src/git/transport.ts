@@ -5,7 +5,7 @@ import { atLeast, findRepo, fullName, roleOn, type Viewer } from '../model/world
 import type { Incoming } from '../server/incoming.ts';
 import type { Reply } from '../server/reply.ts';
 import { pipeGit } from './bare.ts';
-import { branchesOpenTo, type RefUpdate, refusalOf } from './push-policy.ts';
+import { branchesOpenTo, largeFileErrors, type RefUpdate, refusalOf } from './push-policy.ts';
 
 const GIT_PATH = /^\/([^/]+)\/([^/]+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-receive-pack)$/;
 
@@ -89,13 +89,18 @@ function parsePush(body: Buffer): { updates: RefUpdate[]; sideband: boolean; pac
 async function vetPush(world: World, viewer: Viewer, repo: Repo, body: Buffer): Promise<Reply | undefined> {
   const { updates, sideband, pack } = parsePush(body);
   if (pack.length > 0) await pipeGit(repo, ['unpack-objects', '-q'], pack);
-  const reasons = await Promise.all(updates.map((update) => refusalOf(world, viewer, repo, update)));
+  const errors = await largeFileErrors(repo, updates);
+  const reasons =
+    errors.length > 0
+      ? updates.map(() => 'pre-receive hook declined')
+      : await Promise.all(updates.map((update) => refusalOf(world, viewer, repo, update)));
   if (!reasons.some(Boolean)) return undefined;
   const verdicts = updates.map(({ ref }, index) => `ng ${ref} ${reasons[index] ?? 'atomic push failure'}\n`);
   const report = `${['unpack ok\n', ...verdicts].map(packet).join('')}0000`;
+  const printed = errors.map((error) => packet(`\x02error: ${error}\n`)).join('');
   return {
     status: 200,
     headers: { 'content-type': 'application/x-git-receive-pack-result' },
-    body: sideband ? `${packet(`\x01${report}`)}0000` : report,
+    body: sideband ? `${printed}${packet(`\x01${report}`)}0000` : report,
   };
 }

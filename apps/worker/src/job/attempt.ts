@@ -15,13 +15,14 @@ import { type Done, doWork } from './work.ts';
 const FAILURE_CHARACTERS = 16_000;
 
 /** Does a job's work and says how it ended. Null when the lease is over and there is nobody to tell. */
-export async function attempt(job: Job): Promise<Ending | null> {
+export async function attempt(job: Job, onBrief: (brief: Brief) => void): Promise<Ending | null> {
   const { link } = job.worker;
   const { signal, lease } = job;
   try {
     await job.saveRecord();
     const brief = await link.persist(() => link.api.begin.mutate({ lease: lease.id }, { signal }), signal);
     if (!brief) return null;
+    onBrief(brief);
     job.inbox.ignore(brief.messages ?? []);
     const agent = job.worker.findAgent(lease.agent);
     if (!agent) throw new JobFailure({ kind: 'worker', message: `This worker has no agent called ${lease.agent}.` });

@@ -1,5 +1,5 @@
 import { startLoop } from '@nightcrew/host';
-import { type Fenced, messageOf, type Report } from '@nightcrew/protocol';
+import { type Brief, type Fenced, messageOf, type Report } from '@nightcrew/protocol';
 import { attempt } from './attempt.ts';
 import { deliver, uploadLog } from './deliver.ts';
 import type { Ending } from './folder.ts';
@@ -12,22 +12,27 @@ const LOG_INTERVAL_MS = 250;
  * wait for the controller, and leaves the report on disk.
  */
 export async function runJob(job: Job, giveUp: AbortSignal): Promise<void> {
-  const run = async (): Promise<void> => {
-    const ending = (await job.folder.readEnding()) ?? (await work(job));
+  const run = async (endTurn: () => void): Promise<void> => {
+    // A reviewer has a checkout of its own, so others need not wait for it. A judge has the same stage, but uses the item's.
+    const onBrief = ({ access }: Brief): void => void (access === 'review' && endTurn());
+    const ending = (await job.folder.readEnding()) ?? (await work(job, onBrief));
     if (ending) logReport(job, ending.report, await deliver(job, ending, giveUp));
     else job.logger.info('Job stopped: its lease has ended');
     await job.folder.remove(job.worker.cacheOf);
   };
-  // Reviews have checkouts of their own, and run side by side.
-  return job.lease.stage === 'review' ? run() : job.worker.takeTurn(job.lease.itemId, run);
+  await new Promise<void>((resolve, reject) => {
+    const turn = (): Promise<void> =>
+      new Promise((endTurn) => void run(endTurn).then(resolve, reject).finally(endTurn));
+    void job.worker.takeTurn(job.lease.itemId, turn);
+  });
 }
 
-async function work(job: Job): Promise<Ending | null> {
+async function work(job: Job, onBrief: (brief: Brief) => void): Promise<Ending | null> {
   const uploads = startLoop(
     (signal) => uploadLog(job, signal).then(() => LOG_INTERVAL_MS),
     (error) => job.logger.debug({ err: error }, 'Sending the log failed'),
   );
-  const ending = await attempt(job).finally(uploads.stop);
+  const ending = await attempt(job, onBrief).finally(uploads.stop);
   if (!ending) return null;
   const { report } = ending;
   if (report.kind === 'failure') job.log.note(report.failure.message);

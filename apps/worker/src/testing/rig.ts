@@ -9,6 +9,7 @@ import {
   configSchema,
   leaseRefPrefix,
   type Report,
+  type Stage,
   type WorkerConfig,
 } from '@nightcrew/protocol';
 import { execa } from 'execa';
@@ -43,6 +44,7 @@ export type JobOptions = Partial<Omit<Brief, 'commits'>> & {
   commits?: Partial<Brief['commits']>;
   item?: number;
   agent?: string;
+  stage?: Stage;
 };
 
 export function eventually<T>(check: () => T | Promise<T>): Promise<T> {
@@ -142,7 +144,7 @@ export class Rig {
   /** Leases a job whose agent runs `script`. */
   async lease(
     script: string,
-    { commits, item = 1, agent = 'scripted', ...overrides }: JobOptions = {},
+    { commits, item = 1, agent = 'scripted', stage: given, ...overrides }: JobOptions = {},
   ): Promise<Granted> {
     const id = this.controller.granted.size + 1;
     const published = commits?.published ?? this.base;
@@ -165,7 +167,7 @@ export class Rig {
     };
     for (const commit of Object.values(brief.commits).flat())
       if (commit) await this.git('update-ref', leaseRefPrefix(id) + commit, commit);
-    const stage = ({ write: 'build', read: 'design', review: 'review' } as const)[brief.access];
+    const stage = given ?? ({ write: 'build', read: 'design', review: 'review' } as const)[brief.access];
     return this.controller.grant({ id, itemId: item, item: `acme/shop#${item}`, stage, agent }, brief);
   }
 

@@ -12,7 +12,7 @@ import { copyBlankDatabase } from '../support/embedded-template.ts';
 import { newMachine } from '../support/machine.ts';
 
 /** A controller in the test's own process, for speaking to as a browser or a proxy would. */
-export async function startBareController(config = {}) {
+export async function startBareController(config = {}, options = {}) {
   const { dir, tailscaleSocket } = newMachine();
   const sim = await startCheckedSimulator();
   const owner = actAs(sim.url, 'acme', 'admin');
@@ -25,6 +25,7 @@ export async function startBareController(config = {}) {
       github: { apiUrl: sim.url, token: owner.token },
       tailscale: localTailscale({ NIGHTCREW_TAILSCALE_SOCKET: tailscaleSocket }),
       version: '0',
+      ...options,
       logger: createLogger({ level: 'silent' }),
     });
   let running = await start();

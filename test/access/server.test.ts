@@ -159,3 +159,13 @@ test('a peer that tailscale serve passes on unasked is refused, and a proxy for 
   expect(await via(LAPTOP.address)).toMatch(/^403 .*Set tailscale.mode to serve/);
   expect(await via('192.0.2.1')).toEqual(NOBODY);
 });
+
+test('the health check passes only once commands can find the controller', async () => {
+  const health = async (url) => (await send(`${url}/healthz`)).status;
+  const before = [];
+  const { url } = await startBareController(
+    {},
+    { announce: async (address) => before.push(await health(address.url)) },
+  );
+  expect([...before, await health(url())]).toEqual([503, 200]);
+});

@@ -57,6 +57,8 @@ export async function withCrew(options: CrewOptions, use: (crew: Crew) => Promis
     databaseUrl,
     tailscale,
     maxItems: options.maxItems,
+    // Written and removed only while the controller holds the home's lock, so never over another controller's.
+    announce: (address: ControllerAddress) => writePrivateFile(home.controllerFile, JSON.stringify(address)),
   });
   const { url, webhookUrl } = controller;
   // The controller already tells each job's story on this terminal.
@@ -83,9 +85,6 @@ export async function withCrew(options: CrewOptions, use: (crew: Crew) => Promis
     run(await controller.enrolWorker(name), join(home.dir, 'workers', name), ...settings);
 
   try {
-    // Written and removed only while the controller holds the home's lock, so never over another controller's.
-    const address: ControllerAddress = { url, token: controller.adminToken };
-    await writePrivateFile(home.controllerFile, JSON.stringify(address));
     const local =
       workerEnv &&
       (await run(await controller.enrolLocalWorker(hostname()), home.localWorkerDir, config.worker, workerEnv));

@@ -40,6 +40,8 @@ export interface ControllerOptions {
   tailscale?: Tailscale | undefined;
   /** No more than this many items are started. */
   maxItems?: number | undefined;
+  /** Tells commands where to find it. The health check passes only after this. */
+  announce?: (address: { url: string; token: string }) => Promise<void>;
   version: string;
   logger: Logger;
 }
@@ -102,6 +104,8 @@ export async function startController(options: ControllerOptions): Promise<Runni
     ];
     const finished = new Promise<void>((finish) => options.maxItems && loops.push(watchMaxItems(ctx, finish)));
     cleanups.push(() => Promise.all(loops.map((loop) => loop.stop())));
+    await options.announce?.({ url: server.url, token: adminToken });
+    server.markReady();
     return {
       url: server.url,
       webhookUrl: webhooks?.url ?? null,

@@ -23,6 +23,8 @@ const HEALTH_PATH = '/healthz';
 export interface Server {
   url: string;
   invitations: Invitations;
+  /** The health check answers 503 until this is called. */
+  markReady(): void;
   close(): Promise<void>;
 }
 
@@ -45,7 +47,8 @@ export async function startServer(ctx: Context, adminToken: string, tailscale: T
   const sockets = startSockets(ctx, contextFor);
   app.addHook('preClose', sockets.close);
   guard(app, sockets, gate);
-  app.get(HEALTH_PATH, async () => ({ ok: true }));
+  let ready = false;
+  app.get(HEALTH_PATH, (_request, reply) => reply.code(ready ? 200 : 503).send({ ok: ready }));
   await app.register(async (scope) => addLeaseRoutes(scope, ctx, identify));
   await app.register(async (scope) => addOperationsRoutes(scope, ctx, identify));
   await app.register(addPageRoutes);
@@ -65,6 +68,9 @@ export async function startServer(ctx: Context, adminToken: string, tailscale: T
   return {
     url: `http://127.0.0.1:${listeners.port}`,
     invitations,
+    markReady(): void {
+      ready = true;
+    },
     close: () => listeners.close().then(() => app.close()),
   };
 }

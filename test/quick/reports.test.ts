@@ -5,9 +5,10 @@ import { expect, test } from 'vitest';
 import { transact } from '../../apps/controller/src/context.ts';
 import { json } from '../../apps/controller/src/db/schema.ts';
 import { revokeWorker } from '../../apps/controller/src/fleet/steering.ts';
-import { applyEvents, lockItem } from '../../apps/controller/src/items/store.ts';
+import { applyEvents, lockItem, readItem } from '../../apps/controller/src/items/store.ts';
 import { readDigest } from '../../apps/controller/src/notify/digest.ts';
 import { dispatch } from '../../apps/controller/src/queue/dispatcher.ts';
+import { cancelJobs } from '../../apps/controller/src/queue/jobs.ts';
 import { finishLease, storeCheckpoint } from '../../apps/controller/src/queue/reports.ts';
 import { aPull } from '../../apps/controller/src/testing/workflow.ts';
 import { openQueue } from '../database/suite.ts';
@@ -90,4 +91,19 @@ test('the cost cap on a review and the digest go by what happened, however histo
   await happen({ type: 'observed', subject: aPull('merged') });
   const { merged } = await readDigest(ctx, new Date(0), new Date(Date.now() + 60_000));
   expect(merged).toMatchObject([{ item: 'acme/shop#1', url: '/pull/2' }]);
+});
+
+test('the checkpoint that an item names stays pinned when a later one meets a cancel', async () => {
+  const { ctx, claimed, base, commit, push } = await building();
+  const { mirror } = ctx.repos.watched[0];
+  const save = async (name) =>
+    storeCheckpoint(ctx, claimed, { commit: await push(await commit(name, base)), usage: NO_USAGE });
+  expect([await save('first'), await save('second')]).toEqual(['accepted', 'accepted']);
+  const isUnder = mirror.isUnder.bind(mirror);
+  mirror.isUnder = (...args) => transact(ctx, (tx) => cancelJobs(tx, 1)).then(() => isUnder(...args));
+  expect(await save('third')).toBe('stale');
+  const { checkpoint } = await readItem(ctx.db, 1);
+  expect(await mirror.run(['for-each-ref', '--format=%(objectname) %(subject)', 'refs/items'])).toBe(
+    `${checkpoint} second`,
+  );
 });

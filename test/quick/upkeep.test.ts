@@ -1,18 +1,21 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { createLogger, git } from '@nightcrew/host';
-import { expect, onTestFinished, test } from 'vitest';
-import { MIGRATIONS, schemaNumber } from '../../apps/controller/src/db/migrate.ts';
+import { createLogger, git, sleep } from '@nightcrew/host';
+import { NO_USAGE } from '@nightcrew/protocol';
+import { sql } from 'kysely';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { MIGRATIONS, migrate, schemaNumber } from '../../apps/controller/src/db/migrate.ts';
 import { fromNow } from '../../apps/controller/src/db/schema.ts';
 import { writeSetting } from '../../apps/controller/src/db/settings.ts';
 import { logOf } from '../../apps/controller/src/items/log.ts';
 import { unpackArchive } from '../../apps/controller/src/operations/archive.ts';
 import { expireCheckpoints, expireLogs } from '../../apps/controller/src/operations/retention.ts';
 import { openDatabase, UPGRADE_BACKUP } from '../../apps/controller/src/operations/upgrade.ts';
-import { dispatch } from '../../apps/controller/src/queue/dispatcher.ts';
-import { storeLog } from '../../apps/controller/src/queue/reports.ts';
+import { dispatch, startDispatcher } from '../../apps/controller/src/queue/dispatcher.ts';
+import { finishLease, storeLog } from '../../apps/controller/src/queue/reports.ts';
 import { readStatus } from '../../apps/controller/src/queue/status.ts';
+import { askAboutCheckout, cancelCheckout } from '../../apps/controller/src/review/asked-checkouts.ts';
 import { openQueue } from '../database/suite.ts';
 import { copyBlankDatabase } from '../support/embedded-template.ts';
 
@@ -60,6 +63,61 @@ test('old checkpoints go, but never unfinished work or a result', async () => {
 
   await expireCheckpoints(ctx, repo);
   expect(await repo.mirror.listRefs('refs/items/')).toEqual(pins.slice(1));
+});
+
+test('no copy of a checkout’s code outlives its review’s log, also in a database of the first release', async () => {
+  const { ctx, addWorker } = await openQueue(prepare);
+  const { worker, leases } = await addWorker('nas');
+  const send = (id) =>
+    askAboutCheckout(ctx, { id, agent: 'claude', title: 'A review', prompt: `PRIVATE ${id}` }, 'cli');
+  const notes = async () =>
+    (await ctx.db.selectFrom('jobs').select('note').orderBy('id').execute()).map(({ note }) => note);
+  await send('ended');
+  await dispatch(ctx);
+  await finishLease(ctx, { worker, lease: (await leases())[0] }, { kind: 'released', usage: NO_USAGE });
+  expect(await notes()).toEqual(['PRIVATE ended']);
+  await cancelCheckout(ctx, 'ended', 'cli');
+  await send('waiting');
+  expect(await notes()).toEqual([null, 'PRIVATE waiting']);
+
+  await sql`drop schema public cascade`.execute(ctx.db);
+  await sql`create schema public`.execute(ctx.db);
+  await migrate(ctx.db, MIGRATIONS.slice(0, 9));
+  await send('ended');
+  await send('waiting');
+  await ctx.db.updateTable('jobs').set({ state: 'done' }).where('id', '=', 1).execute();
+  await migrate(ctx.db);
+  expect(await notes()).toEqual([null, 'PRIVATE waiting']);
+});
+
+test.each(['fails', 'hangs'])('a worker keeps its job through an outage in which the database %s', async (how) => {
+  const { ctx, addWorker, ask } = await openQueue(prepare, { fleet: { leaseSeconds: 60 } });
+  const laptop = await addWorker('laptop');
+  await ask(1);
+  await dispatch(ctx);
+  const held = await laptop.leases();
+  await addWorker('desktop');
+  // The embedded database has this process's clock.
+  vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true });
+  onTestFinished(() => vi.useRealTimers());
+  const outage = how === 'fails' ? [25_000, 25_000, 25_000] : [75_000];
+  let sweepsAfter = 0;
+  const db = ctx.db.withPlugin({
+    transformResult: async ({ result }) => result,
+    transformQuery({ node }) {
+      const isSweep = node.kind === 'UpdateQueryNode' && JSON.stringify(node.where).includes('lease_until');
+      const isDown = how === 'fails' && outage.length > 0 && outage.length < 3;
+      if (!isSweep && !isDown) return node;
+      if (outage.length === 0) sweepsAfter++;
+      else vi.setSystemTime(Date.now() + outage.pop());
+      if (how === 'fails' && sweepsAfter === 0) throw new Error('The connection to Postgres was lost');
+      return node;
+    },
+  });
+  const dispatcher = startDispatcher({ ...ctx, db });
+  while (sweepsAfter < 2) await sleep(50);
+  await dispatcher.stop();
+  expect(await laptop.leases()).toEqual(held);
 });
 
 test('status says which workers are behind the controller', async () => {

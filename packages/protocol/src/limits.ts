@@ -24,11 +24,11 @@ export function formatBytes(bytes: number): string {
   return bytes >= MB ? `${Math.round((bytes / MB) * 10) / 10} MB` : `${Math.ceil(bytes / KB)} KB`;
 }
 
-/** Shortens text to `max` characters, ending with a note that says how much was cut. */
-export function clip(text: string, max: number): string {
-  if (text.length <= max) return text;
+/** Shortens text to `max` characters, ending with a note that says how much was cut. Give `length` if `text` is only its start. */
+export function clip(text: string, max: number, length: number = text.length): string {
+  if (length <= max) return text;
   const kept = text.slice(0, Math.max(0, max - 50)).replace(/[\uD800-\uDBFF]$/, '');
-  return `${kept}\n[… ${text.length - kept.length} more characters were cut]`;
+  return `${kept}\n[… ${length - kept.length} more characters were cut]`;
 }
 
 /** Like `clip`, keeping the end: where a failing command says what went wrong. */

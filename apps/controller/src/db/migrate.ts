@@ -9,6 +9,7 @@ import { edits } from './migrations/006-edits.ts';
 import { sources } from './migrations/007-sources.ts';
 import { savedViews } from './migrations/008-saved-views.ts';
 import { steering } from './migrations/009-steering.ts';
+import { bookkeeping } from './migrations/010-bookkeeping.ts';
 import type { Db } from './schema.ts';
 
 /** In order; a migration's number is its place here. A released one is never edited. Keep them valid on Postgres 15. */
@@ -22,6 +23,7 @@ export const MIGRATIONS: readonly string[] = [
   sources,
   savedViews,
   steering,
+  bookkeeping,
 ];
 
 /** Brings the schema up to date, all or nothing. */

@@ -7,6 +7,7 @@ import type { NotifyTables } from '../notify/tables.ts';
 import type { SteeringTables } from '../steering/tables.ts';
 import type { TakeoverTables } from '../takeover/tables.ts';
 import type { GitHubWrite, Milestone } from '../workflow/effects.ts';
+import type { CommitSettings } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
 import type { AccessTables } from './access-tables.ts';
 
@@ -117,7 +118,7 @@ interface JobTable {
   avoid_vendors: Generated<string[]>;
   /** What its role needs of a worker, beyond what the repository does. */
   tags: Generated<string[]>;
-  /** Why the job exists, for its prompt, when that is not simply a person's request. */
+  /** Why the job exists, for its prompt, when that is not simply a person's request. Cleared when the job ends. */
   note: string | null;
   state: Generated<'queued' | 'running' | 'done' | 'failed' | 'cancelled'>;
   priority: number;
@@ -146,6 +147,7 @@ interface LeaseTable {
   ending: string | null;
   prompt: string | null;
   commits: Brief['commits'] | null;
+  settings: CommitSettings | null;
   result: AgentResult | null;
   problem: string | null;
   usage: Usage | null;
@@ -160,6 +162,8 @@ interface OutboxTable {
   write: GitHubWrite;
   /** Raised before each try, so that after a crash we know that one may have landed. */
   tries: Generated<number>;
+  /** The tries that failed for another reason than an outage. */
+  failures: Generated<number>;
   /** A person's newer label has made this label write obsolete. */
   superseded: Generated<boolean>;
   not_before: Date | null;

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { gitEnvironment } from '@nightcrew/host';
-import { DURABLE, type Mirror } from './mirror.ts';
+import { MIRROR_CONFIG, type Mirror } from './mirror.ts';
 
 export const GIT_PATHS = ['/info/refs', '/git-upload-pack', '/git-receive-pack'];
 
@@ -19,7 +19,7 @@ export function serveGit(
 ): void {
   const own = refPrefix ? [`!${refPrefix.slice(0, -1)}`] : [];
   const config = {
-    ...DURABLE,
+    ...MIRROR_CONFIG,
     'http.receivepack': String(refPrefix !== null),
     'http.getanyfile': 'false',
     'receive.hideRefs': ['refs', ...own],

@@ -1,6 +1,8 @@
 import { UserError } from '@nightcrew/protocol';
 import type { Repo } from '../sync/repos.ts';
 import type { Item } from '../workflow/item.ts';
+import { MAX_DIFF_CHARS } from '../workflow/messages.ts';
+import { readableDiff } from './compare.ts';
 
 const WORKFLOW_PATHS = ['.github/workflows', '.github/actions'];
 
@@ -38,7 +40,9 @@ export async function workflowChanges({ mirror }: Repo, { base, branch }: Tips, 
   const unpublished = ours.length > 0 && branch ? await changedSince([branch, head]) : ours;
   const paths = ours.filter((path) => unpublished.includes(path));
   if (paths.length === 0) return '';
-  return mirror.run(['diff', '--text', '--no-renames', `${base}...${head}`, '--', ...paths], {
-    env: { GIT_LITERAL_PATHSPECS: '1' },
+  return readableDiff(mirror, `${base}...${head}`, {
+    flags: ['--text', '--no-renames'],
+    paths,
+    maxChars: MAX_DIFF_CHARS,
   });
 }

@@ -41,6 +41,12 @@ test('a review carries over a clean merge of the base, and nothing else', async 
   ).toBe(false);
   expect(await carries(base, await commit(clean, lines({ 5: 'more' })))).toBe(false);
   expect(await carries(base, await merge(reviewed, await commit(root, lines({ 1: 'not on the base' }))))).toBe(false);
+  const binary = await commit(root, '\0ours');
+  const swapped = await merge(binary, await commit(root, lines({}), '--allow-empty'));
+  const newBase = await run('rev-parse', 'HEAD^2');
+  const carriesBinary = (merged) => isCleanMergeOfBase(new Mirror(dir), newBase, binary, merged);
+  expect(await carriesBinary(swapped)).toBe(true);
+  expect(await carriesBinary(await commit(swapped, '\0other', '--amend'))).toBe(false);
   const tookOurLine = await commit(base, lines({ 0: 'two\nlines', 3: 'close by', 7: 'both' }));
   expect(await carries(tookOurLine, await merge(reviewed, tookOurLine))).toBe(false);
 });

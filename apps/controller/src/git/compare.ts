@@ -1,5 +1,9 @@
+import { createHash } from 'node:crypto';
 import { tryGit } from '@nightcrew/host';
-import type { Mirror } from './mirror.ts';
+import { clip, formatBytes } from '@nightcrew/protocol';
+import { MIRROR_CONFIG, type Mirror } from './mirror.ts';
+import { clippedOutput, linesOf } from './output.ts';
+import { bigPaths, excluding, filesChangedIn } from './sizes.ts';
 
 // Questions about a pull request's change, answered from the mirror: GitHub's own lists stop at 3,000 files.
 
@@ -9,9 +13,23 @@ export async function changedPaths(mirror: Mirror, base: string, head: string): 
   return (await mirror.run([...PLAIN_DIFF, '--name-only', '-z', `${base}...${head}`])).split('\0').filter(Boolean);
 }
 
-/** For a reviewer to read: a table of the files, then the changes. */
-export function readableDiff(mirror: Mirror, base: string, head: string): Promise<string> {
-  return mirror.run(['diff', '--no-ext-diff', '--no-color', '--stat=200', '--patch', `${base}...${head}`]);
+/** A diff for somebody to read, cut to `maxChars`. Files too big to compare are only named. */
+export async function readableDiff(
+  mirror: Mirror,
+  range: string,
+  { flags, paths = [], maxChars }: { flags: string[]; paths?: string[]; maxChars: number },
+): Promise<string> {
+  const only = paths.map((path) => `:(literal)${path}`);
+  const files = await filesChangedIn(mirror, range, only);
+  const names = files
+    .filter(({ isBig }) => isBig)
+    .map(
+      ({ path, blob, bytes }) =>
+        `Too large to show: ${JSON.stringify(path)}, ${blob ? formatBytes(bytes) : 'deleted'}\n`,
+    );
+  const named = clip(names.join(''), Math.floor(maxChars / 2));
+  const diff = ['diff', '--no-ext-diff', '--no-color', ...flags, range, '--', ...only, ...excluding(bigPaths(files))];
+  return named + (await clippedOutput(mirror, diff, maxChars - named.length));
 }
 
 /** Whether a line of a file, as it is at `head`, is in the part of the diff that GitHub lets a comment go on. */
@@ -23,7 +41,7 @@ export async function isInDiff(
   line: number,
 ): Promise<boolean> {
   const args = [...PLAIN_DIFF, '--unified=3', `${base}...${head}`, '--', path];
-  const { stdout } = await tryGit(mirror.dir, args, { env: { GIT_LITERAL_PATHSPECS: '1' } });
+  const { stdout } = await tryGit(mirror.dir, args, { config: MIRROR_CONFIG, env: { GIT_LITERAL_PATHSPECS: '1' } });
   const hunks = [...stdout.matchAll(/^@@ -\S+ \+(\d+)(?:,(\d+))? @@/gm)];
   return hunks.some(([, start, count = '1']) => line >= Number(start) && line < Number(start) + Number(count));
 }
@@ -40,13 +58,20 @@ export async function isCleanMergeOfBase(
 ): Promise<boolean> {
   const [tree, first, second, ...others] = (await mirror.run(['log', '-1', '--format=%T %P', merged])).split(' ');
   if (first !== before || !second || others.length > 0 || !(await mirror.contains(base, second))) return false;
+  // This goes first, since it rules out a big file that both sides changed, which the merge would load.
+  if ((await ownChange(mirror, second, before)) !== (await ownChange(mirror, second, merged))) return false;
   const redone = await tryGit(mirror.dir, ['merge-tree', '--write-tree', before, second]);
-  if (!redone.ok || redone.stdout !== tree) return false;
-  return (await ownChange(mirror, second, before)) === (await ownChange(mirror, second, merged));
+  return redone.ok && redone.stdout === tree;
 }
 
-/** The change with what a moving base shifts taken out: line numbers, context and blob ids. */
+/** A digest of the change, less what a moving base shifts: line numbers, context and the ids of text files. */
 async function ownChange(mirror: Mirror, base: string, head: string): Promise<string> {
-  const diff = await mirror.run([...PLAIN_DIFF, '--binary', '--unified=0', `${base}...${head}`]);
-  return diff.replace(/^(?:index |@@ ).*$/gm, '');
+  const digest = createHash('sha256');
+  let ids = '';
+  for await (const line of linesOf(mirror, [...PLAIN_DIFF, '--full-index', '--unified=0', `${base}...${head}`])) {
+    if (line.startsWith('index ')) ids = line;
+    else if (line.startsWith('@@ ')) digest.update('@@\n');
+    else digest.update(line.startsWith('Binary files ') ? `${ids}\n` : `${line}\n`);
+  }
+  return digest.digest('hex');
 }

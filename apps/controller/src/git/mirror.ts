@@ -9,8 +9,14 @@ export interface Remote {
   authorized(run: (header: string) => Promise<GitOutcome>): Promise<GitOutcome>;
 }
 
-/** Results are confirmed to workers on the strength of these objects, so they must survive a power cut. */
-export const DURABLE: Record<string, string> = { 'core.fsync': 'committed,reference' };
+/** A larger file is streamed, and never compared with another version of itself. */
+export const BIG_FILE_BYTES: number = 4 * 1024 * 1024;
+
+export const MIRROR_CONFIG: Record<string, string> = {
+  // Results are confirmed to workers on the strength of these objects, so they must survive a power cut.
+  'core.fsync': 'committed,reference',
+  'core.bigFileThreshold': String(BIG_FILE_BYTES),
+};
 
 const BRANCHES_AND_TAGS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
 
@@ -67,7 +73,7 @@ export class Mirror {
   }
 
   run(args: string[], options: GitOptions = {}): Promise<string> {
-    return git(this.dir, args, { ...options, config: { ...DURABLE, ...options.config } });
+    return git(this.dir, args, { ...options, config: { ...MIRROR_CONFIG, ...options.config } });
   }
 
   async branchTip(branch: string): Promise<string | null> {
@@ -147,7 +153,7 @@ export class Mirror {
     const { url, authorized } = this.remote();
     return authorized((header) => {
       const config = {
-        ...DURABLE,
+        ...MIRROR_CONFIG,
         // Scoped to GitHub's own host, so a URL that points anywhere else never gets the token.
         [`http.${new URL(url).origin}/.extraHeader`]: ['', header],
         'credential.helper': '',

@@ -7,7 +7,7 @@ import type { Repo } from '../sync/repos.ts';
 // A lease's own refs are the worker's to change. What we accept from it is pinned under refs/items/, out of its reach.
 
 type LeaseKey = Pick<Row<'leases'>, 'id' | 'item_id'>;
-type Pinned = 'result' | 'checkpoint';
+type Pinned = 'result' | 'checkpoint' | `checkpoint-${string}`;
 
 export function pinOf(lease: LeaseKey, what: Pinned): string {
   return `refs/items/${lease.item_id}/${lease.id}/${what}`;

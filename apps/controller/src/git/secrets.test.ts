@@ -3,7 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { git } from '@nightcrew/host';
 import { expect, onTestFinished, test } from 'vitest';
+import { BIG_FILE_BYTES } from './mirror.ts';
 import { addedSecrets } from './secrets.ts';
+import { unpublishedFiles } from './sizes.ts';
 
 const TOKEN = `ghp_${'a1'.repeat(18)}`;
 const KEY = ['BEGIN', 'END']
@@ -25,7 +27,8 @@ async function newRepo(published = {}) {
   await run('init', '--initial-branch=main');
   await commit(published);
   await run('checkout', '--detach');
-  return { run, commit, scan: async () => addedSecrets({ dir }, await run('rev-parse', 'HEAD')) };
+  const scan = async () => addedSecrets({ dir }, 'HEAD', await unpublishedFiles({ dir }, 'HEAD'));
+  return { run, commit, scan };
 }
 
 test('finds a secret in any new commit: removed again, in a message, or in a file that git would not show', async () => {
@@ -63,4 +66,17 @@ test('passes over what is only moved, kept or removed, and over placeholders', a
   const harmless = 'sk-folding-cube-spinner-large xoxb-your-token-here postgres://app:password@localhost/db';
   await commit({ kept: `${TOKEN}\n${harmless}\n`, removed: '' });
   expect(await scan()).toEqual([]);
+});
+
+test('finds a secret anywhere in a big file or a very long line, but not in a big file that is only moved', async () => {
+  const zeros = '\0'.repeat(BIG_FILE_BYTES);
+  const { run, commit, scan } = await newRepo({ moved: `${zeros}${TOKEN}` });
+  await run('mv', 'moved', 'elsewhere');
+  const first = await commit({ '*': `${zeros}${TOKEN}\0`, line: `${' '.repeat(2_500_000)}${TOKEN}` });
+  const second = await commit({ '*': `${zeros}\0` }, `It was ${TOKEN}`);
+  expect((await scan()).map(({ commit, path }) => [commit, path])).toEqual([
+    [second, null],
+    [first, 'line'],
+    [first, '*'],
+  ]);
 });

@@ -1,13 +1,13 @@
-import { gitEnvironment } from '@nightcrew/host';
 import { secretKindsIn } from '@nightcrew/protocol';
-import { execa } from 'execa';
 import type { AddedSecret } from '../workflow/events.ts';
 import type { Mirror } from './mirror.ts';
+import { chunksOf, linesOf, OVERLAP, PIECE } from './output.ts';
+import { bigPaths, type ChangedFile, excluding, unpublishedCommits } from './sizes.ts';
+
+type Folder = Pick<Mirror, 'dir'>;
+type Addition = Omit<AddedSecret, 'kind'> & { text: string };
 
 const MOST_REPORTED = 20;
-/** Text is searched in pieces, which overlap by more than the longest private key. */
-const PIECE = 1_000_000;
-const OVERLAP = 16_000;
 
 /** Messages are indented and a diff's lines have a sign, so neither can pass for one of git's own lines. */
 const LOG = [
@@ -33,19 +33,44 @@ const LOG = [
   ],
 ];
 
-/** Looks through every commit that publishing `head` would add to GitHub: one that is undone later shows all the same. */
-export async function addedSecrets({ dir }: Pick<Mirror, 'dir'>, head: string): Promise<AddedSecret[]> {
-  const args = [...LOG, head, '--not', '--branches', '--tags', '--glob=refs/pull/*', '--'];
-  const log = execa('git', args, { cwd: dir, env: gitEnvironment(), extendEnv: false, stdin: 'ignore', buffer: false });
+/**
+ * Looks through every commit that publishing `head` would add to GitHub: one that is undone later shows all the same.
+ * `files` is what those commits change.
+ */
+export async function addedSecrets(mirror: Folder, head: string, files: ChangedFile[]): Promise<AddedSecret[]> {
+  const big = bigPaths(files);
+  // With paths given, git would otherwise pass over some commits, and their messages.
+  const log = [...LOG, '--full-history', '--sparse', ...unpublishedCommits(head), '--', ...excluding(big)];
+  const whole = files.filter(({ path }) => big.includes(path));
   const found = new Map<string, AddedSecret>();
-  for await (const { text, ...place } of additions(log)) {
-    for (const kind of secretKindsIn(text))
-      if (found.size < MOST_REPORTED) found.set(`${place.commit} ${kind} ${place.path}`, { kind, ...place });
+  for (const source of [additions(linesOf(mirror, log)), contents(mirror, head, whole)]) {
+    for await (const { text, ...place } of source) {
+      for (const kind of secretKindsIn(text))
+        if (found.size < MOST_REPORTED) found.set(`${place.commit} ${kind} ${place.path}`, { kind, ...place });
+    }
   }
   return [...found.values()];
 }
 
-type Addition = Omit<AddedSecret, 'kind'> & { text: string };
+/** All of each file counts as added, unless GitHub has that very file already, as when it is only moved. */
+async function* contents(mirror: Folder, head: string, files: ChangedFile[]): AsyncGenerator<Addition> {
+  if (files.length === 0) return;
+  const objects = ['rev-list', '--objects', '--no-object-names', ...unpublishedCommits(head), '--'];
+  const byBlob = new Map(files.map((file) => [file.blob, file]));
+  for await (const id of linesOf(mirror, objects)) {
+    const file = byBlob.get(id);
+    if (!file) continue;
+    const place = { commit: file.commit, path: file.path };
+    let text = '';
+    for await (const chunk of chunksOf(mirror, ['cat-file', 'blob', id])) {
+      text += chunk;
+      if (text.length < PIECE) continue;
+      yield { ...place, text };
+      text = text.slice(-OVERLAP);
+    }
+    yield { ...place, text };
+  }
+}
 
 async function* additions(lines: AsyncIterable<string>): AsyncGenerator<Addition> {
   let current: Addition = { commit: '', path: null, text: '' };

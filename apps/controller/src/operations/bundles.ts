@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { git, gitEnvironment } from '@nightcrew/host';
 import { execa } from 'execa';
 import type { Db } from '../db/schema.ts';
-import { DURABLE } from '../git/mirror.ts';
+import { MIRROR_CONFIG } from '../git/mirror.ts';
 import type { Progress } from './manifest.ts';
 
 // Each mirror travels as a git bundle with its whole history, since GitHub may have dropped the commit that a pin is on.
@@ -55,7 +55,7 @@ async function writeBundle(mirror: string, refs: string[], file: string): Promis
   await writeFile(file, `# v2 git bundle\n${refs.join('\n')}\n\n`);
   await execa('git', ['pack-objects', '--quiet', '--revs', '--delta-base-offset', '--stdout'], {
     cwd: mirror,
-    env: gitEnvironment(),
+    env: gitEnvironment({ config: MIRROR_CONFIG }),
     extendEnv: false,
     input: refs.map((line) => `${line.split(' ')[0]}\n`).join(''),
     stdout: { file, append: true },
@@ -71,7 +71,7 @@ export async function unbundleMirrors(folder: string, progress: Progress): Promi
     const bundle = join(folder, MIRRORS, name);
     const mirror = bundle.replace(/\.bundle$/, '');
     await git(folder, ['init', '--quiet', '--bare', '--template=', mirror]);
-    await git(mirror, ['fetch', '--quiet', '--no-auto-gc', bundle, '+refs/*:refs/*'], { config: DURABLE });
+    await git(mirror, ['fetch', '--quiet', '--no-auto-gc', bundle, '+refs/*:refs/*'], { config: MIRROR_CONFIG });
     await rm(bundle);
   }
 }

@@ -2,7 +2,6 @@ import { type Loop, startLoop } from '@nightcrew/host';
 import { DAY_MS, messageOf } from '@nightcrew/protocol';
 import { type Context, transact } from '../context.ts';
 import { anyOf, fromNow } from '../db/schema.ts';
-import { pinOf } from '../git/refs.ts';
 import type { Repo } from '../sync/repos.ts';
 
 // What is old and can be spared is dropped. Results, costs, history, conversations and unfinished work never are.
@@ -46,16 +45,18 @@ export async function expireLogs(ctx: Context): Promise<number> {
 export async function expireCheckpoints({ db, config }: Context, { id, mirror }: Repo): Promise<void> {
   const { checkpointDays } = config.retention;
   if (checkpointDays === 'forever') return;
-  const pins = await mirror.listRefs('refs/items/*/*/checkpoint');
+  const pins = await mirror.listRefs('refs/items/*/*/checkpoint*');
+  const leaseOf = (pin: string): number => Number(pin.split('/')[3]);
   const old = await db
     .selectFrom('leases')
     .innerJoin('items', 'items.id', 'leases.item_id')
-    .select(['leases.id', 'leases.item_id'])
+    .select('leases.id')
     .where('items.repo_id', '=', id)
-    .where('leases.id', '=', anyOf(pins.map((pin) => Number(pin.split('/')[3]))))
+    .where('leases.id', '=', anyOf(pins.map(leaseOf)))
     .where('leases.ended_at', '<', fromNow(-checkpointDays * DAY_MS))
     // An item with unfinished work keeps every checkpoint: the newest may be the only copy of it.
     .where('items.checkpoint', 'is', null)
     .execute();
-  await mirror.setRefs(Object.fromEntries(old.map((lease) => [pinOf(lease, 'checkpoint'), null])));
+  const expired = new Set(old.map((lease) => lease.id));
+  await mirror.setRefs(Object.fromEntries(pins.filter((pin) => expired.has(leaseOf(pin))).map((pin) => [pin, null])));
 }

@@ -24,7 +24,9 @@ export const LINES_AT_ONCE = 4;
 export const DUE: AliasedRawBuilder<boolean, 'due'> = sql<boolean>`coalesce(not_before <= ${NOW}, true)`.as('due');
 
 /** For a git failure that is neither an outage nor a plain refusal. */
-const GIT_TRIES = 4;
+const MOST_GIT_FAILURES = 4;
+/** For an error that we do not know, which may be a fault of our own that no retry cures. */
+const MOST_FAILURES = 8;
 const FIRST_RETRY_MS = 500;
 const REST_MS = 500;
 const IDLE_MS = 30_000;
@@ -68,16 +70,23 @@ export function startLines<Line, Row extends { tries: number }>(ctx: Context, li
   };
 }
 
-export function isFinal(error: unknown, tries: number): boolean {
+export function isFinal(error: unknown, failures: number): boolean {
   if (isOutage(error)) return false;
-  return (
-    error instanceof UserError || error instanceof GitHubError || (error instanceof GitError && tries >= GIT_TRIES)
-  );
+  if (error instanceof UserError || error instanceof GitHubError) return true;
+  return failures >= (error instanceof GitError ? MOST_GIT_FAILURES : MOST_FAILURES);
 }
 
 /** An outage is waited out however long it lasts, at no more than a try a minute: giving up would drop the work. */
-export function delayAfter(ctx: Context, error: unknown, tries: number): { until: RawBuilder<Date>; reason: string } {
+export function delayAfter(
+  ctx: Context,
+  error: unknown,
+  { tries, failures }: { tries: number; failures: number },
+): { until: RawBuilder<Date>; reason: string; failures: number } {
   const retryAt = error instanceof GitHubError ? error.details.retryAt : undefined;
   const pause = retryAt ? retryAt - ctx.github.now() : backoffMs(tries + 1, FIRST_RETRY_MS);
-  return { until: fromNow(Math.max(pause, lagMs(ctx))), reason: ctx.scrub(waitingReason(error)) };
+  return {
+    until: fromNow(Math.max(pause, lagMs(ctx))),
+    reason: ctx.scrub(waitingReason(error)),
+    failures: isOutage(error) ? failures : failures + 1,
+  };
 }

@@ -4,11 +4,14 @@ import type { Context } from '../context.ts';
 import { fetchTips, workflowChanges } from '../git/branch.ts';
 import { changedPaths } from '../git/compare.ts';
 import { addedSecrets } from '../git/secrets.ts';
+import { oversized, unpublishedFiles } from '../git/sizes.ts';
 import { readItem } from '../items/store.ts';
+import { commitSettings } from '../queue/held.ts';
 import { discussionOf } from '../sync/discussion.ts';
 import { refresh } from '../sync/ingest.ts';
 import type { ItemEvent, PushRejection } from '../workflow/events.ts';
-import { frontOf, type Item } from '../workflow/item.ts';
+import { hasCommentSince, isOutdated } from '../workflow/held.ts';
+import { frontOf, type Item, type Unpublished } from '../workflow/item.ts';
 import { beingPublished } from '../workflow/publishing.ts';
 import type { Entry } from './entry.ts';
 
@@ -17,15 +20,21 @@ export async function ensurePushed(ctx: Context, entry: Entry<'push'>): Promise<
   const { head } = entry.write;
   await refresh(ctx, entry.repo, frontOf(entry.item.state).number);
   const { state } = await readItem(ctx.db, entry.item.id);
-  if (!beingPublished(state, head)) return [];
-  const rejection = await push(ctx, entry, state);
+  const change = beingPublished(state, head);
+  if (!change) return [];
+  const rejection = await push(ctx, entry, state, change);
   if (rejection) return [{ type: 'push-rejected', head, rejection }];
   const { mirror, baseBranch } = entry.repo;
   const base = await mirror.branchTip(state.pull?.open ? state.pull.baseBranch : baseBranch);
   return [{ type: 'pushed', head, paths: base ? await changedPaths(mirror, base, head) : [] }];
 }
 
-async function push(ctx: Context, { repo, write }: Entry<'push'>, item: Item): Promise<PushRejection | null> {
+async function push(
+  ctx: Context,
+  { repo, write }: Entry<'push'>,
+  item: Item,
+  change: Unpublished,
+): Promise<PushRejection | null> {
   const { head, allowed, unlessCommentedSince } = write;
   if (unlessCommentedSince && hasCommentSince(await discussionOf(ctx, repo, item), unlessCommentedSince)) {
     return { why: 'commented' };
@@ -33,18 +42,16 @@ async function push(ctx: Context, { repo, write }: Entry<'push'>, item: Item): P
   const tips = await fetchTips(repo, item);
   if (tips.branch && (await repo.mirror.contains(tips.branch, head))) return null;
   if (tips.branch && !(await repo.mirror.contains(head, tips.branch))) return { why: 'moved' };
+  if (change.parkedAt && isOutdated(change, commitSettings(repo.config, tips.baseBranch))) return { why: 'outdated' };
+  const files = await unpublishedFiles(repo.mirror, head);
+  const tooLarge = oversized(files);
+  if (tooLarge.length > 0) return { why: 'too-large', files: mapStrings(tooLarge, ctx.scrub) };
   // Before workflows, whose diff is posted.
-  const found = allowed.includes('secrets') ? [] : await addedSecrets(repo.mirror, head);
+  const found = allowed.includes('secrets') ? [] : await addedSecrets(repo.mirror, head, files);
   if (found.length > 0) return { why: 'secrets', found: mapStrings(found, ctx.scrub) };
   const diff = allowed.includes('workflows') ? '' : await workflowChanges(repo, tips, head);
   if (diff) return { why: 'workflows', diff: ctx.scrub(diff) };
   return readPush(await repo.mirror.push(head, item.branch, destination(item, repo.row.default_branch)));
-}
-
-/** GitHub's times are whole seconds, so a comment in the same second counts as later. */
-function hasCommentSince(remarks: { ours: boolean; updatedAt: string }[], time: string): boolean {
-  const second = Math.floor(Date.parse(time) / 1000) * 1000;
-  return remarks.some((remark) => !remark.ours && Date.parse(remark.updatedAt) >= second);
 }
 
 /** Where to push: the fork's URL, or undefined for the repository itself. */

@@ -76,7 +76,7 @@ async function sendOne(ctx: Context, row: Row<'outbox'>, stopping: AbortSignal):
     events = await (SENDERS[write.kind] as Sender<GitHubWrite['kind']>)(ctx, entry);
   } catch (error) {
     if (stopping.aborted) return;
-    if (!isFinal(error, tries)) return postpone(ctx, row, itemName(ctx, item), error);
+    if (!isFinal(error, row.failures)) return postpone(ctx, row, itemName(ctx, item), error);
     refusal = ctx.scrub(messageOf(error));
   }
   await transact(ctx, async (tx) => {
@@ -96,13 +96,13 @@ function eventsOfRefusal(write: GitHubWrite, detail: string): ItemEvent[] {
   return publishes ? [{ type: 'push-rejected', head: write.head, rejection: { why: 'refused', detail } }] : [];
 }
 
-async function postpone(
-  ctx: Context,
-  { id, tries, write }: Row<'outbox'>,
-  item: string,
-  error: unknown,
-): Promise<void> {
-  const { until, reason } = delayAfter(ctx, error, tries);
+async function postpone(ctx: Context, row: Row<'outbox'>, item: string, error: unknown): Promise<void> {
+  const { id, tries, write } = row;
+  const { until, reason, failures } = delayAfter(ctx, error, row);
   if (tries === 0) ctx.log.warn({ item, write: write.kind, reason }, 'a write to GitHub must wait');
-  await ctx.db.updateTable('outbox').set({ not_before: until, waiting_for: reason }).where('id', '=', id).execute();
+  await ctx.db
+    .updateTable('outbox')
+    .set({ not_before: until, waiting_for: reason, failures })
+    .where('id', '=', id)
+    .execute();
 }

@@ -1,5 +1,6 @@
 import type { NeedKind, Stage } from '@nightcrew/protocol';
 import { frontOf, type Item, type Policy, subjectsOf } from '../workflow/item.ts';
+import { stageToRework } from '../workflow/publishing.ts';
 import { nextStage } from '../workflow/requests.ts';
 
 /** How an item's latest job went. */
@@ -42,6 +43,7 @@ function kindOf(item: Item, last: LastJob | null): NeedKind {
 
 function retryEffectOf(item: Item, last: LastJob | null, policy: Policy): RetryEffect | null {
   if (!frontOf(item).open || !subjectsOf(item).some((subject) => subject.approved)) return null;
+  if (item.unpublished?.heldFor === 'too-large') return stageToRework(item);
   if (item.unpublished?.shownAt.workflows) return 'approve-workflows';
   if (item.unpublished) return item.unpublished.shownAt.secrets ? 'approve-secrets' : 'publish';
   // Once the proposal is posted, in a moment, the same call would approve it.

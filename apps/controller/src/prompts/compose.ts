@@ -36,6 +36,8 @@ export interface PromptInput {
   stage: Stage;
   /** Why the job exists, when that is not simply a person's request. */
   note: string | null;
+  /** The commit that the job starts from. */
+  commit: string;
   repo: string;
   config: RepoConfig;
   baseBranch: string;
@@ -83,15 +85,26 @@ function templateFor({ stage, item, role }: PromptInput): string {
   return stage === 'review' && !item.pull?.open ? reviewDesign : TEMPLATES[stage];
 }
 
-function valuesFor({ repo, item, config, baseBranch }: PromptInput): Record<string, string> {
+function valuesFor(input: PromptInput): Record<string, string> {
+  const { repo, item, config, baseBranch } = input;
   return {
     item: formatItem(repo, (item.issue ?? frontOf(item)).number),
     base: baseBranch,
     check: config.check ? `Nothing is published until ${inlineCode(config.check)} passes.` : '',
+    checked: checkEvidence(input),
     language: config.language
       ? `Write to people in ${config.language}; keep code and commits in the language that the repository uses.`
       : 'Write to people in the language that they wrote in.',
   };
+}
+
+/** A pass counts only for the very commit, and the very command, that it was seen on. */
+function checkEvidence({ item: { checked }, config: { check }, commit }: PromptInput): string {
+  if (!check) return 'The repository has no `check` command configured, so Nightcrew has run no tests on this commit.';
+  const subject = `The repository's check, ${inlineCode(check)},`;
+  return checked?.head === commit && checked.command === check
+    ? `${subject} passed on this very commit.`
+    : `${subject} was not run on this commit, as far as Nightcrew knows.`;
 }
 
 /** One pass, over our own templates only, so that no value is ever read as a placeholder. */

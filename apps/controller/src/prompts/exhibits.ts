@@ -19,10 +19,11 @@ export async function readExhibits(
   { base, published }: Brief['commits'],
 ): Promise<Section[]> {
   if (stage === 'review' && item.pull?.open) {
-    const diff = await readableDiff(repo.mirror, base, published).catch(
-      () => 'The diff is too large to show. Read the files.',
+    const options = { flags: ['--stat=200', '--patch'], maxChars: DIFF_CHARS };
+    const diff = await readableDiff(repo.mirror, `${base}...${published}`, options).catch(
+      () => 'The diff could not be made. Read the files.',
     );
-    return [quoted(`The diff of commit ${published}`, clip(diff, DIFF_CHARS))];
+    return [quoted(`The diff of commit ${published}`, diff)];
   }
   if (stage !== 'fix-ci') return [];
   const red = (await repo.api.checks.on(published)).filter(({ state }) => state === 'red');

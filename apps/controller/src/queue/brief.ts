@@ -24,12 +24,15 @@ import { discussionOf } from '../sync/discussion.ts';
 import { waitingReason } from '../sync/poller.ts';
 import type { Repo } from '../sync/repos.ts';
 import { backoffMs } from '../sync/schedule.ts';
-import type { Remark } from '../workflow/events.ts';
+import type { CommitSettings, Remark } from '../workflow/events.ts';
+import { holdOf } from '../workflow/held.ts';
 import { frontOf, type Item, roleOf, servesRequests } from '../workflow/item.ts';
 import { openRound } from '../workflow/ledger.ts';
+import { messages, paragraphs } from '../workflow/messages.ts';
 import { listensToComments } from '../workflow/review-comments.ts';
 import { checkoutBrief } from './checkout-brief.ts';
 import { conversationSource } from './conversations.ts';
+import { commitSettings, heldFor } from './held.ts';
 import { jobSettings } from './job-settings.ts';
 import { isSeat } from './jobs.ts';
 import { type Claimed, fenced, findHeld, type Held } from './leases.ts';
@@ -47,6 +50,7 @@ interface Prepared {
   brief: Brief;
   /** The comments and messages in its prompt. */
   remarks: Remark[];
+  settings?: CommitSettings;
 }
 
 /** Prepares a lease from GitHub as it is now. Null when the lease is over, which includes that it cannot begin. */
@@ -64,11 +68,11 @@ export async function beginLease(ctx: Context, claimed: Claimed): Promise<Brief 
     await fenced(ctx, held, (tx, item, job) => settleSetback(tx, item, job, setback));
     return null;
   }
-  const { brief, remarks } = prepared;
+  const { brief, remarks, settings } = prepared;
   const stored = await fenced(ctx, held, async (tx) => {
     await tx.db
       .updateTable('leases')
-      .set({ prompt: ctx.scrub(brief.prompt), commits: json(brief.commits) })
+      .set({ prompt: ctx.scrub(brief.prompt), commits: json(brief.commits), settings: settings && json(settings) })
       .where('id', '=', held.lease.id)
       .execute();
     return { ...brief, messages: await notePrompted(tx, held, remarks) };
@@ -134,6 +138,8 @@ async function prepareBrief(ctx: Context, held: Held): Promise<Prepared> {
   const { config } = repo;
   const { jobs, fleet } = ctx.config;
   const remarks = await readForPrompt(ctx, held, item, discussion);
+  const settings = commitSettings(config, tips.baseBranch);
+  const heldChange = heldFor(item, commits, settings, remarks);
   const brief: Brief = {
     ...jobSettings(ctx, repo),
     number: row.number,
@@ -147,7 +153,8 @@ async function prepareBrief(ctx: Context, held: Held): Promise<Prepared> {
     conversationFromLease: await conversationSource(ctx, held),
     prompt: composePrompt({
       stage: job.stage,
-      note: job.note,
+      note: paragraphs(job.note, heldChange && item.unpublished && messages.notes.held(holdOf(item.unpublished))),
+      commit: commits.start,
       repo: repo.name,
       config,
       baseBranch: tips.baseBranch,
@@ -158,12 +165,13 @@ async function prepareBrief(ctx: Context, held: Held): Promise<Prepared> {
       role: isSeat(job) ? null : item.role,
     }),
     model: modelFor(held, item, config),
+    held: heldChange,
     checkRounds: jobs.checkRounds,
     commitMessage: `${COMMIT_VERBS[job.stage] ?? 'Revise'} #${row.number}`,
     silenceMs: jobs.silenceMinutes * 60_000,
     checkpointMs: fleet.checkpointSeconds * 1000,
   };
-  return { brief, remarks };
+  return { brief, remarks, settings };
 }
 
 /** A model belongs to the agent that it was configured beside, not to a reviewer or a fallback. */

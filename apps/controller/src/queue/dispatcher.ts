@@ -19,16 +19,10 @@ const TICK_MS = 500;
 
 export function startDispatcher(ctx: Context): Loop {
   const waker = new Waker(ctx);
-  let sweptAt = -Infinity;
+  const sweep = leaseSweeper(ctx);
   const loop = startLoop(
     async () => {
-      // Wall time, because it is the sleep of this machine that must be noticed.
-      const sinceSweep = Date.now() - sweptAt;
-      if (sinceSweep > Math.max(ctx.config.fleet.leaseSeconds * 500, 4 * TICK_MS)) await extendAllLeases(ctx);
-      if (Math.abs(sinceSweep) >= TICK_MS) {
-        sweptAt = Date.now();
-        await lapseLeases(ctx);
-      }
+      await sweep();
       await dispatch(ctx);
       if (Object.keys(ctx.config.fleet.wake).length > 0) await wakeWorkers(ctx, waker);
       return TICK_MS;
@@ -37,6 +31,23 @@ export function startDispatcher(ctx: Context): Loop {
   );
   ctx.signals.on('queue', loop.wake);
   return loop;
+}
+
+/** Lapses the leases of silent workers, unless it was this machine that slept or the database that was away. */
+function leaseSweeper(ctx: Context): () => Promise<void> {
+  // Wall time, which goes on while the machine sleeps.
+  let sweptAt = -Infinity;
+  const wasAway = (since: number): boolean =>
+    Date.now() - since > Math.max(ctx.config.fleet.leaseSeconds * 500, 4 * TICK_MS);
+  return async () => {
+    const startedAt = Date.now();
+    if (Math.abs(startedAt - sweptAt) < TICK_MS) return;
+    if (wasAway(sweptAt)) await extendAllLeases(ctx);
+    await lapseLeases(ctx);
+    // A query may also hang for the whole outage, and then succeed.
+    if (wasAway(startedAt)) await extendAllLeases(ctx);
+    sweptAt = Date.now();
+  };
 }
 
 /** Leases jobs, best first, until no free slot suits any that waits. */

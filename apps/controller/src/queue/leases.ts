@@ -59,9 +59,11 @@ export async function endLease(
   record: UpdateObject<Tables, 'leases'>,
   next: UpdateObject<Tables, 'jobs'>,
 ): Promise<void> {
+  // A note may quote private code, and only a job that will run again needs it. Retention covers the lease's prompt.
+  const note = next.state === 'queued' ? undefined : null;
   await tx.db
     .updateTable('jobs')
-    .set({ ...next, lease_id: null, lease_until: null })
+    .set({ ...next, note, lease_id: null, lease_until: null })
     .where('id', '=', job.id)
     .execute();
   const { lease_id, worker_id } = job;

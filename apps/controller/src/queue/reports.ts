@@ -55,8 +55,11 @@ export async function storeCheckpoint(
   const held = await findHeld(ctx, claimed);
   if (!held) return 'stale';
   const { job, lease } = held;
-  const pinned = commit === null || (await pinFromLease(ctx.repos.get(job.repo_id), lease, 'checkpoint', commit));
-  return fenced(ctx, held, async ({ db }, item) => {
+  const repo = ctx.repos.get(job.repo_id);
+  // The commit that the item names keeps its pin until the item names this one, which the fence may yet prevent.
+  const offered = `checkpoint-${commit}` as const;
+  const pinned = commit === null || (await pinFromLease(repo, lease, offered, commit));
+  const answer = await fenced<Fenced>(ctx, held, async ({ db }, item) => {
     await db
       .updateTable('leases')
       .set({ usage: json(usage) })
@@ -71,6 +74,11 @@ export async function storeCheckpoint(
     }
     return pinned ? 'accepted' : 'refused';
   });
+  if (commit && pinned) {
+    const kept = answer === 'accepted' && { [pinOf(lease, 'checkpoint')]: commit };
+    await repo.mirror.setRefs({ ...kept, [pinOf(lease, offered)]: null });
+  }
+  return answer;
 }
 
 export async function finishLease(ctx: Context, claimed: Claimed, raw: Report): Promise<Fenced> {
@@ -98,7 +106,7 @@ async function takeResult(ctx: Context, held: Held, report: ResultReport): Promi
   if (problem) return refuse(ctx, held, { kind: 'failure', failure: { kind: 'bad-result', message: problem } }, report);
 
   const { result, usage } = report;
-  const { agent, commits } = held.lease;
+  const { agent, commits, settings } = held.lease;
   const [head] = await Promise.all([changeToPublish(ctx, held, report), takeInLastComments(ctx, held)]);
   return fenced(ctx, held, async (tx, item, job) => {
     await endLease(tx, job, { ending: result.outcome, result: json(result), usage: json(usage) }, { state: 'done' });
@@ -118,6 +126,7 @@ async function takeResult(ctx: Context, held: Held, report: ResultReport): Promi
         agent,
         result,
         head,
+        settings: head === report.head ? settings : null,
         base: commits?.base ?? null,
         costUsd: usage.costUsd,
       },

@@ -49,6 +49,7 @@ export class Decision {
   startJob(stage: Stage, note: string | null = null): void {
     const { item, policy } = this;
     Object.assign(item, { stage, askedAgain: null, resting: false, merge: null });
+    delete item.unpublished?.onlyRecheck;
     if (this.#mustWait()) {
       if (item.phase !== 'blocked')
         this.note(

@@ -46,11 +46,27 @@ export interface AddedSecret {
   path: string | null;
 }
 
+export interface OversizedFile {
+  commit: string;
+  path: string;
+  bytes: number;
+}
+
+/** The settings that a job ran under. */
+export interface CommitSettings {
+  /** Of those that shape its commit. */
+  digest: string;
+  check: string | null;
+}
+
 export type PushRejection =
   /** Someone else pushed to the branch. */
   | { why: 'moved' }
   /** A person commented after the commit was parked, so they want more than to publish it. */
   | { why: 'commented' }
+  /** The commit was parked, and made under other settings than today's. */
+  | { why: 'outdated' }
+  | { why: 'too-large'; files: OversizedFile[] }
   | { why: 'secrets'; found: AddedSecret[] }
   | { why: 'workflows'; diff: string }
   | { why: 'refused'; detail: string };
@@ -103,6 +119,8 @@ export type ItemEvent =
       agent: string;
       result: AgentResult;
       head: string | null;
+      /** What `head` was made and checked under. Null when this job did not make it. */
+      settings: CommitSettings | null;
       base: string | null;
       costUsd: number | null;
     }

@@ -58,6 +58,9 @@ export interface PullSubject extends Subject {
 export const HAZARDS = ['secrets', 'workflows'] as const;
 export type Hazard = (typeof HAZARDS)[number];
 
+/** Something in a change's own commits that kept it off GitHub. */
+export type Hold = Hazard | 'too-large' | 'refused';
+
 /** An accepted commit that GitHub does not have yet. */
 export interface Unpublished {
   head: string;
@@ -67,6 +70,11 @@ export interface Unpublished {
   parkedAt: string | null;
   /** When each of its hazards was posted for a maintainer to read. */
   shownAt: Partial<Record<Hazard, string>>;
+  heldFor?: Hold | null;
+  /** The digest of the settings that it was made under. */
+  settings?: string;
+  /** The job under way has only to check and commit it again, under today's settings. */
+  onlyRecheck?: true;
 }
 
 /** The pull request's head, as last seen. */
@@ -134,6 +142,8 @@ export interface Item {
   /** The files that its pull request changes. */
   paths: string[];
   head: Head | null;
+  /** The last commit on which the repository's `check` passed. */
+  checked?: { head: string; command: string };
   ledger: Ledger;
   /** The vendors whose agents wrote the latest work. */
   authors: { of: Reviewed; vendors: string[] };

@@ -1,12 +1,20 @@
 import { codeBlock, inert, inlineCode, MAX_BODY_CHARS } from '@nightcrew/github';
-import { type AgentResult, clip, clipStart, type Failure, type Stage } from '@nightcrew/protocol';
-import type { AddedSecret } from './events.ts';
-import type { Item, Policy } from './item.ts';
+import { type AgentResult, clip, clipStart, type Failure, formatBytes, LIMITS, type Stage } from '@nightcrew/protocol';
+import type { AddedSecret, OversizedFile } from './events.ts';
+import type { Hold, Item, Policy } from './item.ts';
 
 // Everything that Nightcrew says on GitHub. An agent's words go through `said`, and program output into a code block.
 
 const MAX_TITLE_CHARS = 200;
-const MAX_DIFF_CHARS = 30_000;
+export const MAX_DIFF_CHARS = 30_000;
+const MOST_FILES = 20;
+
+const HOLDS: Record<Hold, string> = {
+  secrets: 'it seems to add a secret',
+  workflows: 'it changes CI workflows',
+  'too-large': `it has a file of over ${formatBytes(LIMITS.publishedFileBytes)}, which must be taken out`,
+  refused: 'GitHub refused it',
+};
 
 /** Making text inert lengthens it, so cut until the result fits. */
 export function said(text: string, room = MAX_BODY_CHARS - 2000): string {
@@ -90,6 +98,17 @@ export const messages = {
     `**Not pushed:** ${inlineCode(branch)} kept moving while the agent worked. The work is kept. ` +
     `When the branch is quiet, ${again(policy)}.`,
 
+  tooLarge: (files: OversizedFile[], policy: Policy): string =>
+    paragraphs(
+      `**Not pushed:** GitHub takes no file of over ${formatBytes(LIMITS.publishedFileBytes)}, even if a later commit deletes it.`,
+      files
+        .slice(0, MOST_FILES)
+        .map(({ commit, path, bytes }) => `- ${commit.slice(0, 7)} has ${inlineCode(path)}, ${formatBytes(bytes)}`)
+        .join('\n'),
+      files.length > MOST_FILES && `There are ${files.length - MOST_FILES} more.`,
+      footer(`The work is kept. To have the agent do without, ${again(policy)}. Comment first to say how.`),
+    ),
+
   /** The agent's description is left out, since it may well quote the secret. */
   secretsHeld: (found: AddedSecret[], policy: Policy): string =>
     paragraphs(
@@ -128,9 +147,20 @@ export const messages = {
     reviewFailed: 'A review found blocking problems. They are listed under "Findings": answer every one.',
     askedAgain: 'A person asked again while the previous job was running. Read the newest comments first.',
     parked: 'The commits in this worktree have not been published yet, and a person has commented on them since.',
-    parkedForSecrets:
-      'The commits in this worktree were not published, because they seem to add a secret, and a person has commented ' +
-      'since. A later commit that removes a secret leaves it in the history: rewrite the unpublished commits instead.',
+    /** A worker of the first release leaves the history as it is, so the agent cannot be told that it need not care. */
+    held: (hold: Hold | null): string =>
+      paragraphs(
+        hold && `The last change was not published, because ${HOLDS[hold]}. Nightcrew's comment below has the details.`,
+        'Whatever you take out of the files stays in the commits that added it, and those keep their author. So ' +
+          'rewrite the unpublished commits as one new commit, unless a note at the end says that this is done for you.',
+      ),
+    settingsChanged: ({ title, body }: AgentResult): string =>
+      paragraphs(
+        "The work was finished but not published, and the repository's settings have changed since. Make sure that it " +
+          'still works, change only what that or a newer comment calls for, and report the outcome "changed". The earlier description was ' +
+          'never posted, so give it again, corrected if need be:',
+        codeBlock(clip(paragraphs(title, body), 20_000)),
+      ),
     branchMoved: (description: string): string =>
       paragraphs(
         'The work was finished, but someone pushed to the branch before it could be published. Their commits are ' +

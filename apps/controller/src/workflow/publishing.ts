@@ -1,8 +1,8 @@
-import { hasGate } from '@nightcrew/protocol';
+import { hasGate, type Stage } from '@nightcrew/protocol';
 import type { Decision } from './decision.ts';
-import type { Offer } from './effects.ts';
 import type { EventOf } from './events.ts';
-import { HAZARDS, type Item, MOST_PATHS, newHead, type Unpublished, wasReadable } from './item.ts';
+import { holdOf } from './held.ts';
+import { HAZARDS, type Hold, type Item, MOST_PATHS, newHead, type Unpublished, wasReadable } from './item.ts';
 import { onObserved } from './lifecycle.ts';
 import { messages, pullRequestText } from './messages.ts';
 import { startRound } from './review-rounds.ts';
@@ -17,20 +17,33 @@ export function beingPublished(item: Item, head: string): Unpublished | null {
   return item.phase === 'publishing' && item.unpublished?.head === head ? item.unpublished : null;
 }
 
-export function publish(decision: Decision, change: Pick<Unpublished, 'head' | 'stage' | 'result'>): void {
-  decision.item.unpublished = { ...change, parkedAt: null, shownAt: {} };
+export function publish(decision: Decision, change: Pick<Unpublished, 'head' | 'stage' | 'result' | 'settings'>): void {
+  decision.item.unpublished = { ...change, parkedAt: null, shownAt: {}, heldFor: null };
   decision.item.phase = 'publishing';
   decision.write({ kind: 'push', head: change.head, allowed: [], unlessCommentedSince: null });
 }
 
 /** A request with no comment means "go on with what you have", and costs no agent run. */
 export function publishParked(decision: Decision, change: Unpublished, { actor, label }: EventOf<'requested'>): void {
+  const { item, policy } = decision;
   const { head, parkedAt, shownAt } = change;
-  decision.item.phase = 'publishing';
+  const hold = holdOf(change);
+  // No approval and no setting makes a file smaller.
+  if (hold === 'too-large') {
+    decision.startJob(stageToRework(item));
+    return;
+  }
+  // It may be the branch's name that GitHub refused.
+  if (hold === 'refused' && item.issue && !item.pull) item.branch = `${policy.repo.branchPrefix}${item.issue.number}`;
+  item.phase = 'publishing';
   const allowed = HAZARDS.filter(
     (hazard) => actor.standing === 'maintainer' && wasReadable(shownAt[hazard] ?? null, label?.at ?? null),
   );
   decision.write({ kind: 'push', head, allowed, unlessCommentedSince: parkedAt });
+}
+
+export function stageToRework({ pull }: Item): Stage {
+  return pull?.open ? 'revise' : 'build';
 }
 
 export function onPushed(decision: Decision, { head, paths }: EventOf<'pushed'>): void {
@@ -75,16 +88,30 @@ export function onPushRejected(decision: Decision, { head, rejection }: EventOf<
   const { item, policy } = decision;
   const change = beingPublished(item, head);
   if (!change) return;
-  const stage = item.pull?.open ? 'revise' : 'build';
-  const park = (reason: string, comment: string, offer?: Offer): void => {
+  const stage = stageToRework(item);
+  const park = (reason: string, comment: string, hold?: Hold): void => {
     decision.note(`${head.slice(0, 7)} was not published: ${reason}`);
     change.parkedAt = decision.now.toISOString();
-    decision.comment(comment, offer);
+    if (hold) change.heldFor = hold;
+    decision.comment(
+      comment,
+      HAZARDS.find((hazard) => hazard === hold),
+    );
     decision.handToPerson();
   };
   switch (rejection.why) {
     case 'commented':
-      decision.startJob(stage, change.shownAt.secrets ? messages.notes.parkedForSecrets : messages.notes.parked);
+      decision.startJob(stage, messages.notes.parked);
+      break;
+    case 'outdated':
+      decision.note(
+        `The settings have changed since ${head.slice(0, 7)} was made, so it is checked and committed again`,
+      );
+      decision.startJob(stage, messages.notes.settingsChanged(change.result));
+      change.onlyRecheck = true;
+      break;
+    case 'too-large':
+      park('a file is too large', messages.tooLarge(rejection.files, policy), 'too-large');
       break;
     case 'moved':
       if (decision.spend('branch-move', MOST_BRANCH_MOVES)) {
@@ -99,7 +126,7 @@ export function onPushRejected(decision: Decision, { head, rejection }: EventOf<
       park('it changes CI workflows', messages.workflowsHeld(change.result.body, rejection.diff, policy), 'workflows');
       break;
     case 'refused':
-      park('GitHub refused it', messages.publishRefused(rejection.detail, policy));
+      park('GitHub refused it', messages.publishRefused(rejection.detail, policy), 'refused');
       break;
   }
 }

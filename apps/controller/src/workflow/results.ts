@@ -28,7 +28,7 @@ export function onJobStarted(decision: Decision, { stage, worker, agent, vendor 
 
 export function onJobFinished(decision: Decision, event: EventOf<'job-finished'>): void {
   const { item } = decision;
-  const { stage, result, head } = event;
+  const { stage, result, head, settings } = event;
   if (item.phase === 'reviewing') {
     onReviewFinished(decision, event);
     return;
@@ -38,7 +38,8 @@ export function onJobFinished(decision: Decision, event: EventOf<'job-finished'>
   if (head) {
     // Answers that were waiting with an earlier, unpublished commit go out with this one.
     const verdicts = [...(result.verdicts ?? []), ...(item.unpublished?.result.verdicts ?? [])];
-    publish(decision, { head, stage, result: { ...result, verdicts } });
+    if (settings?.check) item.checked = { head, command: settings.check };
+    publish(decision, { head, stage, result: { ...result, verdicts }, settings: settings?.digest });
   } else if (result.outcome === 'split') onSplit(decision, result);
   else if (item.role?.isStep && result.outcome !== 'blocked') onStepFinished(decision, result);
   else if (result.outcome === 'proposal') propose(decision, result);

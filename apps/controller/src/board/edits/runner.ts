@@ -68,9 +68,9 @@ async function sendOne(ctx: Context, row: EditRow, stopping: AbortSignal): Promi
     ending = { state: 'done', note: await send(ctx, { ...target, row, edit, isRepeat: tries > 0 }) };
   } catch (error) {
     if (stopping.aborted) return;
-    if (!isFinal(error, tries)) {
-      const { until, reason } = delayAfter(ctx, error, tries);
-      await change.set({ not_before: until, note: reason }).execute();
+    if (!isFinal(error, row.failures)) {
+      const { until, reason, failures } = delayAfter(ctx, error, row);
+      await change.set({ not_before: until, note: reason, failures }).execute();
       return void ctx.signals.emit('edits');
     }
     ending = { state: 'refused', note: ctx.scrub(messageOf(error)).replace(/\.?$/, '.') };

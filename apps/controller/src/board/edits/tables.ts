@@ -16,6 +16,8 @@ export interface EditTables {
     created: string | null;
     /** Raised before each try, so that after a crash we know that one may have landed. */
     tries: Generated<number>;
+    /** The tries that failed for another reason than an outage. */
+    failures: Generated<number>;
     not_before: Date | null;
     /** The entry's newest event before any label was changed. What the edit causes comes after it. */
     after_event: number | null;

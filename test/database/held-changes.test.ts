@@ -1,0 +1,180 @@
+import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { GitHub, GitHubError } from '@nightcrew/github';
+import { actAs } from '@nightcrew/github-sim/person';
+import { startCheckedSimulator } from '@nightcrew/github-sim/testing';
+import { git, startLoop } from '@nightcrew/host';
+import { LIMITS, leaseRefPrefix, NO_USAGE } from '@nightcrew/protocol';
+import { sql } from 'kysely';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { transact } from '../../apps/controller/src/context.ts';
+import { applyEvents, lockItem, readItem } from '../../apps/controller/src/items/store.ts';
+import { startOutbox } from '../../apps/controller/src/outbox/runner.ts';
+import { beginLease } from '../../apps/controller/src/queue/brief.ts';
+import { dispatch } from '../../apps/controller/src/queue/dispatcher.ts';
+import { finishLease } from '../../apps/controller/src/queue/reports.ts';
+import { Repos } from '../../apps/controller/src/sync/repos.ts';
+import { copyBlankDatabase } from '../support/embedded-template.ts';
+import { openQueue } from './suite.ts';
+
+const REPO = 'acme/shop';
+const PERSON = { config: { 'user.name': 'A person', 'user.email': 'person@example.com', 'commit.gpgSign': 'false' } };
+const RESULT = { outcome: 'changed', title: 'The title', body: 'The description' };
+const WORKFLOW = '.github/workflows/ci.yml';
+
+/** One labelled issue, with the outbox running against the simulator. The test plays the worker. */
+async function night(settings = {}) {
+  const sim = await startCheckedSimulator();
+  const owner = actAs(sim.url, 'acme', 'admin');
+  await owner.createRepo('shop');
+  await owner.openIssue(REPO, { title: 'A bug' });
+  const { ctx, addWorker, ask } = await openQueue((dir) => copyBlankDatabase(join(dir, 'db')), {
+    github: { lagSeconds: 0.01, writeIntervalMs: 0, requestsPerMinute: 6000 },
+    repos: [{ name: REPO, skipDesign: true, ...settings }],
+  });
+  const stopping = new AbortController();
+  ctx.github = new GitHub({ apiUrl: sim.url, token: owner.token, pacing: ctx.config.github, signal: stopping.signal });
+  const row = { ...ctx.repos.watched[0].row, clone_url: `${sim.url}/${REPO}.git`, web_url: `${sim.url}/${REPO}` };
+  ctx.repos = new Repos([row], ctx.config, ctx.github, ctx.dir, stopping.signal);
+  ctx.account = { id: 1, login: 'acme', name: 'Acme' };
+  const [repo] = ctx.repos.watched;
+  const outbox = startOutbox(ctx);
+  onTestFinished(async () => {
+    stopping.abort();
+    await outbox.stop();
+    await sim.close();
+  });
+  const { worker, leases } = await addWorker('laptop');
+  const { id } = await ask(1);
+  const work = join(ctx.dir, 'work');
+  await git(ctx.dir, ['init', '--quiet', work]);
+  const sent = () =>
+    vi.waitUntil(async () => !(await ctx.db.selectFrom('outbox').select('id').executeTakeFirst()), 90_000);
+
+  /** Begins the next job. Null when none waits. */
+  async function begin() {
+    await sent();
+    await dispatch(ctx);
+    const [lease] = await leases();
+    return lease ? { lease, ...(await beginLease(ctx, { worker, lease })) } : null;
+  }
+  /** Reports a commit for each set of files, on top of what is published. A number is a size, and null deletes. */
+  async function finish({ lease, commits }, ...changes) {
+    await git(work, ['fetch', '--quiet', repo.mirror.dir, `${leaseRefPrefix(lease)}given/published`]);
+    await git(work, ['checkout', '--quiet', '--force', commits.published]);
+    mkdirSync(join(work, '.github/workflows'), { recursive: true });
+    for (const files of changes) {
+      for (const [path, content] of Object.entries(files)) {
+        writeFileSync(join(work, path), typeof content === 'string' ? content : '');
+        if (typeof content === 'number') truncateSync(join(work, path), content);
+        await git(work, content === null ? ['rm', '--force', path] : ['add', path]);
+      }
+      await git(work, ['commit', '--message', `Run ${lease}`], PERSON);
+    }
+    await git(work, ['push', '--quiet', repo.mirror.dir, `HEAD:${leaseRefPrefix(lease)}pushed/head`]);
+    const head = await git(work, ['rev-parse', 'HEAD']);
+    await finishLease(ctx, { worker, lease }, { kind: 'result', result: RESULT, head, usage: NO_USAGE });
+    await sent();
+    return head;
+  }
+  async function label() {
+    const request = { type: 'requested', wish: 'agent', actor: { name: 'acme', standing: 'maintainer' }, label: null };
+    await transact(ctx, async (tx) => applyEvents(tx, await lockItem(tx, id), [request]));
+    await sent();
+  }
+  return {
+    ...{ ctx, owner, repo, begin, finish, label },
+    lastComment: async () => (await owner.comments(REPO, 1)).at(-1).body,
+    item: async () => (await readItem(ctx.db, id)).state,
+  };
+}
+
+test('a file over the limit is held by name though a later commit deletes it, and the next job may drop that history', async () => {
+  const { owner, begin, finish, label, lastComment } = await night();
+  const first = await begin();
+  expect(first.held).toBeUndefined();
+  const big = { 'dump.bin': LIMITS.publishedFileBytes + 1, a: '1' };
+  const head = await finish(first, big, { 'dump.bin': null });
+  expect(await lastComment()).toMatch(/no file of over 100 MB.*has `dump.bin`/s);
+
+  await label();
+  const second = await begin();
+  expect([second.held, second.commits.start]).toEqual([{}, head]);
+  expect(second.prompt).toMatch(/file of over 100 MB.*rewrite the unpublished commits.*dump\.bin/s);
+  await finish(second, { a: '1' });
+  expect(await owner.pulls(REPO)).toMatchObject([{ title: 'The title' }]);
+});
+
+test('held work is made again when its settings have changed, and the new commit is held in its turn', async () => {
+  const { owner, repo, begin, finish, label, lastComment, item } = await night();
+  await finish(await begin(), { [WORKFLOW]: 'on: push\n' });
+
+  repo.config.commitAuthor = { name: 'Acme', email: 'right@example.com' };
+  await label();
+  const again = await begin();
+  expect(again).toMatchObject({ held: { result: RESULT }, author: repo.config.commitAuthor });
+  expect(again.prompt).toMatch(/settings have changed.*The description/s);
+  const head = await finish(again, { [WORKFLOW]: 'on: push\n' });
+  expect(await lastComment()).toContain('edits CI workflows');
+  expect([(await item()).unpublished.head, await owner.pulls(REPO)]).toEqual([head, []]);
+
+  repo.config.language = 'French';
+  await label();
+  expect(await begin()).toBeNull();
+  expect(await owner.pulls(REPO)).toMatchObject([{ head: { sha: head } }]);
+});
+
+test('a comment made while a change waits to be made again is read by an agent', async () => {
+  const { owner, repo, begin, finish, label } = await night();
+  await finish(await begin(), { [WORKFLOW]: 'on: push\n' });
+  repo.config.env = { CI: '1' };
+  await label();
+  await owner.comment(REPO, 1, 'Leave CI alone.');
+  expect((await begin()).held).toEqual({});
+});
+
+test('a refused change from the first release is made again, on the branch that is configured today', async () => {
+  const { ctx, repo, begin, finish, label, lastComment } = await night();
+  vi.spyOn(repo.mirror, 'push').mockResolvedValueOnce({ ok: false, stdout: '[remote rejected]', stderr: '' });
+  await finish(await begin(), { a: '1' });
+  expect(await lastComment()).toContain('could not be published');
+  await sql`update items set state = state #- '{unpublished,heldFor}' #- '{unpublished,settings}'`.execute(ctx.db);
+  repo.config.branchPrefix = 'bots/';
+  await label();
+  expect(await begin()).toMatchObject({ held: { result: RESULT }, branch: 'bots/1' });
+});
+
+test('a branch that merely moved keeps its history, and a reviewer is told what was checked', async () => {
+  const review = { agents: ['claude'], sameVendor: true };
+  const { owner, repo, begin, finish } = await night({ check: 'npm test', review });
+  const first = await begin();
+  await owner.commit(REPO, first.branch, { theirs: '1' });
+  const head = await finish(first, { a: '1' });
+  const second = await begin();
+  expect([second.held, second.commits.start]).toEqual([undefined, head]);
+  await finish(second, { a: '1' });
+
+  expect((await begin()).prompt).toContain('`npm test`, passed on this very commit');
+  repo.config.check = 'make';
+  expect((await begin()).prompt).toContain('`make`, was not run on this commit');
+  repo.config.check = undefined;
+  expect((await begin()).prompt).toContain('no `check` command configured');
+});
+
+test('a write that always throws is given up, however long GitHub was away before', async () => {
+  const { ctx, repo, begin, finish, lastComment } = await night();
+  const outage = new GitHubError('unclear', 'No answer');
+  const push = vi.spyOn(repo.mirror, 'push').mockImplementation(async () => {
+    if (push.mock.calls.length > 1) throw new TypeError('A fault of our own');
+    await ctx.db.updateTable('outbox').set({ tries: 100 }).execute();
+    throw outage;
+  });
+  const hurrying = startLoop(async () => {
+    await ctx.db.updateTable('outbox').set({ not_before: null }).execute();
+    ctx.signals.emit('outbox');
+    return 20;
+  }, console.error);
+  await finish(await begin(), { a: '1' }).finally(hurrying.stop);
+  expect(await lastComment()).toMatch(/could not be published.*A fault of our own/s);
+  expect(push).toHaveBeenCalledTimes(10);
+});

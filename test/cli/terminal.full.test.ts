@@ -44,6 +44,25 @@ test('init asks, and writes the answers', async () => {
   ]);
 });
 
+test('init proposes commands, which can be edited, offers no reviewer that is logged out, and rehearses', async () => {
+  const machine = await machineWithGitHub();
+  await machine.owner.commit('acme/shop', 'main', { 'go.mod': 'module shop\n' });
+  machine.install('go', 'echo "go was asked to $1"; [ "$1" = mod ]');
+  machine.install('claude', `echo '{"loggedIn":false}'`);
+  machine.install('codex', 'exit 0');
+  const { terminal, answer } = onTerminal(machine, 'init --force');
+  await answer('Which repositories', `acme/shop${ENTER}`);
+  await answer('Which agent should', ENTER);
+  await answer('Which GitHub bots', ENTER);
+  await answer('go mod download', ENTER);
+  await answer('go test ./...', ` -short${ENTER}`);
+  expect((await terminal).exitCode).toBe(0);
+  expect(terminal.output).toMatch(/go was asked to test.*✓ setup.*✗ check.*rehearsal of acme\/shop failed/s);
+  expect(parse(readFileSync(join(machine.home, 'config.yaml'), 'utf8')).repos).toEqual([
+    { name: 'acme/shop', agent: 'codex', setup: 'go mod download', check: 'go test ./... -short' },
+  ]);
+});
+
 test('init writes nothing when cancelled, and keeps an existing file unless told otherwise', async () => {
   const machine = newMachine();
   const cancelled = onTerminal(machine, 'init');

@@ -8,6 +8,7 @@ const COMMANDS = [
   'start',
   'init',
   'doctor',
+  'rehearse',
   'status',
   'plan',
   'logs',
@@ -43,6 +44,8 @@ test.each([
   ['logs 1 --prompt -f', 'use --prompt or --follow'],
   ['demo gitlab', 'too many arguments'],
   ['demo github --port 70000', 'from 0 to 65535'],
+  ['rehearse', 'no repository to rehearse'],
+  ['rehearse acme/shop', 'There is no GitHub token'],
   ['init shop', '"shop" is not a repository'],
 ])('`nightcrew %s` is wrong usage', async (line, message) => {
   const result = await newMachine().run(line.split(' ').filter(Boolean));

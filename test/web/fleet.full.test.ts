@@ -3,7 +3,17 @@ import { eventually, REPO, startCrew } from '../support/crew.ts';
 import { addWorker } from '../support/fleet.ts';
 import { newMachine } from '../support/machine.ts';
 import { obliging } from '../support/puppet.ts';
-import { button, expectAccessible, row, section, shows, signInLink, useBrowser } from './browser.ts';
+import {
+  button,
+  expectAccessible,
+  expectNoSidewaysScroll,
+  PHONE,
+  row,
+  section,
+  shows,
+  signInLink,
+  useBrowser,
+} from './browser.ts';
 
 const visit = useBrowser();
 
@@ -50,6 +60,19 @@ test('work is followed, approved, cancelled and retried from the page', async ()
   await expectAccessible(page);
   await crew.owner.merge(REPO, pull.number);
   await page.getByText('Merged', { exact: true }).waitFor();
+});
+
+test("a machine's last rehearsal is shown, and opens to its output as text", async () => {
+  const check = `echo "<b>${'long'.repeat(40)}</b>"; exit 3`;
+  const crew = await startCrew({ repo: { setup: 'true', check } });
+  const page = await visit(signInLink(crew.process.output), { viewport: PHONE });
+  const machines = section(page, 'Machines');
+  await shows(machines, 'Nothing rehearsed yet');
+  expect((await crew.machine.run(['rehearse'])).exitCode).toBe(1);
+  await machines.getByText('acme/shop: setup passed, check failed').click();
+  await shows(machines.locator('pre'), /exited with status 3.\s+<b>long/);
+  await expectNoSidewaysScroll(page);
+  await expectAccessible(page);
 });
 
 test('machines are paired, drained, resumed and revoked from the page', async () => {

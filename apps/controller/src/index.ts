@@ -5,3 +5,4 @@ export { checkDatabase } from './db/server.ts';
 export { fetchBase } from './fleet/bases.ts';
 export { BACKUP_PATH, backUpStopped } from './operations/backup.ts';
 export { restoreBackup } from './operations/restore.ts';
+export { unsuited } from './queue/placement.ts';

@@ -1,4 +1,4 @@
-export { basesFromController } from './base/ask.ts';
+export { askForBases, type SourcedBase } from './base/ask.ts';
 export { readRehearsals } from './base/records.ts';
 export { type RehearseOptions, rehearse } from './base/rehearse.ts';
 export { chooseSandbox } from './sandbox/choose.ts';

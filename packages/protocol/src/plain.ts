@@ -1,5 +1,6 @@
 // The part that needs no zod, which takes longer to load than a quick command takes to run.
 export * from './constants.ts';
+export * from './describe-rehearsal.ts';
 export * from './describe-sandbox.ts';
 export * from './errors.ts';
 export * from './item.ts';

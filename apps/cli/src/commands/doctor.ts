@@ -5,16 +5,10 @@ import { addRepos, parseRepoArguments } from '../config/repos.ts';
 import { type Check, failed, skipped } from '../doctor/check.ts';
 import { checkJoinedController, checkTailscale } from '../doctor/fleet.ts';
 import { checkDisk, checkGit, checkNode, checkPort, checkSandbox } from '../doctor/machine.ts';
+import { checkPairedRehearsals, unrehearsed } from '../doctor/rehearsal.ts';
 import { checkAgents, checkDatabase, checkGitHub, checkReposListed } from '../doctor/services.ts';
 import { findHome, type Home } from '../home.ts';
-import { count, oneLine, paint, printable, printJson, table } from '../output/text.ts';
-
-const MARKS = {
-  ok: paint('green', '✓'),
-  warning: paint('yellow', '!'),
-  failed: paint('red', '✗'),
-  skipped: paint('dim', '-'),
-};
+import { count, MARKS, oneLine, paint, printable, printJson, table } from '../output/text.ts';
 
 export async function doctor(repos: string[], { json }: { json?: boolean }): Promise<void> {
   const names = parseRepoArguments(repos);
@@ -30,7 +24,13 @@ export async function doctor(repos: string[], { json }: { json?: boolean }): Pro
       `${table(checks.map(({ name, state, detail }) => [`${MARKS[state]} ${oneLine(name)}`, printable(detail)]))}\n`,
     );
   if (failures) throw new UserError(`${count(failures, 'check')} failed.`);
-  if (!json) console.log('Nightcrew is ready.');
+  if (json) return;
+  const unproven = unrehearsed(checks).join(', ');
+  console.log(
+    unproven
+      ? `Nightcrew can start, but jobs may fail until a rehearsal passes for: ${oneLine(unproven)}.`
+      : 'Nightcrew is ready.',
+  );
 }
 
 /** The configuration, and all that depends on it. */
@@ -39,7 +39,7 @@ async function checkConfigured(home: Home, names: string[]): Promise<Check[]> {
   const loaded = await loadConfig(home.configFile).catch((error) => failed('config', error));
   if ('state' in loaded) {
     const unchecked = ['repositories', 'agents', 'port'].map((name) => skipped(name, 'config'));
-    return [loaded, ...(await checkGitHub([], env)), ...unchecked, await checkDatabase(env)];
+    return [loaded, ...(await checkGitHub(null, env, home)), ...unchecked, await checkDatabase(env)];
   }
   const config = addRepos(loaded, names);
   const detail = existsSync(home.configFile) ? home.configFile : `defaults, as there is no ${home.configFile}`;
@@ -47,12 +47,17 @@ async function checkConfigured(home: Home, names: string[]): Promise<Check[]> {
   // A machine that only works for another needs no GitHub token, database or port.
   const isController = !hasJoined || config.repos.length > 0;
   const rest = [
-    ...(isController ? [checkGitHub(config.repos, env), checkReposListed(config)] : []),
+    ...(isController ? [checkGitHub(config, env, home), checkReposListed(config)] : []),
     checkAgents(config, env),
     checkSandbox(config.worker, env, home),
     ...(isController ? [checkPort(config.server.port, home), checkDatabase(env)] : []),
     checkTailscale(config, isController, env),
-    ...(hasJoined ? [checkJoinedController(home)] : []),
+    ...(hasJoined ? [checkAsWorker(home)] : []),
   ];
   return [{ name: 'config', state: 'ok', detail }, ...(await Promise.all(rest)).flat()];
+}
+
+async function checkAsWorker(home: Home): Promise<Check[]> {
+  const joined = await checkJoinedController(home);
+  return [joined, ...(joined.state === 'ok' ? await checkPairedRehearsals(home) : [])];
 }

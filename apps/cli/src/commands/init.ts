@@ -1,15 +1,17 @@
 import { readFileIfPresent, writePrivateFile } from '@nightcrew/host';
-import { UsageError } from '@nightcrew/protocol';
+import { UsageError, UserError } from '@nightcrew/protocol';
 import { type Conversion, convertCavil } from '../config/cavil.ts';
 import { keepCopy } from '../config/copy.ts';
 import { parseRepoArguments } from '../config/repos.ts';
 import { configTemplate, type RepoAnswers } from '../config/template.ts';
 import { readTextFile } from '../config/text-file.ts';
-import { findHome } from '../home.ts';
+import { findHome, type Home } from '../home.ts';
 import { agentsHere, interview, reviewersFor } from '../init/interview.ts';
 import { proposalFor } from '../init/read-project.ts';
-import { indent, oneLine, table } from '../output/text.ts';
+import { indent, oneLine, printable, table } from '../output/text.ts';
 import { askToConfirm, canAsk } from '../questions.ts';
+import { rehearseHere } from '../rehearsal/run.ts';
+import { requirePassed } from '../rehearsal/summary.ts';
 
 export async function init(repos: string[], { force, from }: { force?: boolean; from?: string }): Promise<void> {
   const { env } = process;
@@ -19,7 +21,8 @@ export async function init(repos: string[], { force, from }: { force?: boolean; 
   if (asking && !canAsk()) {
     throw new UsageError('There is no terminal to ask on. Name the repositories: `nightcrew init owner/repo`.');
   }
-  const { configFile } = findHome();
+  const home = findHome();
+  const { configFile } = home;
   const previous = await readFileIfPresent(configFile);
   if (previous && !force && !(asking && (await askToConfirm(`${configFile} exists. Replace it?`)))) {
     throw new UsageError(`${configFile} exists and was left as it is. Edit it, or pass --force to replace it.`);
@@ -29,7 +32,23 @@ export async function init(repos: string[], { force, from }: { force?: boolean; 
   if (previous) console.log(`Kept the old file as ${await keepCopy(configFile, previous)}`);
   await writePrivateFile(configFile, text);
   if (conversion) console.log(describeConversion(conversion));
-  console.log(`Wrote ${configFile}\nNext, \`nightcrew doctor\` checks it and \`nightcrew start\` runs it.`);
+  console.log(`Wrote ${configFile}`);
+  const passed = canAsk() && !conversion && (await tryOut(home));
+  const rehearse = passed ? '' : '`nightcrew rehearse` tries its commands, ';
+  console.log(`Next, ${rehearse}\`nightcrew doctor\` checks this machine and \`nightcrew start\` runs it.`);
+}
+
+/** Whether a rehearsal passed. The file is written either way, so that is no failure of `init`. */
+async function tryOut(home: Home): Promise<boolean> {
+  console.log('Rehearsing it now, as a job would run it. Ctrl-C skips this.\n');
+  try {
+    requirePassed(await rehearseHere(home, [], console.log));
+    return true;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    console.error(printable(error.message));
+    return false;
+  }
 }
 
 async function convert(file: string, [repo, another]: string[]): Promise<Conversion> {

@@ -5,18 +5,28 @@ import { probeAgents } from '../agents.ts';
 import { hasSources } from '../config/repos.ts';
 import { databaseUrl } from '../environment.ts';
 import { findGitHubAccess, githubHost } from '../github-access.ts';
+import type { Home } from '../home.ts';
 import { checkApprovals } from './autopilot.ts';
 import { type Check, check, failed, skipped } from './check.ts';
+import { checkOwnRehearsal } from './rehearsal.ts';
 
 const NO_REPOS = 'None is configured. Run `nightcrew init`, or pass owner/repo to `doctor` and to `start`.';
 
-export async function checkGitHub(repos: RepoConfig[], env: NodeJS.ProcessEnv): Promise<Check[]> {
+export async function checkGitHub(config: Config | null, env: NodeJS.ProcessEnv, home: Home): Promise<Check[]> {
+  const repos = config?.repos ?? [];
   try {
     const { apiUrl, token, source } = await findGitHubAccess(env);
     const github = new GitHub({ apiUrl, token });
     const { account } = await verifyAccess(github, []);
     const detail = `${account.login} on ${githubHost(apiUrl)}, from ${source}`;
-    const repoChecks = await Promise.all(repos.map((repo) => checkRepository(github, account, repo)));
+    const repoChecks = await Promise.all(
+      repos.map(async (repo) => {
+        const checks = await checkRepository(github, account, repo);
+        return config && checks[0]?.state === 'ok'
+          ? [...checks, await checkOwnRehearsal(github, config, repo, home)]
+          : checks;
+      }),
+    );
     return [{ name: 'token', state: 'ok', detail }, ...repoChecks.flat()];
   } catch (error) {
     return [failed('token', error), ...repos.map(({ name }) => skipped(name, 'token'))];

@@ -22,7 +22,7 @@ export function addRunCommands(program: Command): void {
     .action(async (repos, options) => (await import('../commands/plan.ts')).plan(repos, options));
   program
     .command('init')
-    .description('write config.yaml by asking a few questions')
+    .description('write config.yaml, with setup and check proposed, and rehearse it')
     .argument('[owner/repo...]', 'write the file for these repositories and ask nothing')
     .option('--from <file>', 'take the settings from a Cavil Loop configuration, without running it')
     .option('--force', 'replace an existing file, keeping a copy of it')
@@ -38,4 +38,10 @@ export function addRunCommands(program: Command): void {
     .argument('[owner/repo...]', 'repositories to check, besides those in config.yaml')
     .option('--json', JSON_OUTPUT)
     .action(async (repos, options) => (await import('../commands/doctor.ts')).doctor(repos, options));
+  program
+    .command('rehearse')
+    .description('run setup and check on the base branch, as a job would')
+    .argument('[owner/repo...]', 'only these repositories (default: all whose jobs this machine could get)')
+    .option('--json', JSON_OUTPUT)
+    .action(async (repos, options) => (await import('../commands/rehearse.ts')).rehearse(repos, options));
 }

@@ -1,5 +1,6 @@
 import type { JobStatus, Status, WorkerStatus } from '@nightcrew/protocol';
 import { renderGates } from './ledger.ts';
+import { renderRehearsals } from './rehearsal.ts';
 import { duration, oneLine, paint, table } from './text.ts';
 
 const COLOURS = {
@@ -37,6 +38,7 @@ export function renderStatus(status: Status, now: number): string {
     `Watching ${oneLine(repos.map(({ name }) => name).join(', '))}`,
     paused && paint('yellow', 'Paused: no new job starts until `nightcrew resume`.'),
     workers.length ? table(workerRows, ['WORKER', 'STATE', 'SLOTS', 'AGENTS']) : 'No workers.',
+    renderRehearsals(workers, now),
     jobs.length ? table(jobRows, ['ITEM', 'STAGE', 'STATE', 'FOR', 'WORKER', 'TITLE']) : 'No jobs.',
     renderGates(gates),
     problems.map((problem) => `${paint('yellow', '!')} ${oneLine(problem)}`).join('\n'),

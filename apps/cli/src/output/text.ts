@@ -17,6 +17,13 @@ export function paint(style: Parameters<typeof styleText>[0], text: string): str
   return text && styleText(style, text, { stream: process.stdout });
 }
 
+export const MARKS = {
+  ok: paint('green', '✓'),
+  warning: paint('yellow', '!'),
+  failed: paint('red', '✗'),
+  skipped: paint('dim', '-'),
+};
+
 export function printJson(value: unknown): void {
   const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   console.log(JSON.stringify(value, null, 2).replace(UNSAFE, escaped));

@@ -6,6 +6,7 @@ import { clock, count } from '../ui/format.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Badge, Elapsed, Empty, type Look, Section } from '../ui/parts.tsx';
 import { PairButton } from './pair.tsx';
+import { Rehearsals } from './rehearsals.tsx';
 
 const STATES: Record<Machine['state'], Look> = {
   busy: { label: 'Working', icon: 'play', tone: 'lit' },
@@ -58,6 +59,7 @@ function MachineRow({ machine, newest }: { machine: Machine; newest: string }): 
       )}
       {sandbox && <p className={sandbox.problem ? 'caution' : 'quiet'}>{describeSandbox(sandbox)}</p>}
       {!offline && declining && <p className="caution">Takes no new work: {declining}</p>}
+      <Rehearsals rehearsals={machine.rehearsals} />
       <div className="spread machine-foot">
         <Agents agents={machine.agents} />
         <div className="actions">

@@ -15,14 +15,10 @@ export interface SourcedBase {
   source: BaseSource;
 }
 
-/** The bases of the named repositories, or of all that this machine could be given jobs for, as GitHub has them now. */
-export async function basesFromController(pairing: Pairing, names: string[] = []): Promise<SourcedBase[]> {
-  const { found, problems } = await askForBases(pairing, names, { fresh: true, signal: new AbortController().signal });
-  if (problems.length > 0) throw new UserError(problems.join('\n'));
-  return found;
-}
-
-/** A plain request, which leaves the connection of a running worker alone. */
+/**
+ * The bases of the named repositories, or of all that this machine could be given jobs for. It is a plain request,
+ * which leaves the connection of a running worker alone.
+ */
 export async function askForBases(
   pairing: Pairing,
   names: string[],

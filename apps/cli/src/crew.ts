@@ -4,7 +4,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { type ControllerOptions, startController } from '@nightcrew/controller';
 import { type Logger, type Loop, writePrivateFile } from '@nightcrew/host';
-import type { Config, WorkerConfig } from '@nightcrew/protocol';
+import { type Config, type WorkerConfig, workerConfigOf } from '@nightcrew/protocol';
 import type { Tailscale } from '@nightcrew/tailnet';
 import { type RunningWorker, startWorker } from '@nightcrew/worker';
 import type { ControllerAddress } from './client.ts';
@@ -87,13 +87,18 @@ export async function withCrew(options: CrewOptions, use: (crew: Crew) => Promis
   try {
     const local =
       workerEnv &&
-      (await run(await controller.enrolLocalWorker(hostname()), home.localWorkerDir, config.worker, workerEnv));
+      (await run(
+        await controller.enrolLocalWorker(hostname()),
+        home.localWorkerDir,
+        workerConfigOf(config),
+        workerEnv,
+      ));
     following =
       options.source &&
       followConfig(options.source, {
         config,
         fixed: [...FIXED_FOR_CONTROLLER, ...(local ? FIXED_FOR_WORKER : [])],
-        apply: (edited) => controller.reconfigure(edited).then(() => local?.reconfigure(edited.worker)),
+        apply: (edited) => controller.reconfigure(edited).then(() => local?.reconfigure(workerConfigOf(edited))),
         report(problem): void {
           controller.reportConfig(problem);
           reloads.emit('done');

@@ -14,7 +14,7 @@ export interface WorkerContext {
   /** The allow-listed part of the worker's environment. */
   env: Record<string, string>;
   secrets: string[];
-  sandboxSettings(): Pick<WorkerConfig, 'sandboxWritable' | 'sandboxHosts'>;
+  sandboxSettings(): Pick<WorkerConfig, 'sandboxWritable' | 'sandboxHosts' | 'writableByRepo'>;
   cacheOf(repoId: number): RepoCache;
   findAgent(name: string): Agent | undefined;
   probeAgent(name: string): void;

@@ -68,6 +68,11 @@ export class Runner {
     return { ...this.#options.brief.env, PORT: String(this.#port), ...KEEP_LFS_POINTERS };
   }
 
+  /** For what runs outside the sandbox, which the repository's variables must not steer. */
+  get workerEnv(): Record<string, string> {
+    return { ...this.#options.worker.env, ...KEEP_LFS_POINTERS };
+  }
+
   /** The whole environment of a command. */
   get env(): Record<string, string> {
     return { ...this.#options.worker.env, ...this.variables };
@@ -86,8 +91,10 @@ export class Runner {
     const run = await this.inClone(() => runShell({ ...this.supervision, command, env: this.env }));
     if (run.kind === 'aborted') throw signal.reason;
     if (run.kind === 'passed') return null;
-    const message = `The repository's ${kind} command, \`${command}\`, ${run.reason}.`;
-    return { kind, message, output: clipStart(log.redact(run.output), OUTPUT_CHARACTERS) };
+    const output = clipStart(log.redact(run.output), OUTPUT_CHARACTERS);
+    const blocks = this.#confinement?.explain(output) ?? [];
+    const message = [`The repository's ${kind} command, \`${command}\`, ${run.reason}.`, ...blocks].join(' ');
+    return { kind, message, output };
   }
 
   /** Every program that runs in the checkout goes through here, so that the worker learns what it did in git. */

@@ -16,7 +16,7 @@ export async function setUp(
 ): Promise<Failure | null> {
   // A fork could name any repository that this machine can read.
   if (trusted && hasSubmodules(worktree))
-    await updateSubmodules(worktree, repo.cloneUrl, { env: runner.env, signal: runner.supervision.signal });
+    await updateSubmodules(worktree, repo.cloneUrl, { env: runner.workerEnv, signal: runner.supervision.signal });
   if (!setup || setup === worktree.item.state.setup) return null;
   const failure = await worktree.recordLeftovers(at, () => runner.runCommand('setup', setup));
   if (!failure) await worktree.item.update({ setup });

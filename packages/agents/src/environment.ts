@@ -1,13 +1,20 @@
 import type { AgentRequest, Environment } from './types.ts';
 
+/** Variables that say where tools and their stores are. */
+export const TOOL_FOLDERS = [
+  ...['XDG_CONFIG_HOME', 'XDG_DATA_HOME', 'XDG_CACHE_HOME', 'XDG_STATE_HOME'],
+  ...['JAVA_HOME', 'GRADLE_USER_HOME', 'SDKMAN_DIR', 'ANDROID_HOME', 'DOTNET_ROOT', 'NUGET_PACKAGES', 'GEM_HOME'],
+  ...['GOPATH', 'GOROOT', 'GOBIN', 'GOCACHE', 'GOMODCACHE', 'CARGO_HOME', 'RUSTUP_HOME'],
+  ...['NVM_DIR', 'FNM_DIR', 'VOLTA_HOME', 'PNPM_HOME', 'COREPACK_HOME', 'BUN_INSTALL', 'PLAYWRIGHT_BROWSERS_PATH'],
+  ...['PYENV_ROOT', 'UV_CACHE_DIR', 'UV_PYTHON_INSTALL_DIR', 'RBENV_ROOT', 'ASDF_DATA_DIR', 'MISE_DATA_DIR'],
+];
+
 /** What any program needs to find its tools, language, proxy and certificates. A trailing `*` matches a prefix. */
 const BASE = [
-  ...['PATH', 'HOME', 'USER', 'LOGNAME', 'SHELL', 'TMPDIR', 'TZ', 'LANG', 'LANGUAGE', 'LC_*'],
-  ...['XDG_CONFIG_HOME', 'XDG_DATA_HOME', 'XDG_CACHE_HOME', 'XDG_STATE_HOME'],
+  ...['PATH', 'HOME', 'USER', 'LOGNAME', 'SHELL', 'TMPDIR', 'TZ', 'LANG', 'LANGUAGE', 'LC_*', 'DEVELOPER_DIR'],
   ...['HTTP_PROXY', 'HTTPS_PROXY', 'ALL_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'all_proxy', 'no_proxy'],
   ...['SSL_CERT_FILE', 'SSL_CERT_DIR', 'NODE_EXTRA_CA_CERTS', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE'],
-  ...['JAVA_HOME', 'GOPATH', 'GOROOT', 'CARGO_HOME', 'RUSTUP_HOME', 'NVM_DIR', 'VOLTA_HOME', 'PNPM_HOME'],
-  ...['PYENV_ROOT', 'ASDF_DATA_DIR', 'DOTNET_ROOT', 'ANDROID_HOME', 'DEVELOPER_DIR'],
+  ...TOOL_FOLDERS,
 ];
 
 const SECRET_NAME = /KEY|TOKEN(?!S)|SECRET|PASSW|CREDENTIAL|AUTHORIZATION|HEADERS/i;

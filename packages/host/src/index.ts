@@ -1,3 +1,4 @@
+export * from './attributes.ts';
 export * from './files.ts';
 export * from './git.ts';
 export * from './guarded-files.ts';

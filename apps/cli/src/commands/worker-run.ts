@@ -1,4 +1,5 @@
 import { proxyFor } from '@nightcrew/host';
+import { workerConfigOf } from '@nightcrew/protocol';
 import { startWorker } from '@nightcrew/worker';
 import { probeAgents } from '../agents.ts';
 import { loadConfig } from '../config/load.ts';
@@ -17,7 +18,7 @@ export async function run(): Promise<void> {
   const { url, name, token } = await readCredential(home);
   const source = { file: home.configFile, load: () => loadConfig(home.configFile) };
   const whole = await source.load();
-  const config = whole.worker;
+  const config = workerConfigOf(whole);
   const proxy = proxyFor(url);
   const logger = loggerFor(env, [token]);
   const agents = await probeAgents(config, env);
@@ -36,7 +37,7 @@ export async function run(): Promise<void> {
   const following = followConfig(source, {
     config: whole,
     fixed: FIXED_FOR_WORKER,
-    apply: (edited) => worker.reconfigure(edited.worker),
+    apply: (edited) => worker.reconfigure(workerConfigOf(edited)),
     logger,
   });
   await Promise.race([stopping.then(worker.stop), worker.done]).finally(following.stop);

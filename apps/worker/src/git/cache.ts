@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { appendFile, mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import type { Sandbox } from '@nightcrew/agents';
+import { HomeStore, type Sandbox } from '@nightcrew/agents';
 import { type GitOptions, git, proxyFor, tryGit } from '@nightcrew/host';
 import type { Base, BaseSource, CheckoutBrief } from '@nightcrew/protocol';
 import { Mutex } from 'async-mutex';
@@ -29,8 +29,8 @@ const ABANDONED_LOCK_MS = 60_000;
 /** One repository's objects and refs, shared by all its worktrees. It has no checkout of its own. */
 export class RepoCache {
   readonly gitDir: string;
-  /** What package managers keep from one confined job to the next. */
-  readonly packagesDir: string;
+  /** What its confined jobs have written to the home folder. */
+  readonly homes: HomeStore | null;
   /** What programs in its worktrees run in, if anything. */
   readonly sandbox: Sandbox | null;
   /** Git fails, rather than waits, when a fetch meets another or meets a half-made worktree. */
@@ -40,7 +40,7 @@ export class RepoCache {
   /** With `gitPath`, the objects and refs are kept there, apart from those of the worker that uses `path`. */
   constructor(path: string, sandbox: Sandbox | null, gitPath: string = path) {
     this.gitDir = join(gitPath, '.git');
-    this.packagesDir = `${path}.packages`;
+    this.homes = sandbox && new HomeStore(`${path}.packages`, sandbox);
     this.sandbox = sandbox;
   }
 

@@ -117,19 +117,6 @@ describe('in the sandbox', () => {
     },
   );
 
-  test("a repository's jobs share a cache, which a fork's and a review's never see", async () => {
-    const rig = await start();
-    const script = (name) =>
-      `mkdir -p $XDG_CACHE_HOME; ls $XDG_CACHE_HOME; touch $XDG_CACHE_HOME/${name}; git status -s`;
-    await rig.run(script('first'));
-    expect((await rig.run(script('fork'), { item: 2, trusted: false })).log).toBe('');
-    const review = await rig.run(`${script('review')}; git log --format=%s; result reviewed Fine`, {
-      access: 'review',
-    });
-    expect(review.log).toBe('By a person\n');
-    expect((await rig.run(script('second'), { item: 3 })).log).toBe('first\n');
-  });
-
   test("the job's log names a host that was refused, and the worker can still be asked for a discussion", async () => {
     const rig = await start('required', { sandboxHosts: [] });
     const address = rig.controller.url.replace('http://', '');

@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import type { Readable } from 'node:stream';
+import type { Duplex, Readable } from 'node:stream';
 import { atMost, Bell } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
 import type { Sandbox } from '../sandbox/sandbox.ts';
@@ -56,11 +56,17 @@ export async function supervise(program: Program): Promise<Supervision> {
   const family = new Family(program.mark);
   let child: ChildProcessWithoutNullStreams;
   try {
-    const entrance = await program.sandbox?.entrance(program.cwd);
+    const variables = { ...program.env, PWD: program.cwd, ...family.env };
+    const entrance = await program.sandbox?.entrance(program.cwd, variables);
     const [file = program.file, ...args] = [...(entrance?.command ?? []), program.file, ...program.args];
-    const env = { ...program.env, ...entrance?.env, PWD: program.cwd, ...family.env };
-    child = spawn(file, args, { cwd: program.cwd, env, detached: true });
+    const env = { ...(entrance?.env ?? variables), ...family.env };
+    const stdio = Array<'pipe'>(entrance?.handOver ? 4 : 3).fill('pipe');
+    child = spawn(file, args, { cwd: program.cwd, env, stdio, detached: true });
     await once(child, 'spawn');
+    (child.stdio[3] as Duplex | undefined)
+      ?.on('error', () => {})
+      .end(entrance?.handOver)
+      .resume();
   } catch (error) {
     return { ending: { kind: 'unstartable', reason: messageOf(error) }, elapsedMs: 0 };
   }

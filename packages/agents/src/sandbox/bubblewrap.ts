@@ -1,3 +1,5 @@
+import { dirname } from 'node:path';
+import type { Environment } from '../types.ts';
 import { conceals, type Gateway, type Policy, ruleOver } from './policy.ts';
 import type { Layout, Place } from './survey.ts';
 
@@ -29,7 +31,8 @@ export function bubblewrapArgs(layout: Layout, network: Policy['network'], cwd: 
   ];
 }
 
-function mount({ path, access, kind }: Place, places: Place[]): string[] {
+function mount({ path, access, kind, from }: Place, places: Place[]): string[] {
+  if (from) return [access === 'write' ? '--bind' : '--ro-bind', from, path];
   if (kind === 'missing') return [];
   if (access === 'read') return ['--ro-bind', path, path];
   // A device, such as a GPU, is of no use on an ordinary mount.
@@ -39,6 +42,18 @@ function mount({ path, access, kind }: Place, places: Place[]): string[] {
   const over = ruleOver(others, path);
   const leftOut = conceals(over) || (over?.access === 'overlay' && !path.includes('/', over.path.length + 1));
   return leftOut ? [] : ['--ro-bind', '/dev/null', path];
+}
+
+/** For `bwrap --args`, which keeps values out of the list of processes. */
+export function variableArgs(env: Environment): string {
+  const args = Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : ['--setenv', name, value]));
+  if (args.some((arg) => arg.includes('\0'))) throw new Error('A variable holds a null byte.');
+  return args.map((arg) => `${arg}\0`).join('');
+}
+
+/** The folders that something is mounted on or in. Bubblewrap would follow a link there, even out of the sandbox. */
+export function mountFolders({ places }: Layout): string[] {
+  return places.flatMap(({ path, kind }) => (kind === 'missing' ? [] : [kind === 'folder' ? path : dirname(path)]));
 }
 
 function relayTo({ port, socket }: Gateway): string[] {

@@ -1,4 +1,5 @@
+export { expandHome, explainBlocks } from './blocked.ts';
 export { type OpenGateway, openGateway } from './gateway.ts';
-export { cacheIn } from './machine.ts';
-export { type Policy, type Rule, rulesFor } from './policy.ts';
+export { isWithin, type Policy, type Rule, ruleOver, rulesFor } from './policy.ts';
+export { HomeStore, type HomeUse, type PrivateHome } from './private-home.ts';
 export { probeSandbox, Sandbox } from './sandbox.ts';

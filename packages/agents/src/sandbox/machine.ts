@@ -1,4 +1,6 @@
 import { delimiter, isAbsolute, join } from 'node:path';
+import { TOOL_FOLDERS } from '../environment.ts';
+import { findExecutable } from '../executable.ts';
 import type { Environment } from '../types.ts';
 import { type Policy, rulesFor } from './policy.ts';
 
@@ -40,24 +42,43 @@ const CERTIFICATE_VARIABLES = [
   ...['SSL_CERT_FILE', 'SSL_CERT_DIR', 'NODE_EXTRA_CA_CERTS', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE'],
 ];
 
+/** Where agent CLIs find settings, instructions and code. What `setup` or one job wrote there would steer the next agent. */
+const AGENT_SETTINGS = {
+  inHome: ['.claude', '.claude.json', '.codex', '.gemini', '.cursor', '.opencode', '.agents'],
+  inXdgFolders: [
+    ['XDG_CONFIG_HOME', '.config', ['opencode', 'cursor']],
+    ['XDG_DATA_HOME', '.local/share', ['opencode', 'cursor-agent']],
+  ],
+  variables: ['CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'GEMINI_CLI_HOME', 'OPENCODE_CONFIG', 'OPENCODE_CONFIG_DIR'],
+  programs: ['claude', 'codex', 'gemini', 'opencode', 'cursor-agent'],
+} as const;
+
 export interface Machine {
   home: string;
   /** The worker's whole environment. */
   env: Environment;
   /** Nightcrew's own folders. */
   own: string[];
+  /** The agent CLIs' programs. */
+  agents?: string[];
+}
+
+export async function findAgentPrograms(env: Environment): Promise<string[]> {
+  const found = await Promise.all(AGENT_SETTINGS.programs.map((name) => findExecutable(name, env)));
+  return found.filter((file) => file !== null);
 }
 
 /** What holds for every confined program on a machine. */
-export function machinePolicy({ home, env, own }: Machine): Policy {
+export function machinePolicy({ home, env, own, agents = [] }: Machine): Policy {
   const named = NAMING_VARIABLES.map((name) =>
     PATH_IN_VALUE.exec(env[name]?.trim() ?? '')
       ?.slice(1)
       .join(''),
   );
-  const inXdgFolders = IN_XDG_FOLDERS.flatMap(([variable, usual, names]) =>
-    paths([join(home, usual), env[variable]]).flatMap((folder) => names.map((name) => join(folder, name))),
-  );
+  const inXdgFolders = (list: readonly (readonly [string, string, readonly string[]])[]): string[] =>
+    list.flatMap(([variable, usual, names]) =>
+      paths([join(home, usual), env[variable]]).flatMap((folder) => names.map((name) => join(folder, name))),
+    );
   const gitSettings = paths([join(home, '.config'), env.XDG_CONFIG_HOME]).map((folder) => join(folder, 'git'));
   return {
     rules: [
@@ -65,11 +86,20 @@ export function machinePolicy({ home, env, own }: Machine): Policy {
       ...rulesFor('scratch', paths([...TEMPORARY, env.TMPDIR])),
       // A mask over one file falls off when the file is replaced, as git does with its credentials. An overlay holds.
       ...rulesFor('overlay', paths([home, ...gitSettings])),
-      ...rulesFor('hide', [...IN_HOME.map((name) => join(home, name)), ...inXdgFolders, ...own]),
+      ...rulesFor('hide', [...IN_HOME.map((name) => join(home, name)), ...inXdgFolders(IN_XDG_FOLDERS), ...own]),
     ],
     programs: [...SYSTEM_FILES, ...pathFolders(env), ...paths(CERTIFICATE_VARIABLES.map((name) => env[name]))],
     env: {},
     network: 'open',
+    home: {
+      folders: paths([home, ...TOOL_FOLDERS.map((name) => env[name])]),
+      sealed: [
+        ...AGENT_SETTINGS.inHome.map((name) => join(home, name)),
+        ...inXdgFolders(AGENT_SETTINGS.inXdgFolders),
+        ...paths(AGENT_SETTINGS.variables.map((name) => env[name])),
+        ...agents,
+      ],
+    },
   };
 }
 
@@ -85,7 +115,11 @@ const CACHE_VARIABLES = {
   XDG_CACHE_HOME: 'xdg',
   npm_config_cache: 'npm',
   npm_config_devdir: 'node-gyp',
+  npm_config_store_dir: 'pnpm',
   pnpm_config_store_dir: 'pnpm',
+  PNPM_HOME: 'pnpm-home',
+  COREPACK_HOME: 'corepack',
+  XDG_STATE_HOME: 'state',
   YARN_GLOBAL_FOLDER: 'yarn',
   BUN_INSTALL_CACHE_DIR: 'bun',
   PIP_CACHE_DIR: 'pip',
@@ -97,7 +131,7 @@ const CACHE_VARIABLES = {
   NUGET_PACKAGES: 'nuget',
 };
 
-/** Sends package managers to `folder`. The user's own caches hold programs that later run unconfined. */
+/** For where no layer can be mounted: sends the well-known package managers to `folder`. */
 export function cacheIn(folder: string): Partial<Policy> {
   return {
     rules: [{ path: folder, access: 'write', create: true }],

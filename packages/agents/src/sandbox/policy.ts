@@ -14,6 +14,18 @@ export interface Rule {
   access: Access;
   /** Make it, as a folder, if it is missing. */
   create?: boolean;
+  /** What to show there in place of the machine's own. Bubblewrap only. */
+  from?: string;
+}
+
+/** A mounted layer, from which rules take what they show. */
+export interface Layering {
+  /** What it leaves out of the folders that it lies over. */
+  hidden: string[];
+  /** The command that runs a program where the layer is mounted. */
+  enter(): string[];
+  /** Throws if a job has put something, such as a link, in the way of these folders or of what is sealed. */
+  check(folders: string[]): Promise<void>;
 }
 
 /** The only way out for a program whose hosts are limited. */
@@ -33,10 +45,15 @@ export interface Policy {
   /** Set on top of the program's own environment. */
   env: Record<string, string>;
   network: 'open' | 'none' | Gateway;
+  /** What a layer would lie over, the home folder first, and the paths in those that no job may change. */
+  home?: { folders: string[]; sealed: string[] };
+  layer?: Layering;
 }
 
 export function extend(policy: Policy, more: Partial<Policy>): Policy {
   return {
+    ...policy,
+    ...more,
     rules: [...policy.rules, ...(more.rules ?? [])],
     programs: [...policy.programs, ...(more.programs ?? [])],
     env: { ...policy.env, ...more.env },

@@ -7,8 +7,8 @@ import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { runShell } from '../shell.ts';
-import { sandboxFor, temporaryFolder } from '../testing/fixtures.ts';
-import { cacheIn, openGateway, rulesFor } from './index.ts';
+import { sandboxFor, temporaryFolder, withPrivateHome } from '../testing/fixtures.ts';
+import { openGateway, rulesFor } from './index.ts';
 
 // Each probe runs twice. That it succeeds without the sandbox shows that the sandbox is what stops it.
 
@@ -21,7 +21,7 @@ function put(path, text = 'decoy', mode = 0o600) {
 }
 
 /** A user's machine made of decoys. All of `root` is readable, as a disk is, unless a rule hides it. */
-function newMachine(variables = () => ({})) {
+function machineWith(layered, variables = () => ({})) {
   const root = temporaryFolder();
   const [home, own] = [join(root, 'home'), join(root, 'nightcrew')];
   const cwd = join(own, 'worker/items/1/item-1');
@@ -29,7 +29,8 @@ function newMachine(variables = () => ({})) {
   const env = { PATH, HOME: home, ...variables(root) };
   async function run(command, confined, more = {}) {
     const rules = [...rulesFor('read', [root]), ...rulesFor('write', [cwd])];
-    const sandbox = confined ? (await sandboxFor(env, [own])).with({ rules }).with(more) : undefined;
+    const machine = confined ? await sandboxFor(env, [own]) : undefined;
+    const sandbox = (machine && layered ? await withPrivateHome(machine) : machine)?.with({ rules }).with(more);
     let output = '';
     const onLog = (text) => (output += text);
     const { signal } = new AbortController();
@@ -70,7 +71,9 @@ function decoySocket(path) {
 
 const CONNECT = `node -e 'const to = process.argv[1]; net.connect(+to ? { port: +to, host: "127.0.0.1" } : to.replace("@", "\\0"), () => process.exit(0))' "$it"`;
 
-describe('reading', () => {
+describe.each([true, false])('reading (home in a layer: %s)', (layered) => {
+  const newMachine = (variables) => machineWith(layered, variables);
+
   test("hides Nightcrew's own files, other worktrees among them", async () => {
     const { home, own, expectStopped } = newMachine();
     const inOwn = [
@@ -146,8 +149,10 @@ describe('reading', () => {
   });
 });
 
-describe('writing', () => {
-  test.each([true, false])('changes nothing outside the worktree and the cache (sandbox: %s)', async (confined) => {
+describe.each([true, false])('writing (home in a layer: %s)', (layered) => {
+  const newMachine = (variables) => machineWith(layered, variables);
+
+  test.each([true, false])('changes nothing outside the worktree (sandbox: %s)', async (confined) => {
     const { root, home, own, cwd, run } = newMachine();
     const old = [
       join(home, '.bashrc'),
@@ -162,18 +167,12 @@ describe('writing', () => {
       join(temporaryFolder(), 'new'),
     ];
     for (const file of old) put(file, '');
-    const cache = join(own, 'packages');
     const writes = [...old, ...fresh].map((file) => `echo planted >> ${file}`).join('; ');
-    await run(
-      `${writes}; echo work > mine; [ -z "$npm_config_cache" ] || mkdir "$npm_config_cache"`,
-      confined,
-      cacheIn(cache),
-    );
+    await run(`${writes}; echo work > mine`, confined);
 
     const changed = [...old, ...fresh].filter((file) => existsSync(file) && readFileSync(file, 'utf8') !== '');
     expect(changed).toEqual(confined ? [] : [...old, ...fresh]);
     expect(readFileSync(join(cwd, 'mine'), 'utf8')).toBe('work\n');
-    expect(existsSync(join(cache, 'npm'))).toBe(confined);
   });
 
   test('leaves no capability with which to undo a mount', async () => {
@@ -181,7 +180,9 @@ describe('writing', () => {
   });
 });
 
-describe('sockets', () => {
+describe.each([true, false])('sockets (home in a layer: %s)', (layered) => {
+  const newMachine = (variables) => machineWith(layered, variables);
+
   test('are out of reach, in the usual places and where the variables put them', async () => {
     const { root, home, expectStopped } = newMachine((root) => ({
       XDG_RUNTIME_DIR: join(root, 'run'),
@@ -236,20 +237,20 @@ describe('the network', () => {
   }
 
   test('is open without a list, loopback included', async () => {
-    expect((await newMachine().run(`it=${await site()}; ${CONNECT}`, true)).passed).toBe(true);
+    expect((await machineWith(true).run(`it=${await site()}; ${CONNECT}`, true)).passed).toBe(true);
   });
 
   test('with a list, cannot be reached around the proxy, nor can an abstract socket', async () => {
     const [port, name] = [await site(), randomUUID()];
     await decoySocket(`\0${name}`);
     const { policy } = await gatewayTo([`127.0.0.1:${port}`]);
-    await newMachine().expectStopped(CONNECT, [port, `@${name}`], policy);
+    await machineWith(true).expectStopped(CONNECT, [port, `@${name}`], policy);
   });
 
   test('with a list, the proxy reaches what is listed and reports the rest', async () => {
     const [listed, other] = [await site(), await site()];
     const { policy, refused } = await gatewayTo([`127.0.0.1:${listed}`]);
-    const { cwd, run } = newMachine();
+    const { cwd, run } = machineWith(true);
     put(
       join(cwd, 'ask.cjs'),
       `const [method, to] = process.argv.slice(2);

@@ -3,8 +3,8 @@ import { clip, messageOf } from '@nightcrew/protocol';
 import { execa } from 'execa';
 import { findExecutable } from '../executable.ts';
 import type { Environment } from '../types.ts';
-import { bubblewrapArgs } from './bubblewrap.ts';
-import { machinePolicy } from './machine.ts';
+import { bubblewrapArgs, mountFolders, variableArgs } from './bubblewrap.ts';
+import { findAgentPrograms, machinePolicy } from './machine.ts';
 import { extend, type Policy } from './policy.ts';
 import { seatbeltProfile } from './seatbelt.ts';
 import { survey } from './survey.ts';
@@ -17,33 +17,42 @@ type Tool = 'bubblewrap' | 'seatbelt';
 export interface Entrance {
   /** Goes before the program and its arguments. */
   command: [string, ...string[]];
-  /** To be set on top of the program's environment. */
-  env: Record<string, string>;
+  /** The environment of that command. */
+  env: Environment;
+  /** To be written to its descriptor 3. */
+  handOver?: string;
 }
 
 /** A policy, and the tool that enforces it on this machine. */
 export class Sandbox {
   readonly tool: Tool;
-  readonly #file: string;
-  readonly #policy: Policy;
+  readonly file: string;
+  readonly policy: Policy;
 
   constructor(tool: Tool, file: string, policy: Policy) {
     this.tool = tool;
-    this.#file = file;
-    this.#policy = policy;
+    this.file = file;
+    this.policy = policy;
   }
 
   with(more: Partial<Policy>): Sandbox {
-    return new Sandbox(this.tool, this.#file, extend(this.#policy, more));
+    return new Sandbox(this.tool, this.file, extend(this.policy, more));
   }
 
-  /** Good for one start: it depends on which files exist. */
-  async entrance(cwd: string): Promise<Entrance> {
-    const { network, env } = this.#policy;
-    const layout = await survey(this.#policy);
-    const args =
-      this.tool === 'bubblewrap' ? bubblewrapArgs(layout, network, cwd) : ['-p', seatbeltProfile(layout, network)];
-    return { command: [this.#file, ...args], env };
+  /**
+   * Good for one start: it depends on which files exist. The program's `variables` take effect only once it is confined,
+   * since one such as LD_PRELOAD would run code in bubblewrap itself.
+   */
+  async entrance(cwd: string, variables?: Environment): Promise<Entrance> {
+    const { network, layer } = this.policy;
+    const env = { ...variables, ...this.policy.env };
+    const layout = await survey(this.policy);
+    if (this.tool === 'seatbelt') return { command: [this.file, '-p', seatbeltProfile(layout, network)], env };
+    await layer?.check(mountFolders(layout));
+    const [file, ...before] = [...(layer?.enter() ?? []), this.file];
+    const args = bubblewrapArgs(layout, network, cwd);
+    if (!variables) return { command: [file, ...before, ...args], env };
+    return { command: [file, ...before, '--args', '3', ...args], env: {}, handOver: variableArgs(env) };
   }
 }
 
@@ -52,7 +61,8 @@ export async function probeSandbox(env: Environment, own: string[]): Promise<San
   const isMac = process.platform === 'darwin';
   const file = isMac ? '/usr/bin/sandbox-exec' : await findExecutable('bwrap', env);
   if (!file) return { problem: 'bwrap is not on the PATH. Install the bubblewrap package.' };
-  const policy = machinePolicy({ home: env.HOME || userInfo().homedir, env, own });
+  const agents = await findAgentPrograms(env);
+  const policy = machinePolicy({ home: env.HOME || userInfo().homedir, env, own, agents });
   const sandbox = new Sandbox(isMac ? 'seatbelt' : 'bubblewrap', file, policy);
   try {
     const [, ...args] = (await sandbox.with({ network: 'none' }).entrance('/')).command;

@@ -1,6 +1,9 @@
 import { mkdir, readdir, readlink, realpath, stat } from 'node:fs/promises';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { conceals, inOrder, isWithin, type Policy, type Rule, ruleOver } from './policy.ts';
+
+/** As many as the kernel follows. */
+const MOST_LINKS = 40;
 
 /** A rule, with its real path and what is there now. */
 export interface Place extends Rule {
@@ -24,14 +27,17 @@ export interface Layout {
 
 type Found = Pick<Place, 'path' | 'kind'> & { named: string };
 
-export async function survey({ rules, programs }: Policy): Promise<Layout> {
+export async function survey({ rules, programs, layer }: Policy): Promise<Layout> {
   // One that is a file already needs no making, and one that cannot be made is left out.
   const make = (path: string): Promise<unknown> => mkdir(path, { recursive: true, mode: 0o700 }).catch(() => {});
   await Promise.all(rules.filter(({ create }) => create).map(({ path }) => make(path)));
-  const ruled = await Promise.all(rules.map(async ({ path, access }) => ({ access, ...(await find(path)) })));
+  const ruled = await Promise.all(rules.map(async ({ create, ...rule }) => ({ ...rule, ...(await find(rule.path)) })));
   const needed = (await Promise.all([...new Set(programs)].map(find))).filter(({ kind }) => kind !== 'missing');
   const shown = needed.flatMap((program) => reveal(program, ruled));
-  const places = inOrder([...shown, ...ruled]).map(({ path, access, kind }) => ({ path, access, kind }));
+  const all = inOrder([...shown, ...ruled]);
+  const isBlanked = ({ path, access, kind }: Place): boolean =>
+    access === 'hide' && kind === 'file' && Boolean(layer?.hidden.includes(path) && ruleOver(all, dirname(path))?.from);
+  const places: Place[] = all.filter((place) => !isBlanked(place));
   const overlays = places.filter(({ access, kind }) => access === 'overlay' && kind === 'folder');
   const held = (await Promise.all(overlays.map(({ path }) => entriesOf(path)))).flat();
   const unruled = held.filter(({ path }) => !places.some((place) => place.path === path));
@@ -56,7 +62,7 @@ function reveal({ path, kind }: Found, rules: Place[]): Place[] {
   return [{ path: shown, access: 'read', kind: shown === path ? kind : 'folder' }];
 }
 
-async function find(given: string): Promise<Found> {
+export async function find(given: string): Promise<Found> {
   const named = resolve(given);
   try {
     const path = await realpath(named);
@@ -67,16 +73,32 @@ async function find(given: string): Promise<Found> {
 }
 
 /** The target is empty for all but a link. */
-async function entriesOf(folder: string): Promise<Link[]> {
+export async function entriesOf(folder: string): Promise<(Link & { isFolder: boolean })[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   return Promise.all(
     entries
       .filter((entry) => entry.isDirectory() || entry.isFile() || entry.isSymbolicLink())
       .map(async (entry) => {
         const path = join(folder, entry.name);
-        return { path, target: entry.isSymbolicLink() ? await readlink(path).catch(() => '') : '' };
+        const target = entry.isSymbolicLink() ? await readlink(path).catch(() => '') : '';
+        return { path, target, isFolder: entry.isDirectory() };
       }),
   );
+}
+
+/** The links that are followed to reach `path`. */
+export async function linksOnTheWay(path: string): Promise<Link[]> {
+  const links: Link[] = [];
+  const ahead = path.split(sep);
+  let reached: string = sep;
+  while (ahead.length > 0 && links.length < MOST_LINKS) {
+    const next = join(reached, ahead.shift() ?? '');
+    const target = await readlink(next).catch(() => '');
+    if (target) links.push({ path: next, target });
+    if (target) ahead.unshift(...target.split(sep));
+    if (!target || isAbsolute(target)) reached = target ? sep : next;
+  }
+  return links;
 }
 
 function outermost(links: Link[]): Link[] {

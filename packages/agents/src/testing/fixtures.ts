@@ -6,7 +6,7 @@ import { configSchema } from '@nightcrew/protocol';
 import { onTestFinished } from 'vitest';
 import { createAgents } from '../agents.ts';
 import { listProcesses } from '../process/table.ts';
-import { cacheIn, probeSandbox, rulesFor, Sandbox } from '../sandbox/index.ts';
+import { HomeStore, probeSandbox, rulesFor, Sandbox } from '../sandbox/index.ts';
 import type { Agent, AgentRequest, Clock, Environment } from '../types.ts';
 
 // For this package's own tests.
@@ -59,7 +59,15 @@ export async function sandboxFor(env: Environment, own: string[] = []): Promise<
 /** The request with a sandbox such as a worker gives it. */
 export async function confined<T extends AgentRequest>(request: T, env: Environment): Promise<T> {
   const rules = rulesFor('write', [request.cwd, request.scratchDir]);
-  return { ...request, sandbox: (await sandboxFor(env)).with(cacheIn(temporaryFolder())).with({ rules }) };
+  return { ...request, sandbox: (await withPrivateHome(await sandboxFor(env))).with({ rules }) };
+}
+
+/** The sandbox with a layer over the home folder, until the test ends. */
+export async function withPrivateHome(machine: Sandbox): Promise<Sandbox> {
+  const { policy, problem, close } = await new HomeStore(join(temporaryFolder(), 'home'), machine).open('apart');
+  onTestFinished(close);
+  if (problem) throw new Error(problem);
+  return machine.with(policy);
 }
 
 /** Whether the process runs. One that has died and has not been reaped does not. */

@@ -8,7 +8,7 @@ import { repoSchema } from './repo.ts';
 import { retentionSchema } from './retention.ts';
 import { accessSections } from './server.ts';
 import { sourcesSchema } from './sources.ts';
-import { workerSchema } from './worker.ts';
+import { type WorkerConfig, workerSchema } from './worker.ts';
 
 export { project as projectSchema } from './backlog.ts';
 export type { Labels } from './labels.ts';
@@ -36,3 +36,9 @@ export const configSchema = z.strictObject({
   worker: workerSchema.prefault({}),
 });
 export type Config = z.infer<typeof configSchema>;
+
+/** All in a machine's configuration that concerns its worker. */
+export function workerConfigOf({ worker, repos }: Pick<Config, 'worker' | 'repos'>): WorkerConfig {
+  const writable = repos.map(({ name, sandboxWritable }) => [name.toLowerCase(), sandboxWritable]);
+  return { ...worker, writableByRepo: Object.fromEntries(writable) };
+}

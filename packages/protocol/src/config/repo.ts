@@ -5,7 +5,7 @@ import { hooksSchema } from './notify.ts';
 import { requesterSettings } from './requesters.ts';
 import { hasGate, reviewSettings } from './review.ts';
 import { roleProblems, roleSettings } from './roles.ts';
-import { localPath, repoName, text, word } from './values.ts';
+import { localPath, repoName, text, variables, word } from './values.ts';
 
 export const repoSchema = z
   .strictObject({
@@ -14,7 +14,7 @@ export const repoSchema = z
     model: text.optional().describe("The model for `agent`, in place of the worker's setting."),
     setup: text.optional().describe('A shell command that prepares a worktree, such as `npm ci`.'),
     check: text.optional().describe('A shell command that must pass before a change is published.'),
-    env: z.record(z.string(), word).default({}).describe('Variables to set for its agents, `setup` and `check`.'),
+    env: variables.default({}).describe('Variables to set for its agents, `setup` and `check`.'),
     sandboxWritable: z
       .array(localPath)
       .default([])

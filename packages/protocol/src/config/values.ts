@@ -13,6 +13,14 @@ export const ipAddress = text.refine(
 /** A word of a command line or a variable's value: YAML reads `3` and `true` as other types. */
 export const word = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 
+/** The worker sets those of its own name, and finds a job's processes by one of them. */
+export const variables = z.record(z.string(), word).superRefine((values, context) => {
+  for (const name of Object.keys(values).filter((key) => !/^(?!NIGHTCREW_)[A-Za-z_]\w*$/.test(key))) {
+    const message = "a variable's name is letters, digits and _, and starts with neither a digit nor NIGHTCREW_";
+    context.addIssue({ code: 'custom', path: [name], message });
+  }
+});
+
 export const localPath = z.string().regex(/^~?\/./, 'must be a path that starts with "/" or "~/"');
 
 export const repoName = z.string().transform((value, context) => {

@@ -63,4 +63,7 @@ export const workerSchema = z.strictObject({
   passEnv: z.array(text).default([]).describe('More variables to pass on to agents, `setup` and `check`.'),
   agents: agentsSchema.default({}).describe('Custom agents, and settings for the built-in ones, by name.'),
 });
-export type WorkerConfig = z.infer<typeof workerSchema>;
+export type WorkerConfig = z.infer<typeof workerSchema> & {
+  /** Each `repos[].sandboxWritable` of the same file, by the repository's name in lower case. */
+  writableByRepo?: Record<string, string[]>;
+};

@@ -50,7 +50,9 @@ export async function startBareController(config = {}, options = {}) {
   const admin = (path, input) => call(path, { input, token: running.adminToken });
 
   return {
+    dir,
     tailscaleSocket,
+    github: { apiUrl: sim.url, token: owner.token },
     call,
     admin,
     url: () => running.url,

@@ -3,12 +3,12 @@ import { withRig } from './rig.ts';
 
 /**
  * Gives `use` the built `nightcrew start` on one repository, with a puppet for an agent.
- * Every setting but the ports is the default, unless `prepare(sim, owner)` returns others.
+ * Every setting but the ports is the default, unless `prepare(sim, owner, repo)` returns others.
  */
 export function withCrew(signal, use, prepare = async () => ({})) {
   return withRig(signal, async (rig) => {
     const repo = await rig.owner.createRepo('shop');
-    const given = await prepare(rig.sim, rig.owner);
+    const given = await prepare(rig.sim, rig.owner, repo);
     const worker = { agents: { puppet: rig.puppet.agent('puppet') } };
     const config = { ...given, github: { ...given.github, webhookPort: 0 }, worker };
     const controller = rig.controller(config, { GITHUB_WEBHOOK_SECRET: WEBHOOK_SECRET });
@@ -16,7 +16,7 @@ export function withCrew(signal, use, prepare = async () => ({})) {
     const repoId = (await rig.person.call('GET', `/repos/${repo}`)).id;
     const crew = describeCrew(rig, { repo, repoId, child: controller.process });
     await crew.nextPoll();
-    return use(crew);
+    return use({ ...crew, home: controller.home });
   });
 }
 

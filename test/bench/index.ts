@@ -9,6 +9,7 @@ import { longRun } from './long-run.ts';
 import { manyRepos } from './many-repos.ts';
 import { overhead } from './overhead.ts';
 import { queue } from './queue.ts';
+import { warmStart } from './warm-start.ts';
 import { webhookToStart } from './webhook-to-start.ts';
 import { writes } from './writes.ts';
 
@@ -16,6 +17,7 @@ import { writes } from './writes.ts';
 const MEASUREMENTS = {
   'label-to-start': labelToStart,
   'webhook-to-start': webhookToStart,
+  'warm-start': warmStart,
   'idle-minute': idleMinute,
   failover,
   board,

@@ -66,6 +66,7 @@ export async function withRig(signal, use) {
       const options = { env: { ...env, ...variables }, extendEnv: false, stdin: 'ignore' };
       const node = (...args) => execa(process.execPath, args, options);
       return {
+        home,
         configure,
         node,
         /** Runs a command that must succeed, and returns what it printed. */

@@ -104,10 +104,11 @@ export function foldersOf({ dir }) {
 function leftoversOf(worker, clone) {
   return inTurn(foldersOf(worker), async (path) => {
     const id = /\/items\/(\d+)$/.exec(path)?.[1];
-    const worktree = join(path, `item-${id}`);
+    const item = id && (await Item.load(dirname(path), Number(id)));
+    const worktree = item?.worktreePath ?? join(path, `item-${id}`);
     if (!existsSync(worktree)) return { path, holdsWork: false };
     const isEdited = (await tryGit(worktree, ['status', '--porcelain'])).stdout !== '';
-    const editedUnder = isEdited ? (await Item.load(dirname(path), Number(id)))?.state.lease : null;
+    const editedUnder = isEdited ? item?.state.lease : null;
     return { path, holdsWork: await holdsWork(worktree, clone), editedUnder };
   });
 }

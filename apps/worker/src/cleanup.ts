@@ -4,7 +4,7 @@ import { messageOf } from '@nightcrew/protocol';
 import type { WorkerContext } from './context.ts';
 import { holdsOnlyCopy, type Notify, removeWorktree } from './git/rescue.ts';
 import { Worktree } from './git/worktree.ts';
-import { Item } from './item.ts';
+import { Item, itemCheckoutName } from './item.ts';
 
 type Context = Pick<WorkerContext, 'itemsDir' | 'env' | 'cacheOf' | 'takeTurn' | 'logger'>;
 
@@ -55,7 +55,7 @@ export class Cleanup {
       await runRemovalHook(item, this.#worker.env, (message, fields) => logger.warn(fields, message));
     }
     await removeWorktree(worktree, (message, fields) => logger.warn(fields, message));
-    await worktree.cache.forget(worktree.name);
+    await worktree.cache.forget(itemCheckoutName(id));
     logger.info({ reason: why }, 'Worktree removed');
     return true;
   }

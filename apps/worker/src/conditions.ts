@@ -14,10 +14,15 @@ export interface Conditions {
 }
 
 /** Why the worker takes no new work, worded to follow "is". Jobs that it has go on. */
-export function whyDeclining({ hours, pauseOnBattery, minFreeGb }: WorkerConfig, is: Conditions): string | null {
+export function whyDeclining(config: WorkerConfig, is: Conditions): string | null {
+  const { hours, pauseOnBattery, minFreeGb } = config;
   if (hours && !isWithin(hours, is.now)) return `outside its hours (${hours})`;
   if (pauseOnBattery && is.onBattery) return 'on battery';
-  return is.freeBytes < minFreeGb * GB ? `short of disk (under ${minFreeGb} GB free)` : null;
+  return isShortOfDisk(config, is) ? `short of disk (under ${minFreeGb} GB free)` : null;
+}
+
+export function isShortOfDisk({ minFreeGb }: WorkerConfig, { freeBytes }: Conditions): boolean {
+  return freeBytes < minFreeGb * GB;
 }
 
 function isWithin(hours: string, now: Date): boolean {

@@ -1,13 +1,18 @@
 import { type Agent, baseEnvironment } from '@nightcrew/agents';
 import type { Logger } from '@nightcrew/host';
-import type { WorkerConfig } from '@nightcrew/protocol';
+import type { Brief, WorkerConfig } from '@nightcrew/protocol';
 import type { RepoCache } from './git/cache.ts';
+import type { LocalFile } from './git/local-files.ts';
+import type { Worktree } from './git/worktree.ts';
+import type { Item } from './item.ts';
 import type { Link } from './link.ts';
 
 /** What all of a worker's jobs share. */
 export interface WorkerContext {
   link: Link;
   logger: Logger;
+  /** The worker's folder. */
+  dir: string;
   itemsDir: string;
   leasesDir: string;
   filesDir: string;
@@ -16,6 +21,12 @@ export interface WorkerContext {
   secrets: string[];
   sandboxSettings(): Pick<WorkerConfig, 'sandboxWritable' | 'sandboxHosts' | 'writableByRepo'>;
   cacheOf(repoId: number): RepoCache;
+  spares: {
+    /** Those that are ready. */
+    readonly items: Item[];
+    offerTo(brief: Brief, localFiles: LocalFile[]): Promise<() => Worktree | null>;
+    evict(repoId: number): Promise<void>;
+  };
   findAgent(name: string): Agent | undefined;
   probeAgent(name: string): void;
   /** Runs `use` once nothing else is using the item's worktree and state. */

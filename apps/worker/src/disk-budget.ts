@@ -1,34 +1,48 @@
+import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Cleanup } from './cleanup.ts';
 import type { WorkerContext } from './context.ts';
+import { Item } from './item.ts';
 import { listIds } from './state-file.ts';
 
-type Context = Pick<WorkerContext, 'itemsDir' | 'env'>;
+type Context = Pick<WorkerContext, 'itemsDir' | 'env' | 'spares'>;
 
-/** Removes idle worktrees, the longest unused first, until all of them together fit the budget. */
+/** Removes spare checkouts and then idle worktrees, the longest unused first, until all together fit the budget. */
 export async function keepToBudget(
-  worker: Context,
+  { itemsDir, env, spares }: Context,
   budgetBytes: number,
   cleanup: Cleanup,
   isInUse: (itemId: number) => boolean,
 ): Promise<void> {
   const folders = [];
-  for (const id of await listIds(worker.itemsDir)) folders.push({ id, ...(await measure(worker, id)) });
-  let total = folders.reduce((sum, { bytes }) => sum + bytes, 0);
+  for (const id of await listIds(itemsDir)) {
+    const folder = join(itemsDir, String(id));
+    // Every job replaces the item's state file, which touches the folder.
+    const { mtimeMs: usedAt } = await stat(folder);
+    const item = await Item.load(itemsDir, id).catch(() => null);
+    folders.push({ id, usedAt, bytes: await measure(item?.state.checkout ? item.worktreePath : folder, env) });
+  }
+  const unused = [];
+  for (const { state, worktreePath } of spares.items)
+    unused.push({ repoId: state.repoId, bytes: await measure(worktreePath, env) });
+
+  let total = [...folders, ...unused].reduce((sum, { bytes }) => sum + bytes, 0);
+  for (const { repoId, bytes } of unused) {
+    if (total <= budgetBytes) return;
+    await spares.evict(repoId);
+    total -= bytes;
+  }
   for (const { id, bytes } of folders.sort((a, b) => a.usedAt - b.usedAt)) {
     if (total <= budgetBytes) return;
     if (!isInUse(id) && (await cleanup.remove(id, 'The worktrees are over their disk budget'))) total -= bytes;
   }
 }
 
-async function measure({ itemsDir, env }: Context, id: number): Promise<{ bytes: number; usedAt: number }> {
-  const folder = join(itemsDir, String(id));
-  // Every job replaces the item's state file, which touches the folder.
-  const { mtimeMs: usedAt } = await stat(folder);
+async function measure(folder: string, env: Record<string, string>): Promise<number> {
   // du fails, and still gives a total, when an agent deletes a file under it.
   const { stdout, shortMessage } = await execa('du', ['-sk', folder], { env, extendEnv: false, reject: false });
-  if (!stdout) throw new Error(shortMessage);
-  return { bytes: Number.parseInt(stdout, 10) * 1024, usedAt };
+  if (!stdout && existsSync(folder)) throw new Error(shortMessage);
+  return Number.parseInt(stdout || '0', 10) * 1024;
 }

@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { conversationSchema } from '@nightcrew/agents';
 import { z } from 'zod';
@@ -10,6 +10,14 @@ const stateSchema = z.object({
   name: z.string(),
   repoId: z.int(),
   number: z.int(),
+  /**
+   * The worktree's name under `checkouts`, if it began as a spare. It stays where it was set up, since virtual
+   * environments and build caches record their paths. Otherwise the worktree is in the item's folder.
+   */
+  checkout: z
+    .string()
+    .regex(/^[\w-]+$/)
+    .optional(),
   /** The local branch: the brief's, unless another item had that name first. */
   branch: z.string(),
   /** The last lease that could write in the worktree. 0 if there was none since it was reset. */
@@ -31,6 +39,9 @@ const stateSchema = z.object({
   conversation: conversationSchema.extend({ agent: z.string(), lease: z.int() }).nullable().default(null),
 });
 export type ItemState = z.infer<typeof stateSchema>;
+export type NewItemState = z.input<typeof stateSchema>;
+
+const STATE_FILE = 'item.json';
 
 /** What the worker remembers about an item. Whoever holds the item's turn may change it. */
 export class Item {
@@ -40,15 +51,17 @@ export class Item {
   #state: ItemState;
 
   /** Nothing is stored before the first `update`. */
-  constructor(itemsDir: string, id: number, state: z.input<typeof stateSchema>) {
+  constructor(itemsDir: string, id: number, state: NewItemState) {
     this.id = id;
     this.folder = join(itemsDir, String(id));
-    this.worktreePath = join(this.folder, itemCheckoutName(id));
+    this.worktreePath = state.checkout
+      ? join(itemsDir, '..', 'checkouts', state.checkout)
+      : join(this.folder, itemCheckoutName(id));
     this.#state = stateSchema.parse(state);
   }
 
   static async load(itemsDir: string, id: number): Promise<Item | null> {
-    const state = await readState(join(itemsDir, String(id), 'item.json'), stateSchema);
+    const state = await readState(join(itemsDir, String(id), STATE_FILE), stateSchema);
     return state && new Item(itemsDir, id, state);
   }
 
@@ -63,14 +76,26 @@ export class Item {
 
   update(change: Partial<ItemState>): Promise<void> {
     this.#state = { ...this.#state, ...change };
-    return writeState(join(this.folder, 'item.json'), this.#state);
+    return writeState(join(this.folder, STATE_FILE), this.#state);
   }
 
-  remove(): Promise<void> {
-    return rm(this.folder, { recursive: true, force: true });
+  /** Makes this state, and so a spare's worktree, another item's. That is one rename, so it never has two owners or none. */
+  async becomes(itemsDir: string, id: number, change: Partial<ItemState>): Promise<Item> {
+    await this.update(change);
+    const heir = new Item(itemsDir, id, this.#state);
+    await mkdir(heir.folder, { recursive: true });
+    await rename(join(this.folder, STATE_FILE), join(heir.folder, STATE_FILE));
+    await rm(this.folder, { recursive: true, force: true });
+    return heir;
+  }
+
+  async remove(): Promise<void> {
+    await rm(this.worktreePath, { recursive: true, force: true });
+    await rm(this.folder, { recursive: true, force: true });
   }
 }
 
+/** Also names the refs that are fetched for the item, whatever its worktree is called. */
 export function itemCheckoutName(id: number): string {
   return `item-${id}`;
 }

@@ -6,8 +6,9 @@ import { type Logger, type Loop, sleep, startLoop, tryFileLock } from '@nightcre
 import { clip, messageOf, type SandboxStatus, UserError, type WorkerConfig } from '@nightcrew/protocol';
 import { Mutex } from 'async-mutex';
 import { rehearsalsToSend } from './base/records.ts';
+import { Spares } from './base/spares.ts';
 import { Cleanup } from './cleanup.ts';
-import { GB, readConditions, whyDeclining } from './conditions.ts';
+import { GB, isShortOfDisk, readConditions, whyDeclining } from './conditions.ts';
 import { jobEnvironment, type WorkerContext } from './context.ts';
 import { keepToBudget } from './disk-budget.ts';
 import { openCaches } from './git/cache.ts';
@@ -45,7 +46,7 @@ export interface RunningWorker {
   done: Promise<void>;
 }
 
-type Store = Pick<WorkerContext, 'itemsDir' | 'leasesDir' | 'cacheOf'> & { sandbox: SandboxStatus };
+type Store = Pick<WorkerContext, 'dir' | 'itemsDir' | 'leasesDir' | 'cacheOf'> & { sandbox: SandboxStatus };
 
 const HEARTBEAT_TIMEOUT_MS = 10_000;
 const RESUBSCRIBE_MS = 1000;
@@ -79,7 +80,7 @@ async function openStore(dir: string, { sandbox, status }: Chosen): Promise<Stor
   const root = await realpath(dir);
   const [itemsDir, leasesDir] = [join(root, 'items'), join(root, 'leases')];
   await Promise.all([itemsDir, leasesDir].map((folder) => mkdir(folder, { recursive: true, mode: 0o700 })));
-  return { itemsDir, leasesDir, cacheOf: openCaches(join(root, 'repos'), sandbox), sandbox: status };
+  return { dir: root, itemsDir, leasesDir, cacheOf: openCaches(join(root, 'repos'), sandbox), sandbox: status };
 }
 
 class Worker implements RunningWorker {
@@ -90,11 +91,13 @@ class Worker implements RunningWorker {
   readonly #link: Link;
   #roster: Roster;
   readonly #jobs: Jobs;
+  readonly #spares: Spares;
   readonly #cleanup: Cleanup;
   readonly #heartbeats: Loop;
   readonly #assignments: Loop;
   readonly #pruning: Loop;
   #declining: string | null = null;
+  #shortOfDisk = false;
   #stopping = false;
   #end: (refusal: UserError | null) => void = () => {};
 
@@ -106,7 +109,7 @@ class Worker implements RunningWorker {
     this.#itemsDir = store.itemsDir;
     this.#roster = this.#newRoster();
     this.#link = new Link({ url, token, logger, onConnect: beat });
-    const context: WorkerContext = {
+    const shared: Omit<WorkerContext, 'spares'> = {
       ...store,
       link: this.#link,
       logger,
@@ -117,9 +120,12 @@ class Worker implements RunningWorker {
       probeAgent: (name) => this.#roster.probeNow(name),
       takeTurn: createTurns(),
     };
+    this.#spares = new Spares(shared, { url, token }, () => this.#pruning.wake());
+    const context = { ...shared, spares: this.#spares };
     const awake = new StayAwake(baseEnvironment(env, []), logger);
     this.#jobs = new Jobs(context, inherited, (running) => {
       awake.set(this.#options.config.stayAwake && running > 0);
+      this.#spares.setBusy(running > 0);
       this.#pruning?.wake();
     });
     this.#cleanup = new Cleanup(context);
@@ -188,6 +194,11 @@ class Worker implements RunningWorker {
       this.#link.api.heartbeat.mutate(heartbeat, { signal }),
     );
     this.#cleanup.sweep(reply.finishedItems);
+    this.#spares.beat({
+      wanted: config.spareCheckouts,
+      declining: heartbeat.declining !== null,
+      shortOfDisk: this.#shortOfDisk,
+    });
     return reply.intervalMs;
   }
 
@@ -195,7 +206,10 @@ class Worker implements RunningWorker {
   async #checkConditions(): Promise<void> {
     const { config, dir, env, logger } = this.#options;
     const reason = await readConditions(config, dir, env).then(
-      (conditions) => whyDeclining(config, conditions),
+      (conditions) => {
+        this.#shortOfDisk = isShortOfDisk(config, conditions);
+        return whyDeclining(config, conditions);
+      },
       (error) => clip(`unable to check its disk or battery: ${messageOf(error)}`, 400),
     );
     if (reason !== this.#declining)
@@ -225,6 +239,7 @@ class Worker implements RunningWorker {
     this.#stopping = true;
     this.#heartbeats.wake();
     this.#jobs.release();
+    const sparesGone = this.#spares.stop();
     const handedBack = new AbortController();
     const deadline = (refused ? Promise.resolve() : this.#outOfPatience(handedBack.signal)).then(() =>
       this.#jobs.giveUp(),
@@ -235,7 +250,13 @@ class Worker implements RunningWorker {
     await this.#jobs.idle();
     handedBack.abort();
     await Promise.all([deadline, this.#heartbeats.stop()]);
-    await Promise.all([this.#link.close(), this.#cleanup.idle(), this.#pruning.stop(), this.#roster.stop()]);
+    await Promise.all([
+      this.#link.close(),
+      this.#cleanup.idle(),
+      this.#pruning.stop(),
+      this.#roster.stop(),
+      sparesGone,
+    ]);
   }
 
   async #outOfPatience(signal: AbortSignal): Promise<void> {

@@ -42,7 +42,8 @@ export async function basesFor(ctx: Context, worker: WorkerIdentity, names: stri
       if (!repo?.watched) throw new UsageError(`${name} is not in the controller's configuration.`);
       const refused = refusal(repo);
       if (refused) throw new UsageError(refused);
-      await repo.mirror.updateEvery(fresh ? 0 : LOOK_EVERY_MS);
+      // While GitHub is away, a spare is best left at the tip that the mirror has.
+      await (fresh ? repo.mirror.update() : repo.mirror.updateEvery(LOOK_EVERY_MS).catch(() => {}));
       found.bases.push(await baseOf(ctx, repo));
     } catch (error) {
       found.problems.push(ctx.scrub(messageOf(error)));

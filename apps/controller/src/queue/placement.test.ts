@@ -78,3 +78,36 @@ describe('a fallback agent', () => {
     expect(outcome(need, [aWorker('laptop')], limited)).toMatch(/^waits: laptop has claude at its usage limit/);
   });
 });
+
+describe('a worker where setup fails', () => {
+  const need = aNeed({ setup: 'npm ci' });
+  const rehearsed = (outcome, command = 'npm ci', repo = 'Acme/Shop') => ({
+    rehearsals: [{ repo, steps: [{ kind: 'setup', command, outcome }] }],
+  });
+  const broken = (...how) => aWorker('nas', { weight: 9, ...rehearsed('failed', ...how) });
+
+  test('leaves the jobs to another, even one that is busy or at its usage limit', () => {
+    const passes = rehearsed('passed');
+    expect(outcome(need, [broken(), aWorker('laptop', passes)])).toBe('claude on laptop');
+    expect(outcome(need, [broken(), aWorker('untried')])).toBe('claude on untried');
+    expect(outcome(need, [broken(), aWorker('laptop', passes, BUSY)])).toBe(
+      'waits: a free slot on another worker, since the setup of acme/shop fails on nas',
+    );
+    const limited = aWorker('laptop', { ...passes, agents: [{ ...CLAUDE, account: 'spent' }] });
+    expect(outcome(need, [broken(), limited], { limits: new Map([['spent', new Date(0)]]) })).toMatch(
+      /^waits: nas fails the setup of acme\/shop; laptop has claude at its usage limit/,
+    );
+    const renamed = { ...need, currentName: 'acme/store' };
+    expect(outcome(renamed, [broken('npm ci', 'acme/store'), aWorker('laptop')])).toBe('claude on laptop');
+  });
+
+  test.each([
+    ['it fails on the others too', broken(), aWorker('laptop', rehearsed('failed'))],
+    ['the others could not run them', broken(), aWorker('laptop', { repos: ['acme/blog'] })],
+    ['the others take no work', broken(), aWorker('laptop', { declining: 'on battery' })],
+    ['the command has changed since', broken('yarn'), aWorker('laptop')],
+    ['that was in another repository', broken('npm ci', 'acme/blog'), aWorker('laptop')],
+  ])('still gets them when %s', (_, ...workers) => {
+    expect(outcome(need, workers)).toBe('claude on nas');
+  });
+});

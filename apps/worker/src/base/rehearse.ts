@@ -12,7 +12,7 @@ import { chooseSandbox } from '../sandbox/choose.ts';
 import { listIds } from '../state-file.ts';
 import type { SourcedBase } from './ask.ts';
 import { rehearsalsDir, storeRehearsal } from './records.ts';
-import { itemForBase, runBase, windUp } from './run.ts';
+import { baseState, runBase, windUp } from './run.ts';
 
 export interface RehearseOptions extends SourcedBase {
   /** The worker's folder. A worker may be running there. */
@@ -42,7 +42,7 @@ export async function rehearse(options: RehearseOptions): Promise<Rehearsal> {
   if (!lock) throw new UserError(`${name} is being rehearsed on this machine already. Wait for that to end.`);
   try {
     await clear(root, id, worker.env, notify);
-    const item = itemForBase(rehearsalsDir(root), base);
+    const item = new Item(rehearsalsDir(root), id, baseState(base));
     // Git's objects are its own, since the turns that a worker's jobs take at theirs do not reach another process.
     const cache = new RepoCache(join(root, 'repos', String(id)), sandbox, join(item.folder, 'repo'));
     const worktree = new Worktree(cache, item);

@@ -8,7 +8,7 @@ import { startBranch } from '../git/prepare.ts';
 import type { Notify } from '../git/rescue.ts';
 import { cleanAt } from '../git/snapshot.ts';
 import type { Worktree } from '../git/worktree.ts';
-import { Item } from '../item.ts';
+import type { Item, NewItemState } from '../item.ts';
 import { markOf } from '../job/folder.ts';
 import { failureOf } from '../job-failure.ts';
 import { RedactStream } from '../log/redact-stream.ts';
@@ -19,17 +19,16 @@ import { type Seconds, secondsSince } from './records.ts';
 
 export interface BaseRun extends SourcedBase {
   worker: Pick<WorkerContext, 'env' | 'secrets' | 'sandboxSettings'>;
-  /** Not yet on disk. Its item is from `itemForBase`. */
+  /** Not yet on disk. Its item has a `baseState`. */
   worktree: Worktree;
   localFiles: LocalFile[];
   signal: AbortSignal;
   onLog(text: string): void;
 }
 
-/** A worktree's state has to belong to an item. A base's has the number 0, and its repository's id. */
-export function itemForBase(dir: string, { repo, beforeRemoval = null }: Base): Item {
-  const state = { name: `${repo.name}#0`, repoId: repo.id, number: 0, branch: 'nightcrew-base', beforeRemoval };
-  return new Item(dir, repo.id, state);
+/** A worktree belongs to an item. A base's belongs to one with the number 0. */
+export function baseState({ repo, beforeRemoval = null }: Base): NewItemState {
+  return { name: `${repo.name}#0`, repoId: repo.id, number: 0, branch: 'nightcrew-base', beforeRemoval };
 }
 
 /** Checks a base out as a job would, and runs its commands up to the first that fails. Throws only when it is stopped. */

@@ -16,6 +16,8 @@ export interface PrepareOptions {
   brief: CheckoutBrief;
   localFiles: LocalFile[];
   notify: Notify;
+  /** Gives up a spare worktree that stands at the brief's start with `setup` done, if there is one. */
+  takeSpare?(): Worktree | null;
 }
 
 export interface Prepared {
@@ -66,13 +68,26 @@ async function findWork(options: PrepareOptions): Promise<Found> {
   return reset(worktree, await rescueWork(worktree, notify), brief);
 }
 
-async function create({ itemsDir, cacheOf, lease, brief }: PrepareOptions): Promise<Found> {
+async function create(options: PrepareOptions): Promise<Found> {
+  const spare = options.takeSpare?.();
+  if (spare) return adopt(spare, options);
+  const { itemsDir, cacheOf, lease, brief } = options;
   const { repo, number, branch, commits, author } = brief;
   const item = new Item(itemsDir, lease.itemId, { name: lease.item, repoId: repo.id, number, branch });
   const worktree = new Worktree(cacheOf(repo.id), item);
   await worktree.create(commits.start, author);
   await startBranch(worktree, branch, commits.start);
   return reset(worktree, cleanAt(commits.start), brief);
+}
+
+async function adopt(spare: Worktree, { itemsDir, lease, brief }: PrepareOptions): Promise<Found> {
+  const { cache, branchRef: spareBranch } = spare;
+  const item = await spare.item.becomes(itemsDir, lease.itemId, { name: lease.item, number: brief.number });
+  const worktree = new Worktree(cache, item);
+  await worktree.configure(brief.author);
+  await startBranch(worktree, brief.branch, brief.commits.start);
+  if (worktree.branchRef !== spareBranch) await cache.run(['update-ref', '-d', spareBranch]);
+  return { worktree, found: cleanAt(brief.commits.start) };
 }
 
 /** Puts a worktree that stands at `commit` on a new branch. */

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '@nightcrew/protocol';
+import { itemCheckoutName } from '../item.ts';
 import { JobFailure } from '../job-failure.ts';
 import { fetchedRefPrefix } from './cache.ts';
 import { isClean, parentsOf, type Snapshot, treeOf } from './snapshot.ts';
@@ -45,12 +46,13 @@ export async function removeWorktree(worktree: Worktree, notify: Notify): Promis
   else if (existsSync(cache.gitDir)) await rescueBranch(worktree, [], notify);
   await rm(path, { recursive: true, force: true });
   if (existsSync(cache.gitDir)) await cache.run(['update-ref', '-d', worktree.branchRef]);
+  if (item.state.checkout) await cache.forget(worktree.name);
   await item.remove();
 }
 
-async function reachesOnlyCopy({ cache, item, name }: Worktree, tips: string[], alsoKept: string[]): Promise<boolean> {
+async function reachesOnlyCopy({ cache, item }: Worktree, tips: string[], alsoKept: string[]): Promise<boolean> {
   const accepted = item.state.accepted ? parentsOf(item.state.accepted) : [];
-  const kept = [...alsoKept, ...accepted, `--glob=${fetchedRefPrefix(name)}*`, '--remotes=origin'];
+  const kept = [...alsoKept, ...accepted, `--glob=${fetchedRefPrefix(itemCheckoutName(item.id))}*`, '--remotes=origin'];
   return (await cache.run(['rev-list', '-1', '--ignore-missing', ...tips, '--not', ...kept])) !== '';
 }
 

@@ -61,6 +61,7 @@ async function workOnItem(job: Job, brief: Brief, agent: Agent): Promise<Ending 
     lease: job.lease,
     localFiles: brief.trusted ? localFiles : [],
     notify: job.notify,
+    takeSpare: await job.worker.spares.offerTo(brief, localFiles),
   });
   const { worktree } = prepared;
   const session = await Session.open({ job, brief, agent, checkout: worktree, item: worktree.item });

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type AgentResult, type Brief, type Failure, withoutClosingKeywords } from '@nightcrew/protocol';
+import { witnessSetup } from '../base/evidence.ts';
 import { LFS_NOTICE, usesLfs } from '../git/lfs.ts';
 import { unresolvedFiles } from '../git/merge.ts';
 import type { Prepared } from '../git/prepare.ts';
@@ -39,7 +40,9 @@ export interface Done {
 export async function doWork(work: Work): Promise<Done> {
   const { brief, prepared, session, checkpoints } = work;
   const notes = await describeWorktree(work);
-  const failure = await setUp(prepared.worktree, session.runner, brief, prepared.start);
+  const failure = await witnessSetup(work.job, brief, prepared, () =>
+    setUp(prepared.worktree, session.runner, brief, prepared.start),
+  );
   // A conflict in a manifest breaks `setup`, and only the agent can resolve that. It runs again before `check`.
   if (failure && !prepared.start.merging) throw new JobFailure(failure);
   await session.resumeConversation();

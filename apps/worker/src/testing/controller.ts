@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { gitEnvironment } from '@nightcrew/host';
 import {
+  type Base,
   type Brief,
   checkpointSchema,
   type Fenced,
@@ -37,6 +38,10 @@ export class StandInController {
   readonly granted = new Map<number, Granted>();
   readonly heartbeats: Heartbeat[] = [];
   finishedItems: number[] = [];
+  /** Null for a controller that has no route for them. */
+  bases: Base[] | null = null;
+  /** How often they were asked for. */
+  looks = 0;
   conversation: Buffer | null = null;
   revoked = false;
   /** Git gets an error, as from a proxy, while calls go through. */
@@ -140,10 +145,15 @@ export class StandInController {
 
   async #serve(request: IncomingMessage, response: ServerResponse): Promise<unknown> {
     const { pathname, search } = new URL(request.url ?? '', this.url);
-    const [, lease, route, rest = ''] = /^\/leases\/(\d+)\/(\w+)(.*)$/.exec(pathname) ?? [];
+    const [, kind, lease, route, rest = ''] = /^\/(leases|bases)\/(\d+)\/(\w+)(.*)$/.exec(pathname) ?? [];
     const body = await buffer(request);
     if (request.headers.authorization !== `Bearer ${TOKEN}`) return response.writeHead(401).end();
-    if (!this.granted.get(Number(lease))?.live) return response.writeHead(409).end();
+    if (pathname === '/bases') {
+      this.looks++;
+      response.writeHead(this.bases ? 200 : 404, { 'content-type': 'application/json' });
+      return response.end(JSON.stringify({ bases: this.bases, problems: [] }));
+    }
+    if (kind !== 'bases' && !this.granted.get(Number(lease))?.live) return response.writeHead(409).end();
     if (route === 'conversation') {
       if (request.method === 'PUT') this.conversation = body;
       return response.writeHead(this.conversation ? 200 : 404).end(this.conversation);

@@ -109,19 +109,23 @@ export class Rig {
     return existsSync(join(this.root, path));
   }
 
+  workerConfig(config: Partial<WorkerConfig>): WorkerConfig {
+    const scripted = { command: ['sh', '-c', AGENT], env: { RIG: this.root } };
+    const { worker: defaults } = configSchema.parse({ worker: { sandbox: 'off', agents: { scripted } } });
+    return { ...defaults, ...config };
+  }
+
   async startWorker(
     name = 'worker',
     config: Partial<WorkerConfig> = {},
     env?: NodeJS.ProcessEnv,
   ): Promise<RunningWorker> {
-    const scripted = { command: ['sh', '-c', AGENT], env: { RIG: this.root } };
-    const { worker: defaults } = configSchema.parse({ worker: { sandbox: 'off', agents: { scripted } } });
     const worker = await startWorker({
       url: this.controller.url,
       token: TOKEN,
       dir: join(this.root, name),
       filesDir: join(this.root, 'files'),
-      config: { ...defaults, ...config },
+      config: this.workerConfig(config),
       // No agent CLI that happens to be installed is within reach.
       env: env ?? {
         PATH: await this.#tools(),

@@ -39,7 +39,12 @@ export const workerSchema = z.strictObject({
     .describe('When it takes new jobs, in its own time zone, such as `22:00-07:00`. Default: always.'),
   pauseOnBattery: z.boolean().default(false).describe('Take no new jobs while on battery.'),
   minFreeGb: z.number().min(0).default(1).describe('Take no new jobs with less free disk than this.'),
-  diskBudgetGb: z.number().positive().optional().describe('Past this size, idle worktrees are removed, oldest first.'),
+  diskBudgetGb: z
+    .number()
+    .positive()
+    .optional()
+    .describe('Past this size, spare checkouts are removed, then idle worktrees, oldest first.'),
+  spareCheckouts: z.boolean().default(true).describe('While idle, keep a checkout with `setup` done for the next job.'),
   stayAwake: z.boolean().default(true).describe('Keep the machine from going to sleep while it has a job.'),
   sandbox: z
     .enum(['auto', 'required', 'off'])

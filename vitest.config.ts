@@ -6,7 +6,7 @@ const SUITES = {
   // Needs more than Node and git: a Postgres server, bubblewrap, the real agent CLIs or a browser.
   full: ['{apps,packages,test}/**/*.full.test.ts'],
   // Boots the built command, or runs git by the hundred.
-  slow: ['test/!(quick)/**/*.test.ts', 'apps/worker/src/git/**/*.test.ts', 'apps/worker/src/base/spares.test.ts'],
+  slow: ['test/!(quick)/**/*.test.ts', 'apps/worker/src/{base,clone,git,publish}/**/*.test.ts'],
   // `npm test`, which should stay within two minutes on two cores.
   quick: ['{apps,packages,test}/**/*.test.ts'],
 };

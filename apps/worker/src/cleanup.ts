@@ -45,7 +45,7 @@ export class Cleanup {
     const worktree = new Worktree(this.#worker.cacheOf(item.state.repoId), item);
     if (existsSync(worktree.path)) {
       await worktree.undo();
-      if (await holdsOnlyCopy(worktree, await worktree.snapshot())) {
+      if (await holdsOnlyCopy(worktree)) {
         logger.warn(
           { folder: worktree.path },
           `${why}, but this worktree holds work that exists nowhere else, so it is kept`,

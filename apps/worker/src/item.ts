@@ -2,6 +2,7 @@ import { mkdir, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { conversationSchema } from '@nightcrew/agents';
 import { z } from 'zod';
+import { leftoverSchema } from './git/leftovers.ts';
 import { snapshotSchema } from './git/snapshot.ts';
 import { readState, writeState } from './state-file.ts';
 
@@ -28,8 +29,11 @@ const stateSchema = z.object({
   setup: z.string().nullable().default(null),
   /** The repository's hook, as of the last job here. */
   beforeRemoval: z.object({ command: z.string(), timeoutMs: z.number() }).nullable().default(null),
-  /** The files that `setup` left, each with the time it was written. */
-  leftovers: z.array(z.tuple([z.string(), z.number()])).default([]),
+  leftovers: z.array(leftoverSchema).default([]),
+  /** The keys of the doubts that the agent and a person have been told of. */
+  mentioned: z.array(z.string()).default([]),
+  /** The agent's commits that the worker has replaced with its own. */
+  rewritten: z.array(z.string()).default([]),
   /** Every local file that was ever copied in. */
   private: z.object({ paths: z.array(z.string()), blobs: z.array(z.string()) }).default({ paths: [], blobs: [] }),
   /** What to go back to, while something runs whose edits are not wanted. On disk, so that it outlives a crash. */

@@ -14,7 +14,7 @@ const REASON_CHARACTERS = 1000;
 
 export interface RunnerOptions {
   worker: Pick<WorkerContext, 'env' | 'sandboxSettings'>;
-  brief: Pick<Brief, 'repo' | 'access' | 'trusted' | 'env' | 'sandboxWritable' | 'timeoutMs'>;
+  brief: Pick<Brief, 'repo' | 'baseBranch' | 'access' | 'trusted' | 'env' | 'sandboxWritable' | 'timeoutMs'>;
   checkout: Checkout;
   /** A folder for what is thrown away afterwards. The caller removes it. */
   dir: string;
@@ -22,6 +22,15 @@ export interface RunnerOptions {
   mark: string;
   signal: AbortSignal;
   log: Pick<JobLog, 'write' | 'note' | 'redact'>;
+}
+
+interface Command {
+  /** What its failure counts as. */
+  kind: 'setup' | 'check';
+  command: string;
+  /** Starts the sentence that says how it failed. */
+  subject: string;
+  env?: Record<string, string>;
 }
 
 /** Runs programs in a checkout as a job does. They share a sandbox, a port and one time limit. */
@@ -63,6 +72,11 @@ export class Runner {
     return this.#confinement?.sandbox;
   }
 
+  /** What the sandbox allows, in sentences for an agent. Null when there is none. */
+  get limits(): string[] | null {
+    return this.#confinement?.description ?? null;
+  }
+
   /** Set on top of each program's own environment. */
   get variables(): Record<string, string> {
     return { ...this.#options.brief.env, PORT: String(this.#port), ...KEEP_LFS_POINTERS };
@@ -84,24 +98,27 @@ export class Runner {
   }
 
   /** Runs the repository's `setup` or `check`. Null means that it passed. Throws the signal's reason if it is stopped. */
-  async runCommand(kind: 'setup' | 'check', command: string): Promise<Failure | null> {
+  runCommand(kind: 'setup' | 'check', command: string): Promise<Failure | null> {
+    this.#options.signal.throwIfAborted();
+    this.#options.log.note(`Running ${kind}: ${command}`);
+    return this.run({ kind, command, subject: `The repository's ${kind} command, \`${command}\`,` });
+  }
+
+  /** The same, for any command. */
+  async run({ kind, command, subject, env }: Command): Promise<Failure | null> {
     const { signal, log } = this.#options;
-    signal.throwIfAborted();
-    log.note(`Running ${kind}: ${command}`);
-    const run = await this.inClone(() => runShell({ ...this.supervision, command, env: this.env }));
+    const run = await this.inClone(() => runShell({ ...this.supervision, command, env: { ...this.env, ...env } }));
     if (run.kind === 'aborted') throw signal.reason;
     if (run.kind === 'passed') return null;
     const output = clipStart(log.redact(run.output), OUTPUT_CHARACTERS);
     const blocks = this.#confinement?.explain(output) ?? [];
-    const message = [`The repository's ${kind} command, \`${command}\`, ${run.reason}.`, ...blocks].join(' ');
-    return { kind, message, output };
+    return { kind, message: [`${subject} ${run.reason}.`, ...blocks].join(' '), output };
   }
 
   /** Every program that runs in the checkout goes through here, so that the worker learns what it did in git. */
   inClone<T>(run: () => Promise<T>): Promise<T> {
-    const { checkout, log } = this.#options;
-    if (!this.#confinement) return run();
-    return checkout.loan.during(run, (reason) =>
+    const { brief, checkout, log } = this.#options;
+    return checkout.clone.during({ url: brief.repo.cloneUrl, baseBranch: brief.baseBranch }, run, (reason) =>
       log.note(
         `The repository was damaged, so its files are taken without its commits: ${clipStart(reason, REASON_CHARACTERS)}`,
       ),

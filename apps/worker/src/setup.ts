@@ -1,24 +1,53 @@
 import type { Brief, Failure } from '@nightcrew/protocol';
+import { cloneSubmodules } from './clone/submodules.ts';
+import { GITLINK_MODE, stagedSince } from './git/changes.ts';
+import type { Checkout } from './git/checkout.ts';
 import type { Snapshot } from './git/snapshot.ts';
-import { hasSubmodules, updateSubmodules } from './git/submodules.ts';
 import type { Worktree } from './git/worktree.ts';
 import type { Runner } from './runner.ts';
 
-/**
- * Makes a worktree, whose work stands `at` a snapshot, ready to work in: its submodules, then `setup` unless that has
- * passed on these commits already. Null means that all is well.
- */
+type Settings = Pick<Brief, 'repo' | 'trusted' | 'setup'>;
+
+/** Makes a worktree, whose work stands `at` a snapshot, ready to work in. Null means that all is well. */
 export async function setUp(
   worktree: Worktree,
   runner: Runner,
-  { repo, trusted, setup }: Pick<Brief, 'repo' | 'trusted' | 'setup'>,
+  brief: Settings,
   at: Snapshot,
 ): Promise<Failure | null> {
-  // A fork could name any repository that this machine can read.
-  if (trusted && hasSubmodules(worktree))
-    await updateSubmodules(worktree, repo.cloneUrl, { env: runner.workerEnv, signal: runner.supervision.signal });
-  if (!setup || setup === worktree.item.state.setup) return null;
+  const failure = await cloneSubmodules(worktree, runner, brief);
+  // Unfinished work may name a commit that exists nowhere, and only the agent can put that right.
+  if (failure && !(await movesSubmodule(worktree))) return failure;
+  return runSetup(worktree, runner, brief, at);
+}
+
+/** Runs `setup`, unless it has passed on these commits already. */
+export async function runSetup(
+  worktree: Worktree,
+  runner: Runner,
+  { setup }: Settings,
+  at: Snapshot,
+): Promise<Failure | null> {
+  if (!setup || (setup === worktree.item.state.setup && worktree.clone.isSetUp)) return null;
   const failure = await worktree.recordLeftovers(at, () => runner.runCommand('setup', setup));
-  if (!failure) await worktree.item.update({ setup });
-  return failure;
+  if (failure) return failure;
+  await worktree.clone.markSetUp();
+  await worktree.item.update({ setup });
+  return null;
+}
+
+/** Nobody has asked for a fork's code to be run, so that happens only in the sandbox. */
+export async function setUpForReview(checkout: Checkout, runner: Runner, brief: Settings): Promise<Failure | null> {
+  const { setup, trusted } = brief;
+  const failure = await cloneSubmodules(checkout, runner, brief);
+  if (failure || !setup) return failure;
+  if (trusted || runner.sandbox) return runner.runCommand('setup', setup);
+  return {
+    kind: 'setup',
+    message: "The setup command was not run, since this is a fork's code and there is no sandbox.",
+  };
+}
+
+async function movesSubmodule({ git, item }: Worktree): Promise<boolean> {
+  return (await stagedSince(git, item.state.published ?? 'HEAD')).some(({ mode }) => mode === GITLINK_MODE);
 }

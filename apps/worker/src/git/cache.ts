@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { appendFile, mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
+import { appendFile, mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { HomeStore, type Sandbox } from '@nightcrew/agents';
 import { type GitOptions, git, proxyFor, tryGit } from '@nightcrew/host';
 import type { Base, BaseSource, CheckoutBrief } from '@nightcrew/protocol';
 import { Mutex } from 'async-mutex';
+import { STREAM_LARGE_FILES } from './settings.ts';
 
 /** The controller's mirror, as one lease or take-over may use it. */
 export interface Remote {
@@ -36,6 +37,7 @@ export class RepoCache {
   /** Git fails, rather than waits, when a fetch meets another or meets a half-made worktree. */
   readonly #turn = new Mutex();
   readonly #openedAt = Date.now();
+  #format: Promise<'sha1' | 'sha256'> | undefined;
 
   /** With `gitPath`, the objects and refs are kept there, apart from those of the worker that uses `path`. */
   constructor(path: string, sandbox: Sandbox | null, gitPath: string = path) {
@@ -78,7 +80,15 @@ export class RepoCache {
   async push(remote: Remote, commit: string, ref: string, signal: AbortSignal): Promise<void> {
     const flags = ['--quiet', '--no-follow-tags', '--no-signed', '--no-recurse-submodules'];
     const refspec = `+${commit}:${pushedRefPrefix(remote)}${ref}`;
-    await this.run(['push', ...flags, remote.url, refspec], { config: remoteSettings(remote), signal });
+    const config = { ...STREAM_LARGE_FILES, ...remoteSettings(remote) };
+    await this.run(['push', ...flags, remote.url, refspec], { config, signal });
+  }
+
+  objectFormat(): Promise<'sha1' | 'sha256'> {
+    this.#format ??= readFile(join(this.gitDir, 'config'), 'utf8').then((settings) =>
+      /objectformat = sha256/i.test(settings) ? 'sha256' : 'sha1',
+    );
+    return this.#format;
   }
 
   /** Where git keeps the HEAD, index and settings of the checkout called `name`. */

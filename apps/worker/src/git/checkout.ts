@@ -3,28 +3,32 @@ import { cp, readdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { GitError, type GitOptions, type GitOutcome, git, tryGit, writePrivateFile } from '@nightcrew/host';
 import type { Brief } from '@nightcrew/protocol';
-import { Loan } from '../sandbox/loan.ts';
+import { Clone } from '../clone/clone.ts';
 import type { RepoCache } from './cache.ts';
+import { UNATTENDED_CONFIG, unattendedConfig, WORKER_SETTINGS } from './settings.ts';
 
 export type Git = (args: string[], input?: string) => Promise<string>;
 
 /** The controller's mirror has no LFS objects, so pointers stay pointers. */
 export const KEEP_LFS_POINTERS = { GIT_LFS_SKIP_SMUDGE: '1' };
 
-/** A linked worktree of a repository's cache, and the means to run git in it. */
+/** A folder of files as the worker's git sees it: a linked worktree of the cache. A job's programs see its `clone`. */
 export class Checkout {
   readonly cache: RepoCache;
   readonly path: string;
   readonly name: string;
   readonly gitDir: string;
-  readonly loan: Loan;
+  /** A copy of the clone's own list of ignored files, if that has any. */
+  readonly excludesFile: string;
+  readonly clone: Clone;
 
   constructor(cache: RepoCache, path: string) {
     this.cache = cache;
     this.path = path;
     this.name = basename(path);
     this.gitDir = cache.gitDirOf(this.name);
-    this.loan = new Loan(this, () => this.branchRef);
+    this.excludesFile = join(this.gitDir, 'excludes');
+    this.clone = new Clone(this);
   }
 
   /** The branch that its work is kept on, if any. */
@@ -44,21 +48,14 @@ export class Checkout {
     await this.git(['reset', '--quiet', '--hard']);
   }
 
-  /** A worktree's own settings outrank the user's and the repository's, and reach no other repository an agent uses. */
-  configure({ name, email }: Brief['author']): Promise<void> {
-    const identity = `name = ${quote(name)}\nemail = ${quote(email)}`;
-    const sections = {
-      user: identity,
-      author: identity,
-      committer: identity,
-      core: 'hooksPath = /dev/null\neditor = true',
-      commit: 'gpgSign = false',
-      tag: 'gpgSign = false',
-      merge: 'ff = true\nverifySignatures = false\nautoStash = false',
-      submodule: 'recurse = false',
-    };
-    const text = Object.entries(sections).map(([section, settings]) => `[${section}]\n${settings}\n`);
-    return writePrivateFile(join(this.gitDir, 'config.worktree'), text.join(''));
+  /** A worktree's own settings outrank the user's, and reach no other repository that an agent uses. */
+  async configure(author: Brief['author']): Promise<void> {
+    // A submodule's repository is in the clone, which is elsewhere when a person runs git here.
+    const own = `[include]\npath = ${UNATTENDED_CONFIG}\n[diff]\nignoreSubmodules = all\n`;
+    await Promise.all([
+      writePrivateFile(join(this.gitDir, UNATTENDED_CONFIG), unattendedConfig(author)),
+      writePrivateFile(join(this.gitDir, 'config.worktree'), own),
+    ]);
   }
 
   /** Runs git on a copy of the index, which an agent at work never notices. */
@@ -97,17 +94,14 @@ export class Checkout {
     await Promise.all(paths.map((path) => rm(path, { force: true })));
   }
 
-  // Naming the repository keeps git from finding an outer one if an agent deletes the `.git` file.
+  // Naming the repository keeps git from finding the clone.
   #options(options: GitOptions): GitOptions {
     return {
       ...options,
+      config: { ...WORKER_SETTINGS, ...options.config },
       env: { ...options.env, ...KEEP_LFS_POINTERS, GIT_DIR: this.gitDir, GIT_WORK_TREE: this.path },
     };
   }
-}
-
-function quote(value: string): string {
-  return `"${value.replace(/["\\]/g, '\\$&').replace(/\s/g, ' ')}"`;
 }
 
 export function splitNul(output: string): string[] {

@@ -1,13 +1,12 @@
 import { lstat, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GitError } from '@nightcrew/host';
-import { disarmSubmodules } from '../sandbox/nested.ts';
 import { ownChanges, unstagedEdits } from './changes.ts';
 import { cleanAt, isClean, parentsOf, type Snapshot, treeOf } from './snapshot.ts';
 import type { Worktree } from './worktree.ts';
 
 /** Makes one commit of a snapshot's uncommitted part, concluding its merge. No ref is moved. */
-export async function commitSnapshot(worktree: Worktree, snapshot: Snapshot, message: string): Promise<string> {
+async function commitSnapshot(worktree: Worktree, snapshot: Snapshot, message: string): Promise<string> {
   return isClean(snapshot) ? snapshot.head : worktree.commitTree(treeOf(snapshot), parentsOf(snapshot), message);
 }
 
@@ -28,8 +27,7 @@ export async function mergeCommits(
     await worktree.item.update({ setup: null });
     const head = await commitSnapshot(worktree, now, message);
     await clearTheWay(worktree, head, commit);
-    await disarmSubmodules(worktree);
-    const { ok, stderr } = await worktree.tryGit(['merge', '--quiet', '--no-edit', commit]);
+    const { ok, stderr } = await worktree.merge(['--quiet', '--no-edit', commit]);
     if (!ok && !(await worktree.merging())) throw new GitError(`git merge failed: ${stderr}`);
     await worktree.copyLocalFiles();
     now = ok ? cleanAt(await worktree.git(['rev-parse', 'HEAD'])) : await worktree.snapshot();

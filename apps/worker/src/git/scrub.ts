@@ -1,52 +1,82 @@
 import { withoutClosingKeywords } from '@nightcrew/protocol';
 import { type Change, ownChanges } from './changes.ts';
 import { type Checkout, joinNul, splitNul } from './checkout.ts';
+import { findExclusions } from './exclusions.ts';
+import type { Worktree } from './worktree.ts';
 
-/** What no commit may bring in: the local files by path, and copies of the secret ones by content. */
-export interface Private {
-  paths: string[];
-  blobs: string[];
+/** Gives `tree` with each excluded file as the first parent has it: absent, or in the repository's own version. */
+export async function scrubTree(worktree: Worktree, tree: string, parents: string[]): Promise<string> {
+  const changes = await changesOf(worktree, tree, parents);
+  const { isForbidden, isIncidental } = await findExclusions(worktree, changes, tree);
+  const excluded = changes.filter((change) => isForbidden(change) || isIncidental(change));
+  return revert(worktree, tree, excluded);
 }
 
-/** Gives `tree` with each private file as the first parent has it: absent, or in the repository's own version. */
-export async function scrubTree(checkout: Checkout, hidden: Private, tree: string, parents: string[]): Promise<string> {
-  if (hidden.paths.length === 0) return tree;
-  const [paths, blobs] = [new Set(hidden.paths), new Set(hidden.blobs)];
-  const isPrivate = ({ path, blob }: Change): boolean => paths.has(path) || blobs.has(blob);
-  const against = parents.length > 0 ? parents : [await checkout.git(['mktree'])];
-  const leaks = (await ownChanges(checkout.git, tree, against)).filter(isPrivate);
-  if (leaks.length === 0) return tree;
+/**
+ * Gives `tip` with the excluded files and closing keywords taken out of every commit that `known` does not reach. `tree`
+ * is what the work comes to. Commits before the first change keep their ids, one that held nothing else is dropped, and
+ * the same history always gives the same result.
+ */
+export async function scrubHistory(worktree: Worktree, tip: string, tree: string, known: string[]): Promise<string> {
+  if (known.includes(tip)) return tip;
+  const commits = await listCommits(worktree, tip, known);
+  const all = commits.flatMap(({ changes }) => changes);
+  const { isForbidden, isIncidental } = await findExclusions(worktree, all, tree);
+  const replaced = new Map<string, string>();
+  for (const commit of commits) {
+    const parents = commit.parents.map((parent) => replaced.get(parent) ?? parent);
+    const moved = commit.parents.some((parent) => replaced.has(parent));
+    // A commit of nothing else was made on purpose, such as one that corrects line endings.
+    const meant = commit.changes.every(isIncidental) ? commit.changes.map(({ path }) => path) : [];
+    const changes = moved ? await changesOf(worktree, commit.tree, parents) : commit.changes;
+    const excluded = changes.filter((one) => isForbidden(one) || (isIncidental(one) && !meant.includes(one.path)));
+    const rewords = await closesIssues(worktree, commit);
+    if (!moved && !rewords && excluded.length === 0) continue;
+    const scrubbed = await revert(worktree, commit.tree, excluded);
+    replaced.set(commit.id, await recommit(worktree, commit.id, scrubbed, parents, rewords));
+  }
+  return replaced.get(tip) ?? tip;
+}
+
+interface Commit {
+  id: string;
+  tree: string;
+  parents: string[];
+  committer: string;
+  message: string;
+  changes: Change[];
+}
+
+/** Parents first. What the repository's branches have is published already. */
+async function listCommits(checkout: Checkout, tip: string, known: string[]): Promise<Commit[]> {
+  const flags = ['-z', '--no-show-signature', '--reverse', '--topo-order', '--format=%H %T %P%n%ce%n%B'];
+  const commits: Commit[] = [];
+  const log = await checkout.git(['log', ...flags, tip, '--not', ...known, '--remotes=origin', '--']);
+  for (const entry of splitNul(log)) {
+    const [ids = '', committer = '', ...lines] = entry.split('\n');
+    const [id = '', tree = '', ...parents] = ids.trim().split(' ');
+    const changes = await changesOf(checkout, tree, parents);
+    commits.push({ id, tree, parents, committer, message: lines.join('\n'), changes });
+  }
+  return commits;
+}
+
+async function changesOf({ git }: Checkout, tree: string, parents: string[]): Promise<Change[]> {
+  return ownChanges(git, tree, parents.length > 0 ? parents : [await git(['mktree'])]);
+}
+
+async function revert(checkout: Checkout, tree: string, changes: Change[]): Promise<string> {
+  if (changes.length === 0) return tree;
   return checkout.withIndexCopy(async (git) => {
     await git(['read-tree', '--reset', '-i', tree]);
-    const entries = leaks.map(({ oldMode, oldBlob, path }) => `${oldMode} ${oldBlob}\t${path}`);
+    const entries = changes.map(({ oldMode, oldBlob, blob, path }) => `${oldMode} ${oldBlob || blob}\t${path}`);
     await git(['update-index', '-z', '--index-info'], joinNul(entries));
     return git(['write-tree']);
   });
 }
 
-/**
- * Gives `tip` with the private files and closing keywords taken out of every commit that `known` does not reach. Commits
- * before the first change keep their ids, one that held nothing else is dropped, and the same history always gives the
- * same result.
- */
-export async function scrubHistory(checkout: Checkout, hidden: Private, tip: string, known: string[]): Promise<string> {
-  if (known.includes(tip)) return tip;
-  const flags = ['-z', '--no-show-signature', '--reverse', '--topo-order', '--format=%H %T %P%n%ce%n%B'];
-  const replaced = new Map<string, string>();
-  for (const entry of splitNul(await checkout.git(['log', ...flags, tip, '--not', ...known, '--']))) {
-    const [ids = '', committer = '', ...lines] = entry.split('\n');
-    const [commit = '', oldTree = '', ...oldParents] = ids.trim().split(' ');
-    const parents = oldParents.map((parent) => replaced.get(parent) ?? parent);
-    const tree = await scrubTree(checkout, hidden, oldTree, parents);
-    const rewords = await closesIssues(checkout, committer, lines.join('\n'));
-    if (tree === oldTree && !rewords && !oldParents.some((parent) => replaced.has(parent))) continue;
-    replaced.set(commit, await recommit(checkout, commit, tree, parents, rewords));
-  }
-  return replaced.get(tip) ?? tip;
-}
-
 /** Only of a commit that was made here. One that was merged in from elsewhere must keep its id. */
-async function closesIssues({ git }: Checkout, committer: string, message: string): Promise<boolean> {
+async function closesIssues({ git }: Checkout, { committer, message }: Commit): Promise<boolean> {
   return withoutClosingKeywords(message) !== message && committer === (await git(['config', 'committer.email']));
 }
 

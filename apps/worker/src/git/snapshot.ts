@@ -1,7 +1,8 @@
 import { type Brief, commitSchema } from '@nightcrew/protocol';
 import { z } from 'zod';
 import type { Checkout } from './checkout.ts';
-import { type Private, scrubHistory, scrubTree } from './scrub.ts';
+import { scrubHistory, scrubTree } from './scrub.ts';
+import type { Worktree } from './worktree.ts';
 
 /** All the work in a worktree. */
 export const snapshotSchema = z.object({
@@ -38,16 +39,23 @@ export async function holdsUnpublished(checkout: Checkout, snapshot: Snapshot, p
   return !isClean(snapshot) || !(await checkout.contains(published, snapshot.head));
 }
 
-/** A checkpoint is one commit on top of the work: its tree is the files, its parents are HEAD and MERGE_HEAD. */
-export async function packSnapshot(
-  checkout: Checkout,
+/** The work as it may leave the worker. `known` commits have left it already. */
+export async function scrubSnapshot(
+  worktree: Worktree,
   snapshot: Snapshot,
-  hidden: Private,
   known: string[],
-): Promise<string> {
-  const parents = await Promise.all(parentsOf(snapshot).map((tip) => scrubHistory(checkout, hidden, tip, known)));
-  const tree = await scrubTree(checkout, hidden, treeOf(snapshot), parents);
-  return checkout.commitTree(tree, parents, 'Nightcrew checkpoint');
+): Promise<{ parents: string[]; tree: string }> {
+  const [tips, tree] = [parentsOf(snapshot), treeOf(snapshot)];
+  const parents = await Promise.all(tips.map((tip) => scrubHistory(worktree, tip, tree, known)));
+  // A snapshot's files are scrubbed as it is taken, but only of what its commits did not have.
+  const same = parents.every((parent, index) => parent === tips[index]);
+  return { parents, tree: same ? tree : await scrubTree(worktree, tree, parents) };
+}
+
+/** A checkpoint is one commit on top of the work: its tree is the files, its parents are HEAD and MERGE_HEAD. */
+export async function packSnapshot(worktree: Worktree, snapshot: Snapshot, known: string[]): Promise<string> {
+  const { parents, tree } = await scrubSnapshot(worktree, snapshot, known);
+  return worktree.commitTree(tree, parents, 'Nightcrew checkpoint');
 }
 
 export async function unpackSnapshot(checkout: Checkout, checkpoint: string): Promise<Snapshot> {

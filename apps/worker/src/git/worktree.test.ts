@@ -176,7 +176,7 @@ test('carries on past the locks that a killed git left', async () => {
   for (const lock of locks) await rig.write(`${CACHE}/${lock}.lock`, '');
   await rig.commit({ 'b.txt': 'moved\n' });
   await rig.startWorker();
-  const { head } = await rig.run('touch "$(git rev-parse --git-dir)/index.lock"');
+  const { head } = await rig.run('touch .git/index.lock');
   expect(await rig.git('diff', '--name-only', rig.base, head)).toBe('half.txt');
 });
 

@@ -1,17 +1,24 @@
-import { existsSync, lstatSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { rulesFor } from '@nightcrew/agents';
-import { readFileIfPresent } from '@nightcrew/host';
+import { type GitOutcome, readFileIfPresent } from '@nightcrew/host';
 import { createRedactor } from '@nightcrew/protocol';
+import { putBackRepositories, withoutSubmodules } from '../clone/nested.ts';
+import { submoduleWork } from '../clone/submodule-work.ts';
 import type { Item } from '../item.ts';
-import { disarmSubmodules } from '../sandbox/nested.ts';
 import type { RepoCache } from './cache.ts';
-import { type Edit, unstagedEdits } from './changes.ts';
+import type { Edit } from './changes.ts';
 import { Checkout, type Git, joinNul } from './checkout.ts';
+import { type Edits, listEdits } from './edits.ts';
+import { blobIn, statIn } from './files.ts';
+import { ignoredFiles } from './ignored.ts';
+import { Leftovers } from './leftovers.ts';
 import { copyLocalFile, type LocalFile, removeLocalFile } from './local-files.ts';
 import { scrubTree } from './scrub.ts';
 import { parentsOf, type Snapshot } from './snapshot.ts';
+
+const OPERATIONS = ['rebase-merge', 'rebase-apply', 'sequencer'];
 
 /** An item's lasting checkout. It tells the agent's work from the local files and from what `setup` left. */
 export class Worktree extends Checkout {
@@ -27,9 +34,32 @@ export class Worktree extends Checkout {
     return `refs/heads/${this.item.state.branch}`;
   }
 
+  get leftovers(): Leftovers {
+    return new Leftovers(this, this.item.state.leftovers);
+  }
+
   /** Records the work as it stands, and changes nothing that an agent at work could notice. */
-  snapshot(): Promise<Snapshot> {
-    return this.loan.settled(async (inUse) => this.#snapshot(inUse ? await this.#sandboxCommand() : undefined));
+  async snapshot(): Promise<Snapshot> {
+    return (await this.survey()).snapshot;
+  }
+
+  /** The same, with the uncommitted edits that were found, among them those that a snapshot cannot hold. */
+  survey(): Promise<{ snapshot: Snapshot; edits: Edits }> {
+    return this.clone.settled(async (inUse) => {
+      const merging = await this.merging();
+      const [head = '', headTree] = (await this.git(['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
+      const { edits, staged } = await this.withIndexCopy(
+        async (git) => ({ edits: await this.#stage(git), staged: await git(['write-tree']) }),
+        inUse ? await this.#sandboxCommand() : undefined,
+      );
+      const tree = staged === headTree ? staged : await scrubTree(this, staged, parentsOf({ head, merging }));
+      return { snapshot: { head, merging, tree: tree === headTree ? null : tree }, edits };
+    });
+  }
+
+  /** Only between programs. */
+  edits(): Promise<Edits> {
+    return this.withIndexCopy((git) => listEdits(this, git));
   }
 
   /** An agent at work could swap a folder for a link just as git reads from it, so git then sees no more than it does. */
@@ -38,29 +68,16 @@ export class Worktree extends Checkout {
     return (await this.cache.sandbox?.with({ rules, network: 'none' }).entrance(this.path))?.command;
   }
 
-  async #snapshot(through: string[] | undefined): Promise<Snapshot> {
-    const merging = await this.merging();
-    const [head = '', headTree] = (await this.git(['rev-parse', 'HEAD', 'HEAD^{tree}'])).split('\n');
-    const staged = await this.withIndexCopy(async (git) => {
-      await this.#stage(git);
-      return git(['write-tree']);
-    }, through);
-    const tree = await scrubTree(this, this.item.state.private, staged, parentsOf({ head, merging }));
-    return { head, merging, tree: tree === headTree ? null : tree };
-  }
-
   /** Replaces the work with a snapshot, on the item's branch. Ignored files and what `setup` added stay. */
   async restore({ head, merging, tree }: Snapshot): Promise<void> {
+    const tracked = (await this.leftovers.intact()).filter(([, , , indexed]) => indexed);
+    const added = this.item.state.leftovers.filter(([path, , , indexed]) => indexed === '' && statIn(this, path));
     await this.#stage(this.git);
     await this.attach();
     await this.git(['reset', '--quiet', '--hard', head]);
-    for (const operation of ['rebase-merge', 'rebase-apply', 'sequencer'])
-      await rm(join(this.gitDir, operation), { recursive: true, force: true });
+    for (const operation of OPERATIONS) await rm(join(this.gitDir, operation), { recursive: true, force: true });
     // Merging again brings back the index's view of the conflicts; the files then become the snapshot's.
-    if (merging) {
-      await disarmSubmodules(this);
-      await this.tryGit(['merge', '--no-commit', '--no-ff', merging]);
-    }
+    if (merging) await this.merge(['--no-commit', '--no-ff', merging]);
     await this.withIndexCopy(async (git) => {
       await git(['read-tree', '--reset', '-u', tree ?? head]);
       // What only the discarded work's .gitignore hid would now pass for the agent's.
@@ -68,6 +85,22 @@ export class Worktree extends Checkout {
       await git(['read-tree', '--reset', '-u', tree ?? head]);
     });
     await this.copyLocalFiles();
+    // Part of what `setup` did has been undone along with the rest.
+    if (tracked.length > 0 || added.some(([path]) => !statIn(this, path))) await this.item.update({ setup: null });
+  }
+
+  /** Moves the branch to the first parent, with `tree` staged and any other parents being merged. No file is touched. */
+  async stageOn([head = 'HEAD', ...merging]: string[], tree: string): Promise<void> {
+    const mergeHead = join(this.gitDir, 'MERGE_HEAD');
+    await this.attach();
+    await this.git(['update-ref', 'HEAD', head]);
+    if (merging.length > 0) await writeFile(mergeHead, `${merging.join('\n')}\n`);
+    else await rm(mergeHead, { force: true });
+    await this.git(['read-tree', '--reset', tree]);
+  }
+
+  merge(args: string[]): Promise<GitOutcome> {
+    return withoutSubmodules(this, () => this.tryGit(['merge', ...args]));
   }
 
   async attach(): Promise<void> {
@@ -87,21 +120,44 @@ export class Worktree extends Checkout {
   async undo(): Promise<void> {
     const { undo, branch } = this.item.state;
     await this.unlock(branch);
-    await this.loan.settled(async () => {});
+    await this.clone.settled(() => putBackRepositories(this));
     if (!undo) return;
     await this.restore(undo);
     await this.item.update({ undo: null });
   }
 
-  /** Runs `setup`, and remembers the files it leaves so that they are not taken for the agent's. */
-  async recordLeftovers<T>(before: Snapshot, setup: () => Promise<T>): Promise<T> {
+  /** Runs a program of the repository's, and remembers the files that it leaves so that they are not taken for the agent's. */
+  async recordLeftovers<T>(before: Snapshot, run: () => Promise<T>): Promise<T> {
     const { undo } = this.item.state;
     await this.item.update({ undo: undo ?? before });
-    const work = new Set((await this.#work(this.git)).map(({ path }) => path));
-    const outcome = await setup();
-    const left = (await unstagedEdits(this.git)).filter(({ path }) => !work.has(path));
-    await this.item.update({ undo, leftovers: left.map(({ path }) => [path, this.#modifiedAt(path)]) });
+    const { edits, others } = await this.#uncommitted();
+    const work = new Set([...edits.map(({ path }) => path), ...others]);
+    // `setup` may write in a local file. Any earlier edit of one has been brought up already.
+    for (const path of this.item.state.private.paths) work.delete(path);
+    const outcome = await run();
+    await this.addLeftovers(work);
+    await this.item.update({ undo });
     return outcome;
+  }
+
+  /** From now on, no file that is uncommitted is taken for the agent's until it changes, but for those in `work`. */
+  async addLeftovers(work: Set<string> = new Set()): Promise<void> {
+    const { edits, others } = await this.#uncommitted();
+    const isLeftover = (path: string): boolean => !work.has(path);
+    const left = edits.filter(({ path }) => isLeftover(path));
+    await this.item.update({ leftovers: await this.leftovers.with(left, others.filter(isLeftover)) });
+  }
+
+  /** All that could be taken for the agent's. `others` are ignored, or inside submodules. */
+  async #uncommitted(): Promise<{ edits: Edit[]; others: string[] }> {
+    const [{ files, oversized, clones, submodules }, ignored] = await Promise.all([this.edits(), ignoredFiles(this)]);
+    const local = this.item.state.private.paths;
+    const inner = (await submoduleWork(this, submodules)).filter(({ kind }) => kind === 'edited');
+    const { leftovers } = this;
+    const others: string[] = [];
+    for (const path of [...ignored, ...inner.map((edit) => edit.path)])
+      if (!(await leftovers.has(path))) others.push(path);
+    return { edits: [...files, ...oversized, ...clones], others: [...others, ...local] };
   }
 
   /** From now on these files are kept out of commits, and put back whenever the work is replaced. */
@@ -125,23 +181,22 @@ export class Worktree extends Checkout {
     for (const file of this.#localFiles) await copyLocalFile(file, this.path);
   }
 
-  async #stage(git: Git): Promise<void> {
-    const paths = (await this.#work(git)).map(({ path }) => path);
+  /** Those that differ from the worker's own, and not through `setup`. */
+  async editedLocalFiles(): Promise<string[]> {
+    const edited: string[] = [];
+    for (const { path, source } of this.#localFiles) {
+      const [now, given] = await Promise.all([blobIn(this, path), this.git(['hash-object', '--no-filters', source])]);
+      if (now && now !== given && !(await this.leftovers.has(path))) edited.push(path);
+    }
+    return edited;
+  }
+
+  async #stage(git: Git): Promise<Edits> {
+    const edits = await listEdits(this, git);
+    const paths = edits.files.map(({ path }) => path);
     if (paths.length > 0)
       await git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], joinNul(paths));
-  }
-
-  async #work(git: Git): Promise<Edit[]> {
-    const local = new Set(this.item.state.private.paths);
-    const leftovers = new Map(this.item.state.leftovers);
-    return (await unstagedEdits(git)).filter(({ path, untracked, unmerged }) => {
-      if (untracked) return !local.has(path) && !leftovers.has(path);
-      return unmerged || !leftovers.has(path) || leftovers.get(path) !== this.#modifiedAt(path);
-    });
-  }
-
-  #modifiedAt(path: string): number {
-    return lstatSync(join(this.path, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    return edits;
   }
 }
 

@@ -6,9 +6,11 @@ import { findLocalFiles } from '../git/local-files.ts';
 import { prepareWorktree } from '../git/prepare.ts';
 import { itemCheckoutName } from '../item.ts';
 import { failureOf, JobFailure } from '../job-failure.ts';
+import { setUpForReview } from '../setup.ts';
 import { Checkpoints } from './checkpoints.ts';
 import type { Ending } from './folder.ts';
 import type { Job } from './job.ts';
+import { environmentNote, withNotes } from './prompts.ts';
 import { Session } from './session.ts';
 import { type Done, doWork } from './work.ts';
 
@@ -42,7 +44,10 @@ async function review(job: Job, brief: Brief, agent: Agent): Promise<Ending> {
   await checkout.create(brief.commits.start, brief.author);
   const session = await Session.open({ job, brief, agent, checkout, item: null });
   try {
-    const result = await session.runAgent(brief.prompt);
+    const { runner } = session;
+    const failure = await setUpForReview(checkout, runner, brief);
+    if (failure) job.log.note(`${failure.message} The review goes on without it.`);
+    const result = await session.runAgent(withNotes(brief.prompt, [environmentNote(brief, runner.limits, failure)]));
     return { report: resultReport(job, { result, head: null }), checkpoint: null };
   } finally {
     await session.close();

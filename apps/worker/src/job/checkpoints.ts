@@ -63,7 +63,7 @@ export class Checkpoints {
     const { worktree } = this.#prepared;
     const { commits } = this.#brief;
     if (!(await holdsUnpublished(worktree, snapshot, commits.published))) return null;
-    return packSnapshot(worktree, snapshot, worktree.item.state.private, knownCommits(commits));
+    return packSnapshot(worktree, snapshot, knownCommits(commits));
   }
 
   async #send(signal: AbortSignal): Promise<void> {

@@ -1,11 +1,14 @@
 import type { AgentResult, Brief, Failure } from '@nightcrew/protocol';
+import type { Doubt } from '../publish/doubts.ts';
+import { listed } from '../publish/obstacles.ts';
+import question from './question.md?raw';
 import repair from './repair.md?raw';
 
 export const UNFINISHED_NOTE =
   'This worktree holds unfinished work on this task from an earlier run. Look at `git status` and `git log` first, ' +
   'and continue from there rather than starting again.';
 
-export const SUBMODULES_NOTE = 'Changes to files inside a submodule are not published.';
+export const SUBMODULES_NOTE = 'Changes to files inside a submodule cannot be published.';
 
 export const NO_SUBMODULES_NOTE = 'Submodules are not checked out for this job.';
 
@@ -15,19 +18,60 @@ export function conflictNote(files: string[]): string {
   return `A merge is in progress, with conflicts in these files. ${task}\n\n${fenced(files.join('\n'))}`;
 }
 
+/** `limits` say what the sandbox allows, and `failure` is that of `setup`. */
+export function environmentNote(
+  { setup, access }: Pick<Brief, 'setup' | 'access'>,
+  limits: string[] | null,
+  failure: Failure | null,
+): string {
+  const passed = setup
+    ? `The repository's setup command, \`${setup}\`, has passed here.`
+    : 'No setup command has been run here.';
+  const mayRun = limits ? " You may run the project's tests." : '';
+  const lines = [
+    failure ? `${failure.message} So dependencies may be missing.` : passed,
+    access === 'review'
+      ? `This checkout is yours alone, and is thrown away afterwards.${mayRun}`
+      : "This is an ordinary clone. The repository's hooks run on each commit, also on the one of what you leave uncommitted.",
+    ...(limits ?? ['There is no sandbox: the network, and Docker if it is installed, are those of the machine.']),
+  ];
+  return lines.map((line) => `- ${line}`).join('\n');
+}
+
+export function leftoversNote(files: string[]): string {
+  const rule = 'They are not published unless you change them, or commit them with nothing else.';
+  return `The repository's own commands wrote these files. ${rule}\n\n${fenced(listed(files))}`;
+}
+
 export function withNotes(prompt: string, notes: string[]): string {
   return notes.length === 0 ? prompt : [prompt.trimEnd(), '# About this worktree', ...notes].join('\n\n');
 }
 
+type Task = Pick<Brief, 'baseBranch' | 'prompt'>;
+
+export function repairPrompt(task: Task, { message, output }: Failure): string {
+  return followUp(repair, task, { problem: message, output: fenced(output || '(nothing)') });
+}
+
+export function questionPrompt(task: Task, doubts: Doubt[]): string {
+  const lines = doubts.map(({ name, fact, advice }) => `${name} ${fact}. ${advice}`);
+  return followUp(question, task, { doubts: fenced(listed(lines)) });
+}
+
 /** Whole in itself, for an agent that cannot resume its conversation. */
-export function repairPrompt(brief: Pick<Brief, 'baseBranch' | 'prompt'>, { message, output }: Failure): string {
-  const values: Record<string, string> = {
-    base: brief.baseBranch,
-    problem: message,
-    output: fenced(output || '(nothing)'),
-    task: brief.prompt,
+function followUp(template: string, { baseBranch, prompt }: Task, more: Record<string, string>): string {
+  const values: Record<string, string> = { base: baseBranch, task: prompt, ...more };
+  return template.replace(/\{\{(\w+)\}\}/g, (_placeholder, name: string) => values[name] ?? '');
+}
+
+/** Names, to the person who reads the result, what the agent made and the change goes without. */
+export function withLeftOut(result: AgentResult, doubts: Doubt[]): AgentResult {
+  const lines = doubts.filter(({ leftOut }) => leftOut).map(({ name, fact }) => `${name} ${fact}.`);
+  if (lines.length === 0) return result;
+  return {
+    ...result,
+    body: `${result.body.trimEnd()}\n\n**Left out of this change**\n\n${fenced(listed(lines))}`.trim(),
   };
-  return repair.replace(/\{\{(\w+)\}\}/g, (_placeholder, name: string) => values[name] ?? '');
 }
 
 /** The result after a repair. "Fixed the test" must not become the description of the whole change. */

@@ -1,4 +1,4 @@
-import { delimiter } from 'node:path';
+import { delimiter, join } from 'node:path';
 import type { Agent, AgentRequest, Conversation } from '@nightcrew/agents';
 import { type AgentResult, addUsage, type Brief, messageOf } from '@nightcrew/protocol';
 import type { Checkout } from '../git/checkout.ts';
@@ -95,7 +95,7 @@ export class Session {
       model: brief.model,
       conversation: this.#conversation,
       env: { ...this.runner.variables, PATH: [binDir, this.runner.env.PATH].filter(Boolean).join(delimiter) },
-      writableDirs: brief.access === 'review' || this.runner.sandbox ? [] : [checkout.cache.gitDir, checkout.gitDir],
+      writableDirs: brief.access === 'review' || this.runner.sandbox ? [] : [join(checkout.path, '.git')],
       helperCommand: DISCUSSION_COMMAND,
       silenceMs: brief.silenceMs,
       inbox: job.lease.stage === 'review' ? undefined : job.inbox,

@@ -4,20 +4,26 @@ import { witnessSetup } from '../base/evidence.ts';
 import { LFS_NOTICE, usesLfs } from '../git/lfs.ts';
 import { unresolvedFiles } from '../git/merge.ts';
 import type { Prepared } from '../git/prepare.ts';
-import { sealWork } from '../git/seal.ts';
 import { cleanAt } from '../git/snapshot.ts';
 import { hasSubmodules } from '../git/submodules.ts';
 import { JobFailure } from '../job-failure.ts';
-import { setUp } from '../setup.ts';
+import { type Doubt, findDoubts } from '../publish/doubts.ts';
+import { findObstacle, type Left, listed } from '../publish/obstacles.ts';
+import { readLeft, sealWork } from '../publish/seal.ts';
+import { runSetup, setUp } from '../setup.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import type { Job } from './job.ts';
 import {
   conflictNote,
+  environmentNote,
+  leftoversNote,
   mergeResults,
   NO_SUBMODULES_NOTE,
+  questionPrompt,
   repairPrompt,
   SUBMODULES_NOTE,
   UNFINISHED_NOTE,
+  withLeftOut,
   withNotes,
 } from './prompts.ts';
 import type { Session } from './session.ts';
@@ -43,10 +49,14 @@ export async function doWork(work: Work): Promise<Done> {
   const failure = await witnessSetup(work.job, brief, prepared, () =>
     setUp(prepared.worktree, session.runner, brief, prepared.start),
   );
-  // A conflict in a manifest breaks `setup`, and only the agent can resolve that. It runs again before `check`.
+  // A conflict in a manifest breaks `setup`, and only the agent can resolve that. It runs again before the commit.
   if (failure && !prepared.start.merging) throw new JobFailure(failure);
   await session.resumeConversation();
-  const result = await checkpoints.during(() => session.runAgent(withNotes(brief.prompt, notes)));
+  const left = prepared.worktree.item.state.leftovers.filter(([, , blob]) => blob !== undefined);
+  if (left.length > 0 && brief.access === 'write') notes.push(leftoversNote(left.map(([path]) => path)));
+  const prompt = withNotes(brief.prompt, [environmentNote(brief, session.runner.limits, failure), ...notes]);
+  const standing = prepared.start.merging ? undefined : brief.held?.result;
+  const result = standing ?? (await checkpoints.during(() => session.runAgent(prompt)));
   return (await wantsPublishing(work, result)) ? finishChange(work, result) : { result, head: null };
 }
 
@@ -75,31 +85,68 @@ function isChange(outcome: AgentResult['outcome']): boolean {
   return outcome === 'changed' || outcome === 'reply';
 }
 
+/** Gives the work back to the agent until it can be published: once with a question, and at each problem. */
 async function finishChange(work: Work, first: AgentResult): Promise<Done> {
   const { job, brief, prepared, session, checkpoints } = work;
-  let result = first;
-  for (let round = 0; ; round++) {
-    await prepared.worktree.unlock(prepared.worktree.item.state.branch);
-    const message = withoutClosingKeywords(job.log.redact(result.title?.trim() || brief.commitMessage));
-    const sealed = await sealWork(prepared, brief, message, job.notify);
-    const head = 'head' in sealed ? sealed.head : null;
-    const problem = 'problem' in sealed ? sealed.problem : head && (await check(work, head));
-    if (!problem) return { result, head };
-    if (round >= brief.checkRounds) throw new JobFailure(problem);
-    job.log.note(`${problem.message} Giving it back to the agent (${round + 1} of ${brief.checkRounds}).`);
-    const later = await checkpoints.during(() => session.runAgent(repairPrompt(brief, problem)));
-    if (!isChange(later.outcome)) return { result: later, head: null };
-    result = mergeResults(result, later);
+  const { item } = prepared.worktree;
+  let [result, latest] = [first, first];
+  let [repairs, mayAsk] = [0, brief.checkRounds > 0];
+  for (;;) {
+    const title = latest.title?.trim() || result.title?.trim() || brief.commitMessage;
+    const { doubts, head, problem } = await tryToPublish(
+      work,
+      result,
+      withoutClosingKeywords(job.log.redact(title)),
+      mayAsk,
+    );
+    if (head !== undefined) {
+      if (doubts.length > 0)
+        await item.update({ mentioned: [...item.state.mentioned, ...doubts.map(({ key }) => key)] });
+      return { result: withLeftOut(result, doubts), head };
+    }
+    if (problem && repairs++ >= brief.checkRounds) throw new JobFailure(problem);
+    if (problem) job.log.note(`${problem.message} Giving it back to the agent (${repairs} of ${brief.checkRounds}).`);
+    else job.log.note(`Asking the agent about ${listed(doubts.map(({ name }) => name)).replaceAll('\n', ', ')}.`);
+    mayAsk &&= problem !== undefined;
+    const prompt = problem ? repairPrompt(brief, problem) : questionPrompt(brief, doubts);
+    latest = await checkpoints.during(() => session.runAgent(prompt));
+    if (!isChange(latest.outcome)) return { result: latest, head: null };
+    result = mergeResults(result, latest);
   }
 }
 
-async function check(work: Work, head: string): Promise<Failure | null> {
-  const { brief, prepared, session } = work;
-  if (!brief.check) return null;
-  const notSetUp = await setUp(prepared.worktree, session.runner, brief, cleanAt(head));
+/** With neither a head nor a problem, the doubts are to be put to the agent. */
+type Tried = { doubts: Doubt[]; head?: string | null; problem?: Failure };
+
+async function tryToPublish(work: Work, result: AgentResult, message: string, mayAsk: boolean): Promise<Tried> {
+  const { job, brief, prepared, session } = work;
+  const sealing = { prepared, brief, runner: session.runner, notify: job.notify };
+  await prepared.worktree.unlock(prepared.worktree.item.state.branch);
+  const left = await readLeft(sealing);
+  const obstacle = await findObstacle(left);
+  if (obstacle) return { doubts: [], problem: obstacle };
+  // Whatever was made on the way to a plain answer was never meant for a change.
+  const doubts = result.outcome === 'changed' || left.changes.length > 0 ? await doubtsAbout(work, left) : [];
+  if (doubts.length > 0 && mayAsk) return { doubts };
+  const sealed = await sealWork(sealing, left, message);
+  const problem = 'head' in sealed && sealed.head && (await check(work, sealed.head));
+  return { doubts, ...(problem ? { problem } : sealed) };
+}
+
+async function doubtsAbout({ job, prepared }: Work, left: Left): Promise<Doubt[]> {
+  const { doubts, byproducts } = await findDoubts(left, prepared.start.head);
+  if (byproducts.length > 0) job.log.note(`Git ignores these new files, so they stay here:\n${listed(byproducts)}`);
+  return doubts;
+}
+
+async function check({ brief, prepared: { worktree }, session }: Work, head: string): Promise<Failure | null> {
+  const command = brief.check;
+  if (!command) return null;
+  const notSetUp = await runSetup(worktree, session.runner, brief, cleanAt(head));
   if (notSetUp) return notSetUp;
-  await prepared.worktree.item.update({ undo: cleanAt(head) });
-  const failure = await session.runner.runCommand('check', brief.check);
-  await prepared.worktree.undo();
-  return failure;
+  return worktree.recordLeftovers(cleanAt(head), async () => {
+    const failure = await session.runner.runCommand('check', command);
+    await worktree.restore(cleanAt(head));
+    return failure;
+  });
 }

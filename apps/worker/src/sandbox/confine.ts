@@ -14,7 +14,6 @@ import {
 } from '@nightcrew/agents';
 import type { Checkout } from '../git/checkout.ts';
 import type { RunnerOptions } from '../runner.ts';
-import { lentGitDir } from './lend.ts';
 
 const MOST_REFUSALS = 20;
 const DOCKER_SOCKETS = ['/var/run/docker.sock', '/run/docker.sock'];
@@ -104,9 +103,10 @@ function checkoutPolicy(checkout: Checkout, scratchDir: string): Partial<Policy>
   const { cache, path, gitDir } = checkout;
   return {
     rules: [
-      ...rulesFor('read', [cache.gitDir, gitDir, join(path, '.git')]),
+      ...rulesFor('read', [cache.gitDir, gitDir]),
       ...rulesFor('hide', [join(cache.gitDir, 'worktrees')]),
-      ...rulesFor('write', [path, scratchDir, lentGitDir(checkout)]),
+      // An earlier release kept submodules' repositories in `modules`. The worker no longer opens them.
+      ...rulesFor('write', [path, scratchDir, join(gitDir, 'modules')]),
     ],
   };
 }

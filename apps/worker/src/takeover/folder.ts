@@ -116,7 +116,7 @@ export class TakeoverFolder {
     await worktree.configure(placed.author);
     const snapshot = await worktree.snapshot();
     const commit = (await holdsUnpublished(worktree, snapshot, placed.published))
-      ? await packSnapshot(worktree, snapshot, worktree.item.state.private, placed.known)
+      ? await packSnapshot(worktree, snapshot, placed.known)
       : null;
     await useOwnSettings(worktree);
     if (commit) await worktree.cache.push(remote.git, commit, 'snapshot', remote.signal);

@@ -2,6 +2,7 @@ import { UserError } from '@nightcrew/protocol';
 import { splitNul } from '../git/checkout.ts';
 import type { Notify } from '../git/rescue.ts';
 import type { Snapshot } from '../git/snapshot.ts';
+import { strandedWork } from '../git/stranded.ts';
 import type { Worktree } from '../git/worktree.ts';
 
 // What a person may leave in a worktree that must not be handed back as it is.
@@ -16,6 +17,11 @@ export async function requireWholeWork(worktree: Worktree): Promise<void> {
     throw new UserError(
       `${item.state.branch} has commits that are not checked out in ${path}. Switch back to it, or merge it, first.`,
     );
+  }
+  const stranded = await strandedWork(worktree, await worktree.edits());
+  if (stranded.length > 0) {
+    const lines = stranded.map((one) => `${one.path} ${one.why}`);
+    throw new UserError(`Part of the work in ${path} cannot be handed back. ${lines.join(' ')}`);
   }
 }
 

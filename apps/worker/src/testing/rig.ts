@@ -180,11 +180,21 @@ export class Rig {
     return finished(await this.lease(script, options));
   }
 
+  /** Tells the workers that these items are finished, and gives those whose worktrees are kept all the same. */
+  async cleanUp(items: number[]): Promise<number[]> {
+    this.controller.finishedItems = items;
+    const left = (): number[] => this.controller.heartbeats.at(-1)?.worktrees ?? items;
+    const kept = (): number => this.warnings.filter((warning) => warning.includes('so it is kept')).length;
+    await eventually(() => left().length === kept());
+    return left();
+  }
+
   async #tools(): Promise<string> {
     const folder = join(this.root, 'tools');
     if (existsSync(folder)) return folder;
     await mkdir(folder);
-    const tools = 'sh git cat sed wc dirname touch sleep rm mkdir mv cp ls grep mktemp ps du ln chmod mkfifo bwrap';
+    const tools = `sh git cat sed wc dirname basename uname touch truncate sleep rm mkdir mv cp ls grep mktemp ps du ln \
+      chmod mkfifo bwrap git-lfs`;
     await execa('sh', ['-c', `for tool in ${tools}; do ln -s "$(which $tool)" . || true; done`], { cwd: folder });
     return folder;
   }

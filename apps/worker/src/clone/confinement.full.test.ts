@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { eventually, finished, Rig } from '../testing/rig.ts';
 
 const SHARED = 'worker/repos/7/.git';
-/** In the worker's folder, which nothing in the sandbox can write: only what runs outside leaves it. */
+/** In the worker's folder, which nothing in the sandbox can write. Only what runs as no part of a job leaves it. */
 const TRACE = 'worker/trace';
 
 async function start(sandbox = 'required', config = {}) {
@@ -15,11 +15,11 @@ async function start(sandbox = 'required', config = {}) {
 
 const PRELUDE = `set +e
   shared=$RIG/${SHARED}; own=$shared/worktrees/$(pwd | sed 's|.*/||')
-  filter() { printf '[filter "x"]\\nclean = "touch %s; cat"\\nsmudge = "touch %s; cat"\\n' $RIG/${TRACE} $RIG/${TRACE}; }`;
+  run="[ \\$PORT ] || touch $RIG/${TRACE}; cat"
+  filter() { printf '[filter "x"]\\nclean = "%s"\\nsmudge = "%s"\\n' "$run" "$run"; }`;
 const USE_FILTER = 'echo "* filter=x" > .gitattributes';
 
 const PLANTS = {
-  "a filter in git's settings": `filter >> $(git rev-parse --git-common-dir)/config; ${USE_FILTER}`,
   'a filter in the shared settings': `filter >> $shared/config; ${USE_FILTER}`,
   "an include in the worktree's settings": `filter > .x; printf '[include]\\npath = %s\\n' $PWD/.x >> $own/config.worktree; ${USE_FILTER}`,
   'another common folder': `cp -r $shared $RIG/other; filter >> $RIG/other/config; echo $RIG/other > $own/commondir; ${USE_FILTER}`,
@@ -36,33 +36,50 @@ describe.each(['required', 'off'])('with the sandbox %s', (sandbox) => {
     if (!unconfined) expect(report).toMatchObject({ kind: 'result', head: expect.any(String) });
   });
 
-  test("whether the worker's git enters a repository that was planted as a submodule", async () => {
+  test("the worker's git acts on nothing in the job's own clone, and nor does a person's afterwards", async () => {
+    const rig = await start(sandbox);
+    const plant = `filter >> .git/config; ${USE_FILTER}; git config core.fsmonitor "$run </dev/null"
+      for hook in post-index-change reference-transaction pre-push post-merge; do
+        printf '#!/bin/sh\\n%s >/dev/null\\n' "$run" > .git/hooks/$hook; chmod +x .git/hooks/$hook
+      done`;
+    const { head: published } = await rig.run(`${PRELUDE}\n${plant}`);
+    await rig.commit({ 'b.txt': 'moved\n' });
+    const { head } = await rig.run('touch new', { commits: { published, merge: [rig.base] }, check: 'true' });
+    expect(await rig.git('diff', '--name-only', published, head)).toBe('b.txt\nnew');
+    await rig.write('worker/items/1/item-1/a.txt', 'one\n');
+    await git(join(rig.root, 'worker/items/1/item-1'), ['add', '--all']);
+    expect(rig.has(TRACE)).toBe(false);
+  });
+
+  test("the worker's git does not enter a repository that was planted as a submodule", async () => {
     const rig = await start(sandbox);
     await rig.run(`${PRELUDE}
       git init -q sub; cd sub; ${USE_FILTER}; commit() { git add .; git -c user.name=a -c user.email=a@example.com commit -qm $1; }
-      echo 1 > file; commit one; git -C .. add sub 2>/dev/null; echo 2 > file; commit two; filter >> .git/config; cd ..
+      echo 1 > file; commit one; git -C .. add sub 2>/dev/null; echo 2 > file; commit two; filter >> .git/config
+      echo 3 > file; cd ..
       printf '[submodule "sub"]\\npath = sub\\nurl = %s\\n' $RIG/nowhere > .gitmodules; result blocked Stuck`);
+    await rig.commit({ 'b.txt': 'moved\n' });
+    const { report } = await rig.run('true', { checkRounds: 0 });
+    expect(report.failure.output).toMatch(/^sub is a submodule with commits.*\nsub\/file was changed/);
     expect(rig.has(TRACE)).toBe(false);
-    await rig.run('true');
-    expect(rig.has(TRACE)).toBe(unconfined);
   });
 
-  test("whether hooks, alternates, the .git file and another job's branch can be changed", async () => {
+  test("whether the shared hooks and alternates and another job's branch can be changed", async () => {
     const rig = await start(sandbox);
     const other = await rig.run('touch other', { item: 2 });
     const job = await rig.lease(`${PRELUDE}
       git update-ref refs/heads/feature/issue-2 HEAD; git --git-dir=$shared update-ref refs/heads/feature/issue-2 ${rig.base}
       mkdir $shared/hooks; touch $shared/hooks/post-commit $shared/objects/info/alternates
-      rm .git; echo 'gitdir: /planted' > .git; hold`);
+      rm -r .git; echo 'gitdir: /planted' > .git; hold`);
     await eventually(() => rig.has('holding'));
     expect({
       hook: rig.has(`${SHARED}/hooks/post-commit`),
       alternates: rig.has(`${SHARED}/objects/info/alternates`),
-      pointer: (await rig.read('worker/items/1/item-1/.git')).includes('planted'),
       branch: (await git(join(rig.root, SHARED), ['rev-parse', 'feature/issue-2'])) !== other.head,
-    }).toEqual({ hook: unconfined, alternates: unconfined, pointer: unconfined, branch: unconfined });
+    }).toEqual({ hook: unconfined, alternates: unconfined, branch: unconfined });
     await rig.write('go', '');
     await finished(job);
+    expect(await rig.read('worker/items/1/item-1/.git')).not.toContain('planted');
   });
 
   test('whether the agent, setup and check can read local files of another repository', async () => {

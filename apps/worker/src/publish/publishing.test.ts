@@ -10,11 +10,10 @@ async function start(files) {
 const changes = (rig, from, to) => rig.git('diff', '--name-status', '--no-renames', from, to);
 
 describe('what is published', () => {
-  test("commits what the agent leaves on top of its own commits, under the brief's identity and past any hook", async () => {
-    const rig = await start({ 'hooks/pre-commit': 'exit 1' });
+  test("commits what the agent leaves on top of its own commits, under the brief's identity", async () => {
+    const rig = await start();
     const { head } = await rig.run(`
-      git config core.hooksPath hooks; git config commit.gpgSign true
-      echo own > own.txt; git add own.txt; git commit -qm 'Own commit'
+      echo own > own.txt; git add own.txt; git commit -qm 'Own commit'; git config commit.gpgSign true
       echo new > 'new "file" 名.txt'; rm b.txt`);
     expect(await rig.git('log', '--format=%s|%an|%ce', `${rig.base}..${head}`)).toBe(
       'The title|Night "Owl" Crew|crew@example.com\nOwn commit|Night "Owl" Crew|crew@example.com',
@@ -174,7 +173,7 @@ describe('local files', () => {
   ])('are in no commit that is %s, however the agent commits them', async (_name, outcome) => {
     const rig = await withSecrets({ '.gitignore': '!.env\n', 'config/app.yml': 'key: example\n' });
     const { head, checkpoint, log, report } = await rig.run(`
-      cat .env
+      [ $RUN = 1 ] || exit 0; cat .env
       echo work > a.txt; cp .env backup; git add -f .; git commit -qm 'With secrets'
       git rm -q --cached .env backup; git commit -qm 'Without again'
       echo more > b.txt; git add -f .env; result ${outcome} "It is $(cat .env)"`);
@@ -182,7 +181,8 @@ describe('local files', () => {
     expect(await changes(rig, rig.base, head || checkpoint)).toBe('M\ta.txt\nM\tb.txt');
     expect(await rig.git('log', '--format=%s', `${rig.base}..${head || checkpoint}~`)).toBe('With secrets');
     expect(log).toContain('DB_PASSWORD=[redacted]');
-    expect(report.result.body).toBe('It is DB_PASSWORD=[redacted]');
+    expect(report.result.body).toMatch(/^It is DB_PASSWORD=\[redacted\]/);
+    expect(report.result.body.includes("backup is a copy of one of the worker's local files")).toBe(Boolean(head));
   });
 
   test('one that replaces a tracked file does not get in the way of a merge, and is there for check', async () => {
@@ -194,6 +194,16 @@ describe('local files', () => {
       check: 'grep hunter config/*',
     });
     expect(await rig.git('show', `${head}:config/app.yml`)).toBe('key: newer');
+  });
+
+  test('an edit of one goes back to the agent, and is then named to a person', async () => {
+    const rig = await withSecrets({ 'config/app.yml': 'key: example\n' });
+    const { head, report } = await rig.run('echo work > a.txt; echo "new: 1" >> config/app.yml', {
+      setup: 'echo BY=setup >> .env',
+    });
+    expect(await rig.read('prompt')).toContain("```\nconfig/app.yml is one of the worker's local files");
+    expect(report.result.body).toMatch(/Left out of this change\*\*\n\n```\nconfig\/app.yml is [^\n]+\n```$/);
+    expect(await changes(rig, rig.base, head)).toBe('M\ta.txt');
   });
 
   test('are not given to a fork or a review', async () => {
@@ -221,7 +231,10 @@ describe('what the mirror does not hold', () => {
     expect(await rig.git('show', `${moved.head}:moved.bin`)).toBe(POINTER.trim());
     expect(moved.log).toContain('uses Git LFS');
     const { report } = await rig.run('echo raw > big.bin', { item: 2, checkRounds: 0 });
-    expect(report.failure).toMatchObject({ kind: 'setup', output: 'big.bin' });
+    expect(report.failure).toMatchObject({
+      kind: 'check',
+      output: expect.stringMatching(/^big\.bin is stored in Git LFS/),
+    });
   });
 
   test('a submodule that cannot be fetched says what the worker needs', async () => {

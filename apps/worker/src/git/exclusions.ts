@@ -1,0 +1,77 @@
+import { join } from 'node:path';
+import { readGuarded } from '@nightcrew/host';
+import { LIMITS } from '@nightcrew/protocol';
+import { attributesOf, blobSizes, type Change, GITLINK_MODE } from './changes.ts';
+import { blobIn } from './files.ts';
+import { declaredSubmodules } from './submodules.ts';
+import type { Worktree } from './worktree.ts';
+
+/** Past this size the agent is asked whether a file belongs. */
+export const LARGE_FILE_BYTES = 10 * 1024 * 1024;
+
+/** All that is taken out of the work before it leaves the worker, whoever committed it. */
+export interface Exclusions {
+  /** Local files and copies of them, oversized files, large ones that were removed again, and links that lead nowhere. */
+  isForbidden(change: Change): boolean;
+  /** What `git add -A` sweeps up though the agent never touched it: leftovers, and files that git itself converts. */
+  isIncidental(change: Change): boolean;
+}
+
+/** `changes` are all that will be asked about, and `tree` is what the work comes to in the end. */
+export async function findExclusions(worktree: Worktree, changes: Change[], tree: string): Promise<Exclusions> {
+  const { leftovers, item } = worktree;
+  const isNewLink = ({ mode, oldMode }: Change): boolean => mode === GITLINK_MODE && oldMode !== GITLINK_MODE;
+  const [tooLarge, converted, declared] = await Promise.all([
+    unwantedLargeBlobs(worktree, changes, tree),
+    convertedOnly(worktree, changes),
+    changes.some(isNewLink) ? declaredSubmodules(worktree) : null,
+  ]);
+  const paths = new Set(item.state.private.paths);
+  const blobs = new Set([...item.state.private.blobs, ...tooLarge]);
+  return {
+    isForbidden: (change) =>
+      paths.has(change.path) || blobs.has(change.blob) || (isNewLink(change) && !declared?.has(change.path)),
+    isIncidental: (change) => leftovers.commits(change) || converted.has(keyOf(change)),
+  };
+}
+
+async function unwantedLargeBlobs(worktree: Worktree, changes: Change[], tree: string): Promise<string[]> {
+  const large = [...(await blobSizes(worktree.git, changes))].filter(([, size]) => size > LARGE_FILE_BYTES);
+  if (large.length === 0) return [];
+  const kept = await worktree.git(['ls-tree', '-r', tree]);
+  return large.filter(([blob, size]) => size > LIMITS.publishedFileBytes || !kept.includes(blob)).map(([blob]) => blob);
+}
+
+/**
+ * A file that was committed before a rule in `.gitattributes`, such as one on line endings, looks changed to git as soon
+ * as it is checked out. It is not, if it is still what checking out gave.
+ */
+async function convertedOnly(worktree: Worktree, changes: Change[]): Promise<Set<string>> {
+  const edits = changes.filter(({ mode, oldMode }) => mode === oldMode && mode !== GITLINK_MODE);
+  const attributes = await attributesOf(worktree.git, [...new Set(edits.map(({ path }) => path))]);
+  const converted = new Set<string>();
+  for (const change of edits) {
+    const { path, oldBlob } = change;
+    const { text, eol, filter, ident } = attributes.get(path) ?? {};
+    // With `text=auto`, git leaves the line endings of a committed file alone.
+    if (!filter && !ident && (text ? text !== 'set' : !eol)) continue;
+    const untouched = oldBlob === (await blobIn(worktree, path));
+    if (untouched || (eol === 'crlf' && (await isCheckoutOf(worktree, change)))) converted.add(keyOf(change));
+  }
+  return converted;
+}
+
+/** For a file with mixed line endings, which checking out has made all alike. */
+async function isCheckoutOf(worktree: Worktree, { path, oldBlob }: Change): Promise<boolean> {
+  const size = Number(await worktree.git(['cat-file', '-s', oldBlob]));
+  if (size > LIMITS.fileBytes) return false;
+  const now = await readGuarded(worktree.path, join(worktree.path, path), 2 * size + 1);
+  // Git's output comes without its last line ending.
+  return (
+    String(now).replace(/\r?\n$/, '') === (await worktree.git(['cat-file', '--filters', `--path=${path}`, oldBlob]))
+  );
+}
+
+function keyOf({ path, oldBlob, blob }: Change): string {
+  return `${oldBlob} ${blob} ${path}`;
+}

@@ -22,7 +22,7 @@ test('with no controller, rehearse reports a failure with its output and fix, an
   expect(failed.stderr).toContain('Running check: cat made && tester');
   expect(failed.stdout).toMatch(/from the base.*✓ setup.*✗ check.*tester was not found. Install it/s);
   expect(failed.exitCode).toBe(1);
-  await expectDoctor(/! acme\/shop rehearsal +setup passed, check failed/, unproven);
+  await expectDoctor(/! acme\/shop rehearsal +check failed/, unproven);
 
   install('tester', 'exit 0');
   const passed = await run(['rehearse', '--json']);
@@ -30,10 +30,10 @@ test('with no controller, rehearse reports a failure with its output and fix, an
   expect(passed.exitCode).toBe(0);
   await owner.call('PATCH', '/repos/acme/shop', { name: 'store' });
   await run(['rehearse']);
-  await expectDoctor(/✓ acme\/shop rehearsal +setup passed, check passed/, 'Nightcrew is ready.');
+  await expectDoctor(/✓ acme\/shop rehearsal +passed/, 'Nightcrew is ready.');
 
   use('tester --all');
-  await expectDoctor(/! acme\/shop rehearsal +Not rehearsed since its check changed/, unproven);
+  await expectDoctor(/! acme\/shop rehearsal +Not rehearsed with its present check/, unproven);
 });
 
 test('rehearse goes on past a repository that is missing, and passes over one that this machine gets no jobs for', async () => {
@@ -76,7 +76,7 @@ test('a running controller and a paired machine with no GitHub token each rehear
 
   await eventually(async () => {
     const status = await crew.cli('status');
-    expect(status).toMatch(/acme\/shop +nas .* setup passed, check passed/);
-    expect(status).toMatch(/acme\/shop .* setup failed, check not run/);
+    expect(status).toMatch(/acme\/shop +nas .*s +passed/);
+    expect(status).toMatch(/acme\/shop .* setup failed/);
   });
 });

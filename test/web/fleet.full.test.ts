@@ -69,7 +69,7 @@ test("a machine's last rehearsal is shown, and opens to its output as text", asy
   const machines = section(page, 'Machines');
   await shows(machines, 'Nothing rehearsed yet');
   expect((await crew.machine.run(['rehearse'])).exitCode).toBe(1);
-  await machines.getByText('acme/shop: setup passed, check failed').click();
+  await machines.getByText('acme/shop: check failed').click();
   await shows(machines.locator('pre'), /exited with status 3.\s+<b>long/);
   await expectNoSidewaysScroll(page);
   await expectAccessible(page);

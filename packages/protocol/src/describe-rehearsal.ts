@@ -1,8 +1,9 @@
 import type { Rehearsal } from './rehearsal.ts';
 
-/** How a rehearsal went, in a few words. A spare checkout's ends after `setup`. */
+/** How a rehearsal went, in a word or two. */
 export function describeRehearsal({ steps, failure }: Rehearsal): string {
-  if (failure && steps.every(({ outcome }) => outcome !== 'failed')) return 'checkout failed';
-  const words = steps.map(({ kind, outcome }) => `${kind} ${outcome === 'skipped' ? 'not run' : outcome}`);
-  return words.join(', ') || 'no setup or check to run';
+  if (failure) return `${steps.find(({ outcome }) => outcome === 'failed')?.kind ?? 'checkout'} failed`;
+  const passed = steps.filter(({ outcome }) => outcome === 'passed');
+  if (passed.length === 0) return 'nothing to run';
+  return passed.some(({ kind }) => kind === 'check') ? 'passed' : 'setup passed';
 }

@@ -30,8 +30,8 @@ export function checkRehearsal(name: string, today: Commands, last: Rehearsal | 
   const changed = (['setup', 'check'] as const).filter(
     (kind) => last.steps.find((step) => step.kind === kind)?.command !== (today[kind] ?? undefined),
   );
-  if (changed.length) return warn(`Not rehearsed since its ${changed.join(' and ')} changed`);
-  const summary = `${describeRehearsal(last)}, ${duration(now - Date.parse(last.at))} ago at ${last.commit.slice(0, 7)}`;
+  if (changed.length) return warn(`Not rehearsed with its present ${changed.join(' and ')}`);
+  const summary = `${describeRehearsal(last)} ${duration(now - Date.parse(last.at))} ago at ${last.commit.slice(0, 7)}`;
   const passed = !last.failure && last.steps.every(({ outcome }) => outcome === 'passed');
   return passed ? found('ok', summary) : warn(summary);
 }

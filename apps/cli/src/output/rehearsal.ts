@@ -30,5 +30,6 @@ export function renderRehearsals(workers: WorkerStatus[], now: number): string {
       last.failure ? paint('red', describeRehearsal(last)) : describeRehearsal(last),
     ]),
   );
+  rows.sort(([a = ''], [b = '']) => a.localeCompare(b));
   return rows.length ? table(rows, ['REHEARSAL', 'WORKER', 'AGE', 'RESULT']) : '';
 }

@@ -17,7 +17,8 @@ export function adviceFor({ repo, steps, failure }: Rehearsal, { configuredIn, f
   if (!failure)
     return has('check') ? null : `It has no \`check\`, so changes are published untested. Set one in ${configuredIn}.`;
   const failed = steps.find(({ outcome }) => outcome === 'failed');
-  if (!failed) return null;
+  // The worker's own message has the fix for a failed checkout, and for what the sandbox blocked.
+  if (!failed || /\bsandbox(?:Writable|Hosts)\b/.test(failure.message)) return null;
 
   const correct = `correct \`${failed.kind}\` in ${configuredIn}`;
   const missing = NOT_FOUND.exec(failure.output ?? '')?.[1];

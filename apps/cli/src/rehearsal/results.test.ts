@@ -12,7 +12,7 @@ function rehearsal(outcomes, output = undefined) {
     commit: 'a'.repeat(40),
     at: AT,
     steps,
-    failure: output === undefined ? null : { output },
+    failure: output === undefined ? null : { message: 'It failed.', output },
   };
 }
 
@@ -29,13 +29,18 @@ test.each([
 });
 
 test.each([
-  [TODAY, rehearsal({ setup: 'passed', check: 'passed' }), /^ok: setup passed, check passed, 1m 0s ago at aaaaaaa$/],
-  [{ setup: null, check: null }, rehearsal({}), /^ok: no setup or check/],
-  [TODAY, rehearsal({ setup: 'passed', check: 'skipped' }), /^warning: setup passed, check not run/],
+  [TODAY, rehearsal({ setup: 'passed', check: 'passed' }), /^ok: passed 1m 0s ago at aaaaaaa$/],
+  [{ setup: null, check: null }, rehearsal({}), /^ok: nothing to run/],
+  [TODAY, rehearsal({ setup: 'passed', check: 'skipped' }), /^warning: setup passed/],
   [TODAY, rehearsal({ setup: 'skipped', check: 'skipped' }, ''), /^warning: checkout failed/],
-  [TODAY, rehearsal({}), /^warning: Not rehearsed since its setup and check changed/],
-  [{ check: TODAY.check }, rehearsal({ setup: 'passed', check: 'passed' }), /^warning: .* its setup changed/],
+  [TODAY, rehearsal({}), /^warning: Not rehearsed with its present setup and check/],
+  [{ check: TODAY.check }, rehearsal({ setup: 'passed', check: 'passed' }), /^warning: .* its present setup\./],
 ])('doctor trusts only a whole, passed rehearsal of the commands %j', (today, last, finding) => {
   const { state, detail } = checkRehearsal('acme/shop', today, last, Date.parse(AT) + 60_000);
   expect(`${state}: ${detail}`).toMatch(finding);
+});
+
+test('no guess is added to a failure that names what the sandbox blocked', () => {
+  const failure = { message: 'The sandbox kept it from writing /opt/sdk. Add it to worker.sandboxWritable.' };
+  expect(adviceFor({ ...rehearsal({ setup: 'failed' }), failure }, { configuredIn: '', filesDir: '' })).toBeNull();
 });

@@ -75,9 +75,10 @@ export async function rehearseHere(home: Home, names: string[], print: (text: st
   async function rehearseOne({ name, workerDir, configuredIn, fetch }: Target): Promise<void> {
     const { filesDir } = home;
     const rehearsal = await withProgress(async (progress) => {
-      progress(`Fetching ${name}`);
+      const step = `Rehearsing ${name}`;
+      progress(step, 'fetching');
       const worker = { dir: workerDir, filesDir, hidden: privatePaths(home), config: config.worker, env };
-      return rehearse({ ...(await fetch()), ...worker, signal, onLog: followLog(`Rehearsing ${name}`, progress) });
+      return rehearse({ ...(await fetch()), ...worker, signal, onLog: followLog(step, progress) });
     });
     result.rehearsals.push(rehearsal);
     print(renderRehearsal(rehearsal, adviceFor(rehearsal, { configuredIn, filesDir })));

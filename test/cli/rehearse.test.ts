@@ -65,9 +65,12 @@ test('Ctrl-C ends a rehearsal, and leaves no process, checkout or copy of the re
 test('a running controller and a paired machine with no GitHub token each rehearse, and status has both', async () => {
   const crew = await startCrew({ repo: { setup: 'installer', check: 'true' } });
   const { machine } = await addWorker(crew, 'nas', { programs: { installer: 'exit 0' } });
+  const { worker } = JSON.parse(readFileSync(join(machine.home, 'config.yaml'), 'utf8'));
+  machine.configure({ worker, repos: [{ name: 'acme/shop', sandboxWritable: ['~/cache'] }] });
   expect((await machine.run(['doctor'])).stdout).toMatch(/! acme\/shop rehearsal/);
   expect(await machine.run(['rehearse'])).toMatchObject({ exitCode: 0 });
   expect((await machine.run(['doctor'])).stdout).toMatch(/✓ acme\/shop rehearsal.*Nightcrew is ready/s);
+  machine.configure({ worker, repos: [{ name: 'acme/other', setup: 'copied from a controller' }] });
   expect(await machine.run(['rehearse', 'acme/other'])).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining("acme/other is not in the controller's configuration"),

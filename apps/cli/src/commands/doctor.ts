@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { UserError } from '@nightcrew/protocol';
 import { loadConfig } from '../config/load.ts';
-import { addRepos, parseRepoArguments } from '../config/repos.ts';
+import { addRepos, parseRepoArguments, withOwnRepos } from '../config/repos.ts';
 import { type Check, failed, skipped } from '../doctor/check.ts';
 import { checkJoinedController, checkTailscale } from '../doctor/fleet.ts';
 import { checkDisk, checkGit, checkNode, checkPort, checkSandbox } from '../doctor/machine.ts';
@@ -41,9 +41,9 @@ async function checkConfigured(home: Home, names: string[]): Promise<Check[]> {
     const unchecked = ['repositories', 'agents', 'port'].map((name) => skipped(name, 'config'));
     return [loaded, ...(await checkGitHub(null, env, home)), ...unchecked, await checkDatabase(env)];
   }
-  const config = addRepos(loaded, names);
-  const detail = existsSync(home.configFile) ? home.configFile : `defaults, as there is no ${home.configFile}`;
   const hasJoined = existsSync(home.credentialFile);
+  const config = addRepos(withOwnRepos(loaded, hasJoined), names);
+  const detail = existsSync(home.configFile) ? home.configFile : `defaults, as there is no ${home.configFile}`;
   // A machine that only works for another needs no GitHub token, database or port.
   const isController = !hasJoined || config.repos.length > 0;
   const rest = [

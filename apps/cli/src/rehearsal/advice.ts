@@ -36,6 +36,6 @@ export function adviceFor({ repo, steps, failure }: Rehearsal, { configuredIn, f
     'If it passes there, a job lacks something that your shell has:',
     '  a variable           set it in repos[].env, or name it in worker.passEnv',
     `  a file such as .env  put it in ${join(filesDir, repo)}`,
-    '  a path to write      name it in worker.sandboxWritable',
+    '  a path to write      name it in repos[].sandboxWritable',
   ].join('\n');
 }

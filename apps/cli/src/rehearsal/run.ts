@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { fetchBase } from '@nightcrew/controller';
 import { GitHubError } from '@nightcrew/github';
 import { GitError } from '@nightcrew/host';
-import { type Config, sameName, UsageError, UserError } from '@nightcrew/protocol';
+import { type Config, sameName, UsageError, UserError, workerConfigOf } from '@nightcrew/protocol';
 import { askForBases, rehearse, type SourcedBase } from '@nightcrew/worker';
 import { loadConfig } from '../config/load.ts';
-import { addRepos } from '../config/repos.ts';
+import { addRepos, withOwnRepos } from '../config/repos.ts';
 import { readCredential } from '../credential.ts';
 import { findGitHubAccess } from '../github-access.ts';
 import { type Home, privatePaths } from '../home.ts';
@@ -77,14 +77,14 @@ export async function rehearseHere(home: Home, names: string[], print: (text: st
     const rehearsal = await withProgress(async (progress) => {
       const step = `Rehearsing ${name}`;
       progress(step, 'fetching');
-      const worker = { dir: workerDir, filesDir, hidden: privatePaths(home), config: config.worker, env };
+      const worker = { dir: workerDir, filesDir, hidden: privatePaths(home), config: workerConfigOf(config), env };
       return rehearse({ ...(await fetch()), ...worker, signal, onLog: followLog(step, progress) });
     });
     result.rehearsals.push(rehearsal);
     print(renderRehearsal(rehearsal, adviceFor(rehearsal, { configuredIn, filesDir })));
   }
 
-  const { own, paired } = divide(config, names, existsSync(home.credentialFile));
+  const { own, paired } = await divide(config, names, home);
   const targets = [
     ...(own.length ? await ownTargets(own).catch(noteProblem) : []),
     ...(paired ? await pairedTargets(paired).catch(noteProblem) : []),
@@ -100,11 +100,20 @@ export async function rehearseHere(home: Home, names: string[], print: (text: st
 }
 
 /** Which repositories come straight from GitHub, and which from the controller that this machine has joined: [] is all. */
-function divide(config: Config, names: string[], hasJoined: boolean): { own: string[]; paired: string[] | null } {
+async function divide(
+  config: Config,
+  names: string[],
+  home: Home,
+): Promise<{ own: string[]; paired: string[] | null }> {
+  const hasJoined = existsSync(home.credentialFile);
+  const { repos } = withOwnRepos(config, hasJoined);
+  // With no token it runs no controller of its own, even if it was given a copy of one's configuration.
+  const onlyWorks = hasJoined && (repos.length === 0 || !(await findGitHubAccess(process.env).catch(() => null)));
+  if (onlyWorks) return { own: [], paired: names };
   if (names.length === 0) {
-    const own = config.repos.filter((repo) => !whyNotHere(config, repo)).map(({ name }) => name);
+    const own = repos.filter((repo) => !whyNotHere(config, repo)).map(({ name }) => name);
     return { own, paired: hasJoined ? [] : null };
   }
-  const others = names.filter((name) => hasJoined && !config.repos.some((repo) => sameName(repo.name, name)));
+  const others = names.filter((name) => hasJoined && !repos.some((repo) => sameName(repo.name, name)));
   return { own: names.filter((name) => !others.includes(name)), paired: others.length ? others : null };
 }

@@ -7,9 +7,9 @@ import { create, extract } from 'tar';
 import { expect, onTestFinished, test } from 'vitest';
 import { MIGRATIONS, migrate, schemaNumber } from '../../apps/controller/src/db/migrate.ts';
 import { openUnmigrated } from '../../apps/controller/src/db/open.ts';
-import { backUp } from '../../apps/controller/src/operations/backup.ts';
-import { bundleMirrors, unbundleMirrors } from '../../apps/controller/src/operations/bundles.ts';
-import { restoreBackup } from '../../apps/controller/src/operations/restore.ts';
+import { backUp } from '../../apps/controller/src/features/operations/backup.ts';
+import { bundleMirrors, unbundleMirrors } from '../../apps/controller/src/features/operations/bundles.ts';
+import { restoreBackup } from '../../apps/controller/src/features/operations/restore.ts';
 import { copyBlankDatabase } from '../support/embedded-template.ts';
 import { newMachine } from '../support/machine.ts';
 

@@ -1,9 +1,9 @@
 import { NO_USAGE } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
-import { readDigest } from '../../apps/controller/src/notify/digest.ts';
-import { dispatch } from '../../apps/controller/src/queue/dispatcher.ts';
-import { extendAllLeases, lapseLeases } from '../../apps/controller/src/queue/leases.ts';
-import { finishLease } from '../../apps/controller/src/queue/reports.ts';
+import { readDigest } from '../../apps/controller/src/features/notify/digest.ts';
+import { dispatch } from '../../apps/controller/src/runs/queue/dispatcher.ts';
+import { extendAllLeases, lapseLeases } from '../../apps/controller/src/store/leases.ts';
+import { finishLease } from '../../apps/controller/src/runs/reports.ts';
 import { openQueue } from '../database/suite.ts';
 import { copyBlankDatabase } from '../support/embedded-template.ts';
 

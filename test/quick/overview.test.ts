@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
-import { readOverview } from '../../apps/controller/src/page/overview.ts';
+import { readOverview } from '../../apps/controller/src/features/page/overview.ts';
 import { openQueue } from '../database/suite.ts';
 import { copyBlankDatabase } from '../support/embedded-template.ts';
 

@@ -1,8 +1,8 @@
 import { baseRoutes } from '@nightcrew/protocol';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { refusalOf } from '../access/rules.ts';
-import type { Context } from '../context.ts';
-import { basesFor, readRefusals } from '../fleet/bases.ts';
+import { refusalOf } from './access/rules.ts';
+import type { Context } from '../store/store.ts';
+import { basesFor, readRefusals } from '../features/fleet/bases.ts';
 import { GIT_PATHS, serveGit } from '../git/backend.ts';
 import type { Identify } from './callers.ts';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { findItem } from '../items/lookup.ts';
+import { findItem } from '../store/lookup.ts';
 import { viewerProcedure } from './trpc.ts';
 
 /** `item` is what a person typed: `owner/repo#N`, a URL or a number. */

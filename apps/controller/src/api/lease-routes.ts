@@ -1,12 +1,12 @@
 import { leaseRefPrefix, UserError } from '@nightcrew/protocol';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { refusalOf } from '../access/rules.ts';
-import type { Context } from '../context.ts';
+import { refusalOf } from './access/rules.ts';
+import type { Context } from '../store/store.ts';
 import { GIT_PATHS, serveGit } from '../git/backend.ts';
-import { readConversation, storeConversation } from '../queue/conversations.ts';
-import { findHeld, type Held } from '../queue/leases.ts';
-import { addTakeoverRoutes } from '../takeover/routes.ts';
+import { readConversation, storeConversation } from '../runs/conversations.ts';
+import { findHeld, type Held } from '../store/leases.ts';
+import { addTakeoverRoutes } from './takeover-routes.ts';
 import { addBaseRoutes } from './base-routes.ts';
 import type { Identify } from './callers.ts';
 

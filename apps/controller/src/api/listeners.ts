@@ -3,9 +3,9 @@ import { type AddressInfo, createServer, type Server } from 'node:net';
 import { errorCode, startLoop } from '@nightcrew/host';
 import { messageOf, UserError } from '@nightcrew/protocol';
 import type { FastifyInstance } from 'fastify';
-import { isEveryInterface, tailnetListeners } from '../access/address.ts';
-import type { TailnetWatch } from '../access/tailnet-watch.ts';
-import type { Context } from '../context.ts';
+import { isEveryInterface, tailnetListeners } from './access/address.ts';
+import type { TailnetWatch } from './access/tailnet-watch.ts';
+import type { Context } from '../store/store.ts';
 
 const LOOPBACK = '127.0.0.1';
 const FOLLOW_EVERY_MS = 5000;

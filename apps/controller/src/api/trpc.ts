@@ -1,9 +1,9 @@
 import { messageOf, protocolMismatch, UsageError, UserError } from '@nightcrew/protocol';
 import type { Peer } from '@nightcrew/tailnet';
 import { initTRPC, TRPCError } from '@trpc/server';
-import type { Invitations } from '../access/invitations.ts';
-import { type Caller, refusalOf } from '../access/rules.ts';
-import type { Context } from '../context.ts';
+import type { Invitations } from './access/invitations.ts';
+import { type Caller, refusalOf } from './access/rules.ts';
+import type { Context } from '../store/store.ts';
 import { MOST_CALLS, type OpenCalls, untilOver } from './call-limit.ts';
 
 export interface RpcContext {

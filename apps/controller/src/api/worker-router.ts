@@ -10,15 +10,15 @@ import {
   UserError,
 } from '@nightcrew/protocol';
 import { z } from 'zod';
-import type { Context } from '../context.ts';
-import type { WorkerIdentity } from '../fleet/presence.ts';
-import { takeHeartbeat } from '../fleet/workers.ts';
-import { earlierDiscussion } from '../prompts/earlier-discussion.ts';
-import { beginLease } from '../queue/brief.ts';
-import { findHeld, leasesOf } from '../queue/leases.ts';
-import { finishLease, storeCheckpoint, storeLog } from '../queue/reports.ts';
-import { messagesFor, noteHeard } from '../steering/messages.ts';
-import { leasesToRelease } from '../takeover/holds.ts';
+import type { Context } from '../store/store.ts';
+import type { WorkerIdentity } from '../store/presence.ts';
+import { takeHeartbeat } from '../store/workers.ts';
+import { earlierDiscussion } from '../runs/prompts/earlier-discussion.ts';
+import { beginLease } from '../runs/brief.ts';
+import { findHeld, leasesOf } from '../store/leases.ts';
+import { finishLease, storeCheckpoint, storeLog } from '../runs/reports.ts';
+import { messagesFor, noteHeard } from '../runs/messages/messages.ts';
+import { leasesToRelease } from '../store/takeovers.ts';
 import { router, workerProcedure } from './trpc.ts';
 
 /** Signals are only hints, so look again now and then regardless. */

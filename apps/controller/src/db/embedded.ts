@@ -18,7 +18,7 @@ import {
   PostgresQueryCompiler,
   type QueryResult,
 } from 'kysely';
-import type { Db } from './schema.ts';
+import type { Db } from '../store/schema.ts';
 
 // Recompiling Postgres with V8's optimiser costs seconds and some 80 MB, and made our short queries no faster.
 const BASELINE_COMPILER_ONLY = ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering'];

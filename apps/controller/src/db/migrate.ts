@@ -10,7 +10,7 @@ import { sources } from './migrations/007-sources.ts';
 import { savedViews } from './migrations/008-saved-views.ts';
 import { steering } from './migrations/009-steering.ts';
 import { bookkeeping } from './migrations/010-bookkeeping.ts';
-import type { Db } from './schema.ts';
+import type { Db } from '../store/schema.ts';
 
 /** In order; a migration's number is its place here. A released one is never edited. Keep them valid on Postgres 15. */
 export const MIGRATIONS: readonly string[] = [

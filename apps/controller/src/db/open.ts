@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from '@nightcrew/host';
 import { sql } from 'kysely';
-import type { Db } from './schema.ts';
+import type { Db } from '../store/schema.ts';
 import { openServer } from './server.ts';
 
 export interface Database {

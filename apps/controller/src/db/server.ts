@@ -2,7 +2,7 @@ import { messageOf, UsageError, UserError } from '@nightcrew/protocol';
 import { Kysely, PostgresDialect, sql } from 'kysely';
 import postgres from 'postgres';
 import { createPool } from './pool.ts';
-import type { Db } from './schema.ts';
+import type { Db } from '../store/schema.ts';
 
 const OLDEST_VERSION = 15;
 const CONNECT_SECONDS = 10;

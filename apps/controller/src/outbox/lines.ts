@@ -2,10 +2,10 @@ import { GitHubError } from '@nightcrew/github';
 import { GitError, type Loop, sleep, startLoop } from '@nightcrew/host';
 import { messageOf, UserError } from '@nightcrew/protocol';
 import { type AliasedRawBuilder, type RawBuilder, sql } from 'kysely';
-import type { Context } from '../context.ts';
-import { fromNow, NOW } from '../db/schema.ts';
+import type { Context } from '../store/store.ts';
+import { fromNow, NOW } from '../store/schema.ts';
 import { isOutage } from '../git/outage.ts';
-import { lagMs } from '../sync/lag.ts';
+import { lagMs } from './waits.ts';
 import { waitingReason } from '../sync/poller.ts';
 import { backoffMs } from '../sync/schedule.ts';
 

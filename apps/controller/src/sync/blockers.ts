@@ -1,10 +1,10 @@
 import { GitHubError, type Issue } from '@nightcrew/github';
 import { formatItem, sameName } from '@nightcrew/protocol';
-import { type Context, transact } from '../context.ts';
-import { applyEvents, lockItem, readItem } from '../items/store.ts';
+import { type Context, transact } from '../store/store.ts';
+import { applyEvents, lockItem, readItem } from '../store/items.ts';
 import type { EventOf } from '../workflow/events.ts';
 import type { Blocker, Item } from '../workflow/item.ts';
-import type { Repo } from './repos.ts';
+import type { Repo } from '../store/repos.ts';
 
 /** How many issues a search for a cycle reads. One that is longer is left to wait. */
 const MOST_VISITS = 50;

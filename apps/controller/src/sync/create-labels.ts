@@ -1,5 +1,5 @@
 import { type Labels, sameName } from '@nightcrew/protocol';
-import type { Repo } from './repos.ts';
+import type { Repo } from '../store/repos.ts';
 
 type Look = [color: string, description: string];
 

@@ -1,10 +1,10 @@
 import { sameName } from '@nightcrew/protocol';
-import type { Context } from '../context.ts';
-import { splitPageMarker, withoutMarker } from '../outbox/marker.ts';
+import type { Context } from '../store/store.ts';
+import { splitPageMarker, withoutMarker } from '../workflow/marker.ts';
 import type { Remark } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
-import { currentRequester } from '../workflow/requesters.ts';
-import type { Repo } from './repos.ts';
+import { currentRequester } from '../workflow/requests/requesters.ts';
+import type { Repo } from '../store/repos.ts';
 import { isTrusted } from './trust.ts';
 
 /** Every comment on an issue, or on all three surfaces of a pull request, whoever wrote it. */

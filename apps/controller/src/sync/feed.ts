@@ -1,10 +1,10 @@
 import { GitHubError, type Issue, type IssueEvent } from '@nightcrew/github';
 import { messageOf, UserError } from '@nightcrew/protocol';
-import { promptSource } from '../board/prompt.ts';
-import type { Context } from '../context.ts';
-import { fromNow } from '../db/schema.ts';
+import { promptSource } from './poll-early.ts';
+import type { Context } from '../store/store.ts';
+import { fromNow } from '../store/schema.ts';
 import { hasDrifted, ingest, refresh } from './ingest.ts';
-import { type Repo, saveRepo } from './repos.ts';
+import { type Repo, saveRepo } from '../store/repos.ts';
 import { wishOf } from './translate.ts';
 
 /** An event that has not appeared this long after its write never will. */

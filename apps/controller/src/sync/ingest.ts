@@ -1,15 +1,15 @@
 import { GitHubError, type Issue, type IssueEvent, type Pull } from '@nightcrew/github';
 import { sleep } from '@nightcrew/host';
 import { formatItem } from '@nightcrew/protocol';
-import { withPageActors } from '../board/edits/attribution.ts';
-import { type Context, type Tx, transact } from '../context.ts';
-import { anyOf, type Db, json, type Row } from '../db/schema.ts';
-import { applyEvents, ensureItem, type ItemRow, lockItem, readItem } from '../items/store.ts';
+import { withPageActors } from './attribution.ts';
+import { type Context, type Tx, transact } from '../store/store.ts';
+import { anyOf, type Db, json, type Row } from '../store/schema.ts';
+import { applyEvents, ensureItem, type ItemRow, lockItem, readItem } from '../store/items.ts';
 import type { Actor, EventOf, ItemEvent } from '../workflow/events.ts';
 import { type Item, subjectsOf } from '../workflow/item.ts';
 import { readBlockers } from './blockers.ts';
-import { lagMs } from './lag.ts';
-import { type Repo, saveRepo } from './repos.ts';
+import { lagMs } from '../outbox/waits.ts';
+import { type Repo, saveRepo } from '../store/repos.ts';
 import { isRequest, matchIntents, observe, type Surroundings, stillStanding, toItemEvents } from './translate.ts';
 import { actorFor, isTrusted } from './trust.ts';
 

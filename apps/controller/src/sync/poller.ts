@@ -1,11 +1,11 @@
 import { GitHubError } from '@nightcrew/github';
 import { type Loop, startLoop } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
-import { promptSource } from '../board/prompt.ts';
-import type { Context } from '../context.ts';
+import { promptSource } from './poll-early.ts';
+import type { Context } from '../store/store.ts';
 import { createLabels } from './create-labels.ts';
 import { pollEvents, relist } from './feed.ts';
-import type { Repo } from './repos.ts';
+import type { Repo } from '../store/repos.ts';
 import { backoffMs, nextPoll, promptedLookAt } from './schedule.ts';
 
 /** Something to read from GitHub again and again. */

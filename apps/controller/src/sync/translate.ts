@@ -1,7 +1,7 @@
 import type { Issue, IssueEvent, Pull } from '@nightcrew/github';
 import { type Labels, sameName } from '@nightcrew/protocol';
-import type { Act } from '../board/edits/attribution.ts';
-import type { Row } from '../db/schema.ts';
+import type { Act } from './attribution.ts';
+import type { Row } from '../store/schema.ts';
 import type { Actor, ItemEvent, Observation, Wish } from '../workflow/events.ts';
 import { flowOf, suffixOf } from '../workflow/labels.ts';
 

@@ -1,8 +1,8 @@
 import { sameName } from '@nightcrew/protocol';
 import QuickLRU from 'quick-lru';
-import type { Context } from '../context.ts';
+import type { Context } from '../store/store.ts';
 import type { Actor } from '../workflow/events.ts';
-import type { Repo } from './repos.ts';
+import type { Repo } from '../store/repos.ts';
 
 /** Long enough to cover a burst of labels, short enough that a change of access soon counts. */
 const REMEMBER_MS = 15_000;

@@ -1,9 +1,9 @@
 import { sql } from 'kysely';
-import type { Context } from '../context.ts';
-import { anyOf } from '../db/schema.ts';
-import { type ItemRow, policyFor } from '../items/store.ts';
-import { watchItem } from '../review/inspect.ts';
-import { watchFor } from '../workflow/inspection.ts';
+import type { Context } from '../store/store.ts';
+import { anyOf } from '../store/schema.ts';
+import { type ItemRow, policyFor } from '../store/items.ts';
+import { watchItem } from './inspect.ts';
+import { watchFor } from '../workflow/review/inspection.ts';
 
 import { watchBlockers } from './blockers.ts';
 import type { PollSpec } from './poller.ts';

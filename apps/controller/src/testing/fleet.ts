@@ -1,6 +1,6 @@
 import { type AgentStatus, defaultRepoConfig, type RepoConfig } from '@nightcrew/protocol';
-import type { WorkerProfile } from '../db/schema.ts';
-import type { Candidate, Fleet, Need } from '../queue/placement.ts';
+import type { WorkerProfile } from '../store/schema.ts';
+import type { Candidate, Fleet, Need } from '../workflow/placement.ts';
 
 export const CLAUDE: AgentStatus = { name: 'claude', vendor: 'anthropic', account: 'claude', problem: null };
 export const CODEX: AgentStatus = { name: 'codex', vendor: 'openai', account: 'codex', problem: null };

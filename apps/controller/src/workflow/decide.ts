@@ -1,21 +1,21 @@
-import { leaveAutopilotIfUnlabelled, onAutopilot } from './autopilot.ts';
-import { onCheckoutEvent, onCheckoutSent } from './checkouts.ts';
+import { leaveAutopilotIfUnlabelled, onAutopilot } from './merge/autopilot.ts';
+import { onCheckoutEvent, onCheckoutSent } from './review/checkouts.ts';
 import { Decision } from './decision.ts';
-import { onBlockers, unblockIfPossible } from './dependencies.ts';
+import { onBlockers, unblockIfPossible } from './backlog/dependencies.ts';
 import type { Effect } from './effects.ts';
 import type { ItemEvent } from './events.ts';
-import { onInspected } from './inspection.ts';
+import { onInspected } from './review/inspection.ts';
 import type { Item, Policy } from './item.ts';
 import { showLabels } from './labels.ts';
-import { onObserved } from './lifecycle.ts';
-import { onDequeued, onMergeTried, onTurn } from './merging.ts';
-import { onPullOpened, onPushed, onPushRejected } from './publishing.ts';
-import { standingOn } from './requesters.ts';
-import { onRequested, onReviewRequested, onStopped, onWithdrawn, takeUpRepeatedRequest } from './requests.ts';
-import { onJobFailed, onJobFinished, onJobStarted, onPosted } from './results.ts';
-import { onHeard } from './review-comments.ts';
-import { onDelegated, onPartsCreated, onSplitRefused } from './splitting.ts';
-import { onHandedBack, onMessageMissed, onTakenOver } from './stepping-in.ts';
+import { onObserved } from './requests/lifecycle.ts';
+import { onDequeued, onMergeTried, onTurn } from './merge/merging.ts';
+import { onPullOpened, onPushed, onPushRejected } from './requests/publishing.ts';
+import { standingOn } from './requests/requesters.ts';
+import { onRequested, onReviewRequested, onStopped, onWithdrawn, takeUpRepeatedRequest } from './requests/requests.ts';
+import { onJobFailed, onJobFinished, onJobStarted, onPosted } from './requests/results.ts';
+import { onHeard } from './review/comments.ts';
+import { onDelegated, onPartsCreated, onSplitRefused } from './backlog/splitting.ts';
+import { onHandedBack, onMessageMissed, onTakenOver } from './requests/stepping-in.ts';
 
 /** What an item becomes after some events, and what must be done about it. Does no I/O. */
 export function decide(item: Item, events: ItemEvent[], policy: Policy, now: Date): { item: Item; effects: Effect[] } {

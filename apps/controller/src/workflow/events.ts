@@ -2,7 +2,7 @@ import type { Check, Comment, Pull } from '@nightcrew/github';
 import type { AgentResult, CheckoutReview, Failure, Stage } from '@nightcrew/protocol';
 import type { Offer } from './effects.ts';
 import type { Blocker, Grant, Wording } from './item.ts';
-import type { MergeFacts } from './merge-rules.ts';
+import type { MergeFacts } from './merge/rules.ts';
 
 export interface Actor {
   /** A GitHub login, or `cli`. */

@@ -1,7 +1,7 @@
 import { type Labels, sameName } from '@nightcrew/protocol';
 import type { Decision } from './decision.ts';
 import { type Flow, type Item, type Phase, type Policy, type Subject, subjectsOf } from './item.ts';
-import { isRequestersTurn } from './requesters.ts';
+import { isRequestersTurn } from './requests/requesters.ts';
 
 const FLOWS: readonly Flow[] = ['agent', 'doing', 'review', 'human', 'pr', 'blocked', 'done'];
 

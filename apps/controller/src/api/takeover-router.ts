@@ -1,0 +1,68 @@
+import { hostname } from 'node:os';
+import { commitSchema, UserError } from '@nightcrew/protocol';
+import { z } from 'zod';
+import { refusalOf } from './access/rules.ts';
+import { adminProcedure, router, sameProtocolProcedure } from './trpc.ts';
+import { findItem } from '../store/lookup.ts';
+import { itemName } from '../store/items.ts';
+import { discardHold, handBack, leaveTakeover } from '../features/takeover/end.ts';
+import { takeoverWithToken } from '../store/takeovers.ts';
+import { beginTakeover, openTakeover } from '../features/takeover/take.ts';
+
+const named = z.object({ item: z.string().max(2000) });
+/** The taker makes the token, and stores it first, so that a lost reply loses no hold. */
+const withToken = z.object({ token: z.string().min(40).max(200) });
+
+const pairedProcedure = sameProtocolProcedure.use(({ ctx: { caller }, next }) => {
+  if (caller.role !== 'admin' && caller.role !== 'worker') throw new UserError(refusalOf(caller));
+  return next({ ctx: { worker: caller.role === 'worker' ? caller.worker : null } });
+});
+
+// Calls with a token are mutations, to keep it out of URLs.
+export const takeoverRouter = router({
+  invite: adminProcedure.input(named).mutation(async ({ ctx: { app, invitations, actor }, input }) => {
+    const row = await findItem(app, input.item);
+    const item = itemName(app, row);
+    const { code } = invitations.takeover(row.id).issue();
+    app.log.info({ item, by: actor }, 'made a take-over code');
+    return { item, code, command: `nightcrew takeover '${item}' --code ${code}` };
+  }),
+
+  discard: adminProcedure
+    .input(named)
+    .mutation(async ({ ctx: { app, actor }, input }) => discardHold(app, (await findItem(app, input.item)).id, actor)),
+
+  find: pairedProcedure.input(named).query(async ({ ctx: { app }, input }) => {
+    const row = await findItem(app, input.item);
+    return { item: itemName(app, row), repoId: row.repo_id, number: row.number };
+  }),
+
+  // An agent can read its worker's token, so that alone must take nothing. A person has to bring a code.
+  begin: pairedProcedure
+    .input(named.extend({ ...withToken.shape, code: z.string().max(200).optional() }))
+    .mutation(async ({ ctx: { app, worker, invitations }, input: { item, token, code } }) => {
+      const row = await findItem(app, item);
+      if (!worker) return beginTakeover(app, row.id, { token, machine: hostname(), workerId: null });
+      if (!code) {
+        throw new UserError(
+          `On a worker this needs --code, since agents run there too. Get one with \`nightcrew takeover '${itemName(app, row)}' --invite\` on the controller, or from the item's page.`,
+        );
+      }
+      const taker = { token, machine: worker.name, workerId: worker.id };
+      return invitations.takeover(row.id).redeem(code, () => beginTakeover(app, row.id, taker));
+    }),
+
+  state: pairedProcedure.input(withToken).mutation(async ({ ctx, input }) => {
+    const takeover = await takeoverWithToken(ctx.app, input.token);
+    if (!takeover) return 'unknown';
+    return takeover.ending ?? (takeover.holds ? 'holding' : 'reading');
+  }),
+
+  open: pairedProcedure.input(withToken).mutation(({ ctx, input }) => openTakeover(ctx.app, input.token)),
+
+  handBack: pairedProcedure
+    .input(withToken.extend({ commit: commitSchema.nullable(), edited: z.boolean() }))
+    .mutation(({ ctx, input }) => handBack(ctx.app, input.token, input)),
+
+  leave: pairedProcedure.input(withToken).mutation(({ ctx, input }) => leaveTakeover(ctx.app, input.token)),
+});

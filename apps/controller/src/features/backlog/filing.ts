@@ -1,0 +1,45 @@
+import { HOUR_MS, sameName } from '@nightcrew/protocol';
+import type { Context } from '../../store/store.ts';
+import { fromNow, NOW } from '../../store/schema.ts';
+import type { Repo } from '../../store/repos.ts';
+
+/** GitHub allows 500 creations an hour, and comments and pull requests need them more. */
+const ADDITIONS_AN_HOUR = 200;
+const ADDITIONS_A_PASS = 20;
+
+/** Adds the repository's open issues and pull requests to a Project. One that was ever there is not added again. */
+export async function fileInProject(ctx: Context, repo: Repo, name: string): Promise<void> {
+  const { projects, projectEditing, openIssues } = repo.api;
+  const project = await projects.find(name);
+  const key = { project: project.id, repo_id: repo.id };
+  const filed = await ctx.db
+    .selectFrom('project_items')
+    .select('number')
+    .where((where) => where.and(key))
+    .execute();
+  const known = new Set(filed.map(({ number }) => number));
+  const unfiled = (await openIssues.all()).filter(({ number }) => !known.has(number));
+  let allowed = Math.min(ADDITIONS_A_PASS, ADDITIONS_AN_HOUR - (await addedLately(ctx)));
+  if (unfiled.length === 0 || allowed <= 0) return;
+
+  const there = (await projects.items(project)).filter((item) => sameName(item.repo, repo.name));
+  for (const { number, nodeId } of unfiled) {
+    const isMissing = !there.some((item) => item.number === number);
+    if (isMissing && allowed-- <= 0) continue;
+    if (isMissing) await projectEditing.add(project.name, project.id, nodeId);
+    await ctx.db
+      .insertInto('project_items')
+      .values({ ...key, number, added_at: isMissing ? NOW : null })
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+}
+
+async function addedLately({ db }: Context): Promise<number> {
+  const rows = await db
+    .selectFrom('project_items')
+    .select('number')
+    .where('added_at', '>', fromNow(-HOUR_MS))
+    .execute();
+  return rows.length;
+}

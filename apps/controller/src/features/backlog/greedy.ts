@@ -1,0 +1,112 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { OpenIssue } from '@nightcrew/github';
+import { sql } from 'kysely';
+import type { Context } from '../../store/store.ts';
+import { policyFor } from '../../store/items.ts';
+import { eachIndependently } from '../../sync/feed.ts';
+import { findSubject, requestUnlabelled } from '../../sync/ingest.ts';
+import type { Repo } from '../../store/repos.ts';
+import { wishOf } from '../../sync/translate.ts';
+import { isTrusted } from '../../sync/trust.ts';
+import { readQueuedItems } from '../../runs/queue/backlog-limits.ts';
+import { GREEDY, priorityAhead, reasonInPull, reasonOnSight } from '../../workflow/backlog/rules.ts';
+
+/** Taking an item in costs a label. A thousand at once would hold up real work's writes for hours. */
+const QUEUE_DEPTH = 20;
+
+/** Why greedy mode leaves alone something that was never asked for. Null if it takes it. */
+export async function whyNotGreedy(ctx: Context, repo: Repo, issue: OpenIssue): Promise<string | null> {
+  const onSight = reasonOnSight(issue, policyFor(ctx, repo));
+  if (onSight) return onSight;
+  if (!(await isTrusted(ctx, repo, issue.author)))
+    return `its author, ${issue.author ?? 'ghost'}, has no write access and is not in trustedUsers`;
+  if (!issue.isPull) return null;
+  const pull = await repo.api.pulls.get(issue.number);
+  return pull ? reasonInPull(pull, repo.config) : 'it is gone';
+}
+
+/** The issues and pull requests of every item that work was ever asked for. */
+async function askedIn({ db }: Context, repo: Repo): Promise<Set<number>> {
+  const rows = await db
+    .selectFrom('subjects')
+    .innerJoin('items', 'items.id', 'subjects.item_id')
+    .select('subjects.number')
+    .where(sql`items.state->>'phase'`, '!=', 'idle')
+    .where('subjects.repo_id', '=', repo.id)
+    .execute();
+  return new Set(rows.map(({ number }) => number));
+}
+
+/** Keeps one repository's queue supplied with the most urgent of what nobody has asked for. */
+export class Intake {
+  #recent: OpenIssue[] = [];
+  #listedAt = -Infinity;
+  /** What was open and not asked for at the last listing. */
+  #unasked: OpenIssue[] = [];
+  /** Each as it was when passed over, so that nobody's access is asked after at every poll. */
+  readonly #passedOver = new Map<number, OpenIssue>();
+
+  constructor(private readonly ctx: Context) {}
+
+  async run(repo: Repo): Promise<void> {
+    const { ctx } = this;
+    await this.#refresh(repo);
+    const [policy, { ranks }] = [policyFor(ctx, repo), ctx.backlog.of(repo)];
+    const candidates = this.#unasked
+      .filter((issue) => !reasonOnSight(issue, policy) && !isDeepStrictEqual(this.#passedOver.get(issue.number), issue))
+      .map((issue) => ({ issue, priority: priorityAhead(issue, ranks, policy) }))
+      .sort((a, b) => a.priority - b.priority);
+    if (candidates.length === 0) return;
+    const queued = (await readQueuedItems(ctx))
+      .filter(({ repoId, blockedBy }) => repoId === repo.id && !blockedBy)
+      .map(({ priority }) => priority);
+    await eachIndependently(ctx, candidates, async ({ issue, priority }) => {
+      const hasRoom = queued.filter((other) => other <= priority).length < QUEUE_DEPTH;
+      if (hasRoom && (await this.#take(repo, issue))) queued.push(priority);
+    });
+  }
+
+  async #refresh(repo: Repo): Promise<void> {
+    const { config } = this.ctx;
+    const recent = await repo.api.openIssues.recent();
+    // Access changes without a trace on any issue.
+    if (performance.now() - this.#listedAt > config.github.relistSeconds * 1000) {
+      this.#passedOver.clear();
+      await this.#list(repo);
+      this.#listedAt = performance.now();
+    } else if (!isDeepStrictEqual(recent, this.#recent)) await this.#list(repo);
+    this.#recent = recent;
+  }
+
+  async #list(repo: Repo): Promise<void> {
+    const open = await repo.api.openIssues.all();
+    const asked = await askedIn(this.ctx, repo);
+    this.#unasked = open.filter(({ number }) => !asked.has(number));
+  }
+
+  async #take(repo: Repo, listed: OpenIssue): Promise<boolean> {
+    const { ctx } = this;
+    if (await whyNotGreedy(ctx, repo, listed)) {
+      this.#passedOver.set(listed.number, listed);
+      return false;
+    }
+    // Read first, so that a label that is added from here on shows on the issue or counts as news.
+    const past = await repo.api.issues.eventsOf(listed.number);
+    // It may have been listed minutes ago.
+    const current = await repo.api.issues.get(listed.number);
+    const issue = current?.open ? { ...listed, ...current } : null;
+    if (issue && reasonOnSight(issue, policyFor(ctx, repo))) return false;
+    // Taking it in now would hide its `autopilot` label, and who added that, from the feed.
+    const wishes = issue?.labels.some((label) => wishOf(label, ctx.config.labels));
+    if (wishes && !(await findSubject(ctx.db, repo, listed.number))) return false;
+    if (issue)
+      await requestUnlabelled(ctx, repo, issue, {
+        wish: 'agent',
+        actor: GREEDY,
+        past,
+        admits: ({ phase }) => phase === 'idle',
+      });
+    this.#unasked = this.#unasked.filter((other) => other !== listed);
+    return issue !== null;
+  }
+}

@@ -1,0 +1,53 @@
+import type { PassedOver, PlannedJob, Stage } from '@nightcrew/protocol';
+import { STAGE_ORDER } from '../../store/jobs.ts';
+import { type Fleet, type Need, offer, place, whyWaiting } from '../../workflow/placement.ts';
+import { type Entrant, holdOf, type Limits } from '../../workflow/backlog/rules.ts';
+
+/** A job that is in the queue, or would be. */
+export interface Prospect extends Entrant {
+  item: string;
+  title: string;
+  stage: Stage;
+  priority: number;
+  because: string;
+  need: Need;
+  /** What it waits for before it is tried again. */
+  delay: string | null;
+}
+
+/** What the dispatcher would do with jobs, given oldest first. Does no I/O, and uses up the slots of `fleet`. */
+export function lineUp(
+  prospects: Prospect[],
+  fleet: Fleet,
+  limits: Limits,
+): { jobs: PlannedJob[]; passedOver: PassedOver[] } {
+  const stageRank = ({ stage }: Prospect): number => STAGE_ORDER.indexOf(stage);
+  const ordered = prospects.toSorted((a, b) => a.priority - b.priority || stageRank(a) - stageRank(b));
+  const started = new Set(limits.started);
+  const jobs: PlannedJob[] = [];
+  const passedOver: PassedOver[] = [];
+  for (const prospect of ordered) {
+    const { item, title, stage, priority, because } = prospect;
+    const hold = holdOf(prospect, { ...limits, started });
+    if (hold) passedOver.push({ item, title, reason: `it waits for ${hold}` });
+    else {
+      started.add(prospect.itemId);
+      jobs.push({ item, title, stage, priority, because, ...seat(prospect, fleet) });
+    }
+  }
+  return { jobs, passedOver };
+}
+
+function seat({ need, itemId, delay }: Prospect, fleet: Fleet): Pick<PlannedJob, 'places' | 'waitingFor'> {
+  const placed = delay ? null : place(need, itemId, fleet);
+  if (placed) {
+    placed.worker.freeSlots--;
+    fleet.running.set(need.repo.name, (fleet.running.get(need.repo.name) ?? 0) + 1);
+    return { places: [{ worker: placed.worker.name, agent: placed.agent.name }], waitingFor: null };
+  }
+  const places = fleet.workers.flatMap((worker) => {
+    const answer = offer(worker, need, fleet);
+    return 'agent' in answer ? [{ worker: worker.name, agent: answer.agent.name }] : [];
+  });
+  return { places, waitingFor: delay ?? whyWaiting(need, fleet) };
+}

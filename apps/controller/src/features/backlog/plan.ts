@@ -1,0 +1,128 @@
+import { formatItem, type PassedOver, type Plan, UsageError, UserError } from '@nightcrew/protocol';
+import { sql } from 'kysely';
+import type { Context } from '../../store/store.ts';
+import { anyOf, NOW } from '../../store/schema.ts';
+import { needOf } from '../../runs/queue/fleet-view.ts';
+import { IS_QUEUED, type JobRow } from '../../store/jobs.ts';
+import type { Fleet } from '../../workflow/placement.ts';
+import type { Repo } from '../../store/repos.ts';
+import type { Item } from '../../workflow/item.ts';
+import { priorityOf } from '../../workflow/labels.ts';
+import { foresee, speaksFor } from './foresee.ts';
+import { HAS_BEGUN, readLimits, readQueuedItems } from '../../runs/queue/backlog-limits.ts';
+import { lineUp, type Prospect } from './line-up.ts';
+import { rankChanges, readRanks } from './ranks.ts';
+import { blockingLabel } from '../../workflow/backlog/rules.ts';
+import type { Ranks } from '../../store/backlog.ts';
+
+interface Findings {
+  /** Stored jobs, each with its place in the queue. */
+  queued: (Prospect & { jobId: number })[];
+  foreseen: Prospect[];
+  passedOver: PassedOver[];
+  problems: string[];
+}
+
+/** A dry run over every watched repository, since they share the fleet. `names` picks those to show. */
+export async function makePlan(ctx: Context, names: string[], fleet: Fleet): Promise<Plan> {
+  const shown = names.length > 0 ? names.map((name) => watchedRepo(ctx, name)) : ctx.repos.watched;
+  const found: Findings = { queued: [], foreseen: [], passedOver: [], problems: [] };
+  for (const repo of ctx.repos.watched) await survey(ctx, repo, found);
+  const queued = found.queued.sort((a, b) => a.jobId - b.jobId);
+  const { jobs, passedOver } = lineUp([...queued, ...found.foreseen], fleet, await readLimits(ctx));
+  const isShown = ({ item }: { item: string }): boolean => shown.some(({ name }) => item.startsWith(`${name}#`));
+  return {
+    jobs: jobs.filter(isShown),
+    passedOver: [...passedOver, ...found.passedOver].filter(isShown),
+    problems: found.problems,
+  };
+}
+
+function watchedRepo({ repos }: Context, name: string): Repo {
+  const repo = repos.named(name);
+  if (repo?.watched) return repo;
+  throw new UsageError(`The running controller does not watch ${name}. Add it to config.yaml, or stop the controller.`);
+}
+
+async function survey(ctx: Context, repo: Repo, found: Findings): Promise<void> {
+  const open = await repo.api.openIssues.all();
+  const ranks = await ranksOrProblem(repo, found.problems);
+  const reranked = await rankChanges(ctx, repo, ranks);
+  const entrants = await readQueuedItems(ctx);
+  const jobs = await queuedJobs(ctx, repo);
+  const stored = await storedItems(
+    ctx,
+    repo,
+    open.map(({ number }) => number),
+  );
+
+  for (const issue of open) {
+    const row = stored.get(issue.number);
+    if (row && speaksFor(row.state, open, ctx.config.labels) !== issue) continue;
+    const { item, effects, because, otherwise } = await foresee(ctx, repo, issue, row?.state ?? null);
+    const rank = row ? (reranked.has(row.id) ? reranked.get(row.id) : item.rank) : ranks.get(issue.number);
+    const name = { item: formatItem(repo.name, row?.number ?? issue.number), title: item.title || issue.title };
+    const entrant = entrants.find(({ itemId }) => itemId === row?.id);
+    const common = {
+      ...name,
+      // An issue's id on GitHub stands in for the item's, negated so that the two cannot meet.
+      itemId: row?.id ?? -issue.id,
+      isNew: !item.pull && !row?.begun,
+      blockedBy: entrant?.heedsBlockingLabels ? blockingLabel(issue.labels, repo.config) : undefined,
+      surveyed: true,
+      priority: priorityOf({ ...item, rank: rank ?? null }, ctx.config.labels),
+    };
+    const cancelledAt = effects.findLastIndex(({ type }) => type === 'cancel-jobs');
+    const kept = cancelledAt === -1 ? jobs.filter((job) => job.item_id === row?.id) : [];
+    const added = effects.slice(cancelledAt + 1).filter((effect) => effect.type === 'enqueue');
+    for (const job of kept) {
+      const { id: jobId, stage, delay } = job;
+      found.queued.push({ ...common, jobId, stage, delay, need: needOf(ctx, job), because: 'it is in the queue' });
+    }
+    for (const { stage, agent, tags, avoidVendors } of added) {
+      const need = needOf(ctx, { repo_id: repo.id, agent, tags, avoid_vendors: avoidVendors });
+      found.foreseen.push({ ...common, stage, need, delay: null, because: because ?? 'nothing blocks it any more' });
+    }
+    if (kept.length + added.length === 0) found.passedOver.push({ ...name, reason: otherwise });
+  }
+}
+
+async function ranksOrProblem(repo: Repo, problems: string[]): Promise<Ranks> {
+  const { priorityFrom } = repo.config.projects;
+  try {
+    if (priorityFrom) return (await readRanks(repo, priorityFrom)).ranks;
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    problems.push(`${repo.name}: ${error.message}`);
+  }
+  return new Map();
+}
+
+function queuedJobs({ db }: Context, repo: Repo): Promise<(JobRow & { delay: string | null })[]> {
+  return db
+    .selectFrom('jobs')
+    .selectAll()
+    .select(sql<string | null>`case when not_before > ${NOW} then waiting_for end`.as('delay'))
+    .where(IS_QUEUED)
+    .where('repo_id', '=', repo.id)
+    .execute();
+}
+
+interface StoredItem {
+  id: number;
+  number: number;
+  state: Item;
+  begun: boolean;
+}
+
+/** By the number of each issue or pull request. */
+async function storedItems({ db }: Context, repo: Repo, numbers: number[]): Promise<Map<number, StoredItem>> {
+  const rows = await db
+    .selectFrom('subjects')
+    .innerJoin('items', 'items.id', 'subjects.item_id')
+    .select(['subjects.number as subject', 'items.id', 'items.number', 'state', HAS_BEGUN.as('begun')])
+    .where('subjects.repo_id', '=', repo.id)
+    .where('subjects.number', '=', anyOf(numbers))
+    .execute();
+  return new Map(rows.map(({ subject, ...item }) => [subject, item]));
+}

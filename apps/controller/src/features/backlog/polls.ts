@@ -1,0 +1,115 @@
+import { messageOf, UserError } from '@nightcrew/protocol';
+import type { Context } from '../../store/store.ts';
+import { relist } from '../../sync/feed.ts';
+import { feedMs, type PollSource, type PollSpec } from '../../sync/poller.ts';
+import type { Repo } from '../../store/repos.ts';
+import { fileInProject } from './filing.ts';
+import { Intake } from './greedy.ts';
+import { applyRanks, readRanks } from './ranks.ts';
+
+/** In polls of the label feed. GraphQL has no conditional requests, so every look at a Project costs quota. */
+const PROJECT_PACE = 15;
+const REFUSED_SLOWDOWN = 4;
+const ITEMS_A_PAGE = 100;
+
+/** The polls that greedy mode and Projects need, by the configuration as it is now. */
+export function backlogPolls(ctx: Context): PollSource {
+  // By the repository's settings, so that a change to them starts it afresh.
+  const pollers = new WeakMap<Repo['config'], BacklogPoller>();
+  return () =>
+    ctx.repos.watched
+      // Listing before we have a place in the feed would leave a gap between the two.
+      .filter(({ row }) => row.event_cursor !== null)
+      .flatMap((repo) => {
+        const poller = pollers.get(repo.config) ?? new BacklogPoller(ctx, repo);
+        pollers.set(repo.config, poller);
+        return poller.polls();
+      });
+}
+
+class BacklogPoller {
+  readonly #intake: Intake;
+  #rankPages = 1;
+
+  constructor(
+    private readonly ctx: Context,
+    private readonly repo: Repo,
+  ) {
+    this.#intake = new Intake(ctx);
+    ctx.backlog.of(repo).problems.clear();
+  }
+
+  polls(): PollSpec[] {
+    const { ctx, repo } = this;
+    const { greedy, projects } = repo.config;
+    const { priorityFrom, priorityField, addTo } = projects;
+    const projectMs = feedMs(ctx) * PROJECT_PACE;
+    // Otherwise once is enough, to clear the ranks of a Project that has left the configuration.
+    const everyMs = greedy || priorityFrom ? feedMs(ctx) : Infinity;
+    const polls = [{ key: `backlog ${everyMs}`, everyMs, cost: Number(greedy), run: () => this.#tend() }];
+    if (!ctx.backlog.of(repo).surveyed) return this.#specs(polls);
+    if (priorityFrom) {
+      const [key, cost] = [`ranks ${priorityFrom} ${priorityField}`, 1 + this.#rankPages];
+      polls.push({ key, everyMs: projectMs * this.#rankPages, cost, run: () => this.#readRanks() });
+    }
+    for (const name of addTo) {
+      const key = `file ${name}`;
+      // A token that may read but not add would otherwise read the whole Project at every try.
+      const everyMs = projectMs * (ctx.backlog.of(repo).problems.has(key) ? REFUSED_SLOWDOWN : 1);
+      polls.push({ key, everyMs, cost: 2, run: () => this.#reporting(key, fileInProject(ctx, repo, name)) });
+    }
+    return this.#specs(polls);
+  }
+
+  #specs(polls: Omit<PollSpec, 'repo' | 'urgent'>[]): PollSpec[] {
+    const { repo } = this;
+    return polls.map((poll) => ({ ...poll, key: `${repo.id} ${poll.key}`, repo, urgent: false }));
+  }
+
+  async #tend(): Promise<void> {
+    const { ctx, repo } = this;
+    const state = ctx.backlog.of(repo);
+    const isSurvey = !state.surveyed;
+    try {
+      // Neither failure is lost: each of the two has a poll of its own.
+      if (isSurvey && ctx.backlog.needsSurvey(repo)) await Promise.allSettled([relist(ctx, repo), this.#readRanks()]);
+      await applyRanks(ctx, repo);
+      if (!repo.config.greedy) return;
+      await this.#intake.run(repo);
+      await applyRanks(ctx, repo);
+    } finally {
+      // Starting in the wrong order is better than not starting.
+      state.surveyed = true;
+      if (isSurvey) ctx.signals.emit('queue');
+    }
+  }
+
+  async #readRanks(): Promise<void> {
+    const { ctx, repo } = this;
+    const { priorityFrom } = repo.config.projects;
+    if (!priorityFrom) return;
+    const state = ctx.backlog.of(repo);
+    const reading = readRanks(repo, priorityFrom).then(({ ranks, size }) => {
+      state.ranks = ranks;
+      this.#rankPages = Math.ceil(size / ITEMS_A_PAGE) || 1;
+    });
+    await this.#reporting('ranks', reading);
+    if (state.problems.has('ranks')) state.ranks = new Map();
+  }
+
+  /** What only a person can put right is logged once and shown in `status`, and the poll goes on. */
+  async #reporting(key: string, work: Promise<void>): Promise<void> {
+    const { ctx, repo } = this;
+    const { problems } = ctx.backlog.of(repo);
+    try {
+      await work;
+      problems.delete(key);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      const reason = ctx.scrub(messageOf(error));
+      if (!ctx.backlog.problemsOf(repo).includes(reason))
+        ctx.log.warn({ repo: repo.name, reason }, 'going on without a Project');
+      problems.set(key, reason);
+    }
+  }
+}

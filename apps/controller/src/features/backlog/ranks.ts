@@ -1,0 +1,58 @@
+import { sameName, UserError } from '@nightcrew/protocol';
+import { sql } from 'kysely';
+import { type Context, transact } from '../../store/store.ts';
+import { applyEvents, lockItem } from '../../store/items.ts';
+import type { Repo } from '../../store/repos.ts';
+import { type Family, rankOf } from '../../workflow/backlog/rules.ts';
+import type { Ranks } from '../../store/backlog.ts';
+
+/** An option's place in its field is its rank, so the first four rank as the four priority labels do. */
+export async function readRanks(repo: Repo, name: string): Promise<{ ranks: Ranks; size: number }> {
+  const { projects } = repo.api;
+  const { priorityField } = repo.config.projects;
+  const project = await projects.find(name);
+  const field = project.choices.find((choice) => sameName(choice.name, priorityField));
+  if (!field) {
+    const others = project.choices.map((choice) => `"${choice.name}"`).join(', ') || 'none';
+    throw new UserError(
+      `Project ${name} has no single-select field "${priorityField}"; it has ${others}. Add it, or set projects.priorityField.`,
+    );
+  }
+  const items = await projects.items(project, field.name);
+  const ranks = new Map<number, number>();
+  for (const item of items) {
+    const rank = field.optionIds.indexOf(item.optionId ?? '');
+    if (rank !== -1 && sameName(item.repo, repo.name)) ranks.set(item.number, rank);
+  }
+  return { ranks, size: items.length };
+}
+
+/** The unfinished items whose stored rank is not what `ranks` gives them, with the new one. */
+export async function rankChanges({ db }: Context, repo: Repo, ranks: Ranks): Promise<Map<number, number | null>> {
+  const items = await db
+    .selectFrom('items')
+    .select(['id', 'number'])
+    .select([
+      sql<number | null>`state->'rank'`.as('rank'),
+      sql<Family['pull']>`state->'pull'->'number'`.as('pull'),
+      sql<Family['parts']>`state->'split'->'numbers'`.as('parts'),
+    ])
+    .where('repo_id', '=', repo.id)
+    .where(sql`state->>'phase'`, 'not in', ['done', 'closed'])
+    .execute();
+  const parents = items.filter(({ parts }) => parts);
+  const changes = new Map<number, number | null>();
+  for (const item of items) {
+    const rank = rankOf(item, parents, ranks);
+    if (rank !== item.rank) changes.set(item.id, rank);
+  }
+  return changes;
+}
+
+export async function applyRanks(ctx: Context, repo: Repo): Promise<void> {
+  const ranks = repo.config.projects.priorityFrom ? ctx.backlog.of(repo).ranks : new Map();
+  // While the Project is out of reach, the ranks of the last run stand.
+  if (!ranks) return;
+  for (const [id, rank] of await rankChanges(ctx, repo, ranks))
+    await transact(ctx, async (tx) => applyEvents(tx, await lockItem(tx, id), [{ type: 'ranked', rank }]));
+}

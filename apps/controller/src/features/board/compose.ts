@@ -1,0 +1,102 @@
+import type { Links, Listed } from '@nightcrew/github';
+import {
+  type Catalogue,
+  type Entry,
+  type Membership,
+  type Outsider,
+  type ProjectSource,
+  type RepoSource,
+  sameName,
+} from '@nightcrew/protocol';
+import type { Context } from '../../store/store.ts';
+import type { ProjectCopy } from './source.ts';
+import { closedSince, isShown, type ShownRepo } from './sources.ts';
+import type { Involvement } from './work.ts';
+
+type Known = Listed & { links: Links | null };
+type Board = Pick<Context, 'sources' | 'config' | 'account' | 'editor'>;
+
+/** Everything in the sources, each once, by key. A repository's own copy is fresher than a Project's. */
+export function knownRows({ sources }: Pick<Context, 'sources'>): Map<string, Known> {
+  const listed = sources.repos.filter(({ mode }) => mode !== 'project').map(({ copy }) => copy);
+  const rows = new Map<string, Known>();
+  for (const copy of [...sources.projects, ...listed])
+    for (const row of copy.rows.values()) rows.set(row.summary.key, row);
+  return rows;
+}
+
+export function composeBoard(
+  ctx: Board,
+  involvements: Map<string, Involvement>,
+): { catalogue: Catalogue; entries: Entry[] } {
+  const { projects, repos } = ctx.sources;
+  const since = closedSince(ctx.config);
+  const rows = [...knownRows(ctx).values()].filter((row) => isShown(row, since));
+  const outsiders = new Map<string, Outsider>();
+  for (const { links } of rows) {
+    for (const link of links ? [links.parent ?? [], links.blockedBy, links.closes].flat() : [])
+      outsiders.set(link.key, link);
+  }
+  for (const { summary } of rows) outsiders.delete(summary.key);
+  return {
+    entries: rows.map((row) => entryOf(row, projects, involvements.get(row.summary.key))),
+    catalogue: {
+      me: ctx.account.login,
+      closedDays: ctx.config.sources.closedDays,
+      labelNames: ctx.config.labels,
+      repos: repos.map((repo) => repoSourceOf(ctx, repo)),
+      projects: projects.map(projectSourceOf),
+      outsiders: [...outsiders.values()],
+    },
+  };
+}
+
+function entryOf({ nodeId, summary, links }: Known, projects: ProjectCopy[], involvement?: Involvement): Entry {
+  const keysOf = (linked: Outsider[] = []): string[] => linked.map(({ key }) => key);
+  const memberships = projects.flatMap(({ name, rows }): Membership[] => {
+    const placement = rows.get(nodeId)?.placement;
+    return placement ? [{ project: name, status: placement.status, iteration: placement.iteration }] : [];
+  });
+  return {
+    ...summary,
+    projects: memberships,
+    parent: links?.parent?.key ?? null,
+    blockedBy: keysOf(links?.blockedBy),
+    // GitHub links a pull request to its issue only when it targets the default branch.
+    closes: [...new Set([involvement?.builtFor ?? [], keysOf(links?.closes)].flat())],
+    checks: links?.checks ?? null,
+    work: involvement?.work ?? null,
+  };
+}
+
+function repoSourceOf({ config, editor, sources }: Board, { copy, mode }: ShownRepo): RepoSource {
+  const { about, problem } = copy;
+  const holdsIt = ({ rows }: ProjectCopy): boolean =>
+    [...rows.values()].some(({ summary }) => sameName(summary.repo, copy.name));
+  const used = new Set([...copy.rows.values()].map(({ summary }) => summary.milestone));
+  return {
+    name: about?.name ?? copy.name,
+    url: about?.url ?? '',
+    mode,
+    pinned: editor?.pinned.some((name) => sameName(name, copy.name)) ?? false,
+    autopilot: config.repos.some(({ name, autopilot }) => sameName(name, copy.name) && autopilot.enabled),
+    labels: about?.labels ?? [],
+    milestones: (about?.milestones ?? [])
+      .filter(({ open, title }) => open || used.has(title))
+      .map(({ title, dueOn }) => ({ title, dueOn })),
+    syncedAt: (mode === 'project' ? sources.projects.find(holdsIt) : copy)?.syncedAt?.toISOString() ?? null,
+    problem,
+  };
+}
+
+function projectSourceOf({ name, about, syncedAt, problem }: ProjectCopy): ProjectSource {
+  return {
+    name,
+    title: about?.title ?? name,
+    url: about?.url ?? '',
+    statuses: about?.status?.options.map((option) => option.name) ?? [],
+    iterations: about?.iteration?.options.map(({ title, startsOn, days }) => ({ title, startsOn, days })) ?? [],
+    syncedAt: syncedAt?.toISOString() ?? null,
+    problem,
+  };
+}

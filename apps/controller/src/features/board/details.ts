@@ -1,0 +1,139 @@
+import { type Check, type Comment, GitHubError, type Issue, type Pull } from '@nightcrew/github';
+import { clip, type EditRecord, type MergeConcern, messageOf, sameName, UserError } from '@nightcrew/protocol';
+import { type Context, perController } from '../../store/store.ts';
+import { splitPageMarker, withoutMarker } from '../../workflow/marker.ts';
+import { knownRows } from './compose.ts';
+import { DetailsCache } from './details-cache.ts';
+import { concernsOf, type GateVerdict, gateVerdictOn } from './edits/concerns.ts';
+import { editsOf } from './edits/store.ts';
+import { type Reach, reach } from './reach.ts';
+
+/** Something that was written on an issue or a pull request. */
+export interface Post {
+  author: string | null;
+  /** Nightcrew's own, whatever account it was posted under. */
+  ours: boolean;
+  /** The id of the edit, when it was written on the page. */
+  edit: string | null;
+  body: string;
+}
+
+export interface Remark extends Post {
+  id: string;
+  at: string;
+  verdict: string | null;
+  /** `path:line`, for a comment on the code. */
+  place: string | null;
+}
+
+export interface Change extends Pick<Pull, 'head' | 'branch' | 'baseBranch' | 'draft'> {
+  conflicts: boolean;
+  /** Branch protection is not satisfied. */
+  blocked: boolean;
+  checks: Pick<Check, 'name' | 'state' | 'summary'>[];
+  gate: GateVerdict;
+  concerns: MergeConcern[];
+  method: 'squash' | 'merge' | 'rebase';
+}
+
+export interface Details {
+  title: string;
+  opening: Post;
+  discussion: Remark[];
+  /** How many earlier remarks were left out. */
+  omitted: number;
+  /** Null for an issue. */
+  change: Change | null;
+  edits: EditRecord[];
+  /** Why it may be out of date. */
+  problem: string | null;
+}
+
+interface FromGitHub {
+  issue: Issue;
+  comments: Comment[];
+  pull: Pull | null;
+  checks: Check[];
+}
+
+const MOST_REMARKS = 200;
+const LONGEST_SUMMARY = 200;
+
+const cacheOf = perController(() => new DetailsCache<FromGitHub>());
+
+export async function readDetails(ctx: Context, key: string, role: 'admin' | 'viewer'): Promise<Details> {
+  const target = reach(ctx, key);
+  const edits = await editsOf(ctx.db, key);
+  const { value, problem } = await cacheOf(ctx).get(key.toLowerCase(), stampOf(ctx, key, edits), role, () =>
+    readGitHub(target, key).catch((error: unknown) => {
+      throw error instanceof GitHubError ? new UserError(ctx.scrub(messageOf(error))) : error;
+    }),
+  );
+  const { issue, comments, pull, checks } = value;
+  const spoken = comments
+    .filter(({ body, verdict }) => body.trim() || (verdict && verdict !== 'COMMENTED'))
+    .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  return {
+    title: issue.title,
+    opening: postOf(ctx, issue),
+    discussion: spoken.slice(-MOST_REMARKS).map((comment) => remarkOf(ctx, comment)),
+    omitted: Math.max(0, spoken.length - MOST_REMARKS),
+    change: pull && (await changeOf(ctx, target, pull, checks)),
+    edits,
+    problem,
+  };
+}
+
+function stampOf(ctx: Context, key: string, edits: EditRecord[]): string {
+  const { summary, links } = knownRows(ctx).get(key) ?? {};
+  const settled = edits.findLast(({ state }) => state !== 'waiting')?.id;
+  return [summary?.updatedAt, summary?.comments, summary?.state, links?.checks, settled].join();
+}
+
+async function readGitHub({ api, number }: Reach, key: string): Promise<FromGitHub> {
+  const issue = await api.issues.get(number);
+  if (!issue) throw new UserError(`GitHub has no ${key}. It may have been deleted or moved.`);
+  const [pull, ...surfaces] = await Promise.all([
+    issue.isPull ? api.pulls.get(number) : null,
+    api.issues.comments(number),
+    issue.isPull ? api.pulls.reviews(number) : [],
+    issue.isPull ? api.pulls.inlineComments(number) : [],
+  ]);
+  return { issue, pull, comments: surfaces.flat(), checks: pull ? await api.checks.on(pull.head) : [] };
+}
+
+/** Anybody can type a marker, so one counts only under our own account. */
+function postOf({ account }: Context, { author, body }: Pick<Comment, 'author' | 'body'>): Post {
+  if (!sameName(author ?? '', account.login)) return { author, ours: false, edit: null, body };
+  const ours = withoutMarker(body);
+  const { text, nonce } = splitPageMarker(body);
+  return { author, ours: ours !== null, edit: nonce, body: ours ?? text };
+}
+
+function remarkOf(ctx: Context, comment: Comment): Remark {
+  const { id, surface, createdAt, verdict, place } = comment;
+  return {
+    ...postOf(ctx, comment),
+    id: `${surface} ${id}`,
+    at: createdAt,
+    verdict: verdict ?? null,
+    place: place ? [place.path, place.line].filter(Boolean).join(':') : null,
+  };
+}
+
+async function changeOf(ctx: Context, { repo }: Reach, pull: Pull, checks: Check[]): Promise<Change> {
+  const { head, branch, baseBranch, draft, mergeable, mergeState } = pull;
+  const gate = await gateVerdictOn(ctx, repo, pull);
+  return {
+    head,
+    branch,
+    baseBranch,
+    draft,
+    conflicts: mergeable === false,
+    blocked: mergeState === 'blocked',
+    checks: checks.map(({ name, state, summary }) => ({ name, state, summary: clip(summary, LONGEST_SUMMARY) })),
+    gate,
+    concerns: concernsOf(gate, checks),
+    method: repo?.config.autopilot.mergeMethod ?? 'squash',
+  };
+}

@@ -1,0 +1,15 @@
+import type { Edit, EditOf } from '@nightcrew/protocol';
+import type { Context } from '../../../store/store.ts';
+import type { Reach } from '../reach.ts';
+import type { EditRow } from './store.ts';
+
+/** One try at an edit. */
+export interface Attempt<Kind extends Edit['kind']> extends Reach {
+  row: EditRow;
+  edit: EditOf<Kind>;
+  /** An earlier try may have reached GitHub: look before writing again. */
+  isRepeat: boolean;
+}
+
+/** Makes one edit, safely however often it is called. Returns a note if it did not go quite as asked. */
+export type EditSender<Kind extends Edit['kind']> = (ctx: Context, attempt: Attempt<Kind>) => Promise<string | null>;

@@ -1,0 +1,130 @@
+import { DAY_MS } from '@nightcrew/protocol';
+import type { Context } from '../../store/store.ts';
+import { feedMs, type PollSource, type PollSpec, waitingReason } from '../../sync/poller.ts';
+import { pollKey } from '../../sync/poll-early.ts';
+import type { ProjectCopy, RepoCopy, RepoRow } from './source.ts';
+import { readProject } from './sync-project.ts';
+import { RepoSync } from './sync-repo.ts';
+
+type Poll = Omit<PollSpec, 'repo' | 'urgent'>;
+
+/** In polls of the label feed. GraphQL has no conditional requests, so every look at a Project costs quota. */
+const PACE = { recent: 2, checks: 5, failedChecks: 30, project: 15 };
+/** Of so many turns at the budget, the board's routine polls take one. The label feed tells of much that changes. */
+const ONE_TURN_IN = { agents: 10, view: 3, checks: 20, whole: 10 };
+const ROWS_A_PAGE = 100;
+/** The requests of a whole reading, beside the pages of what is open. */
+const WHOLE_OVERHEAD = 5;
+const MOST_FOLLOWED_PULLS = 30;
+/** For so long after a change, a pull request may yet get new checks. */
+const FRESH_MS = 15 * 60_000;
+const UNSETTLED_MS = 7 * DAY_MS;
+const REPLAN_MS = 60_000;
+
+/** The polls that keep the board's sources up to date. None is urgent, and each slows down as sources are added. */
+export function boardPolls(ctx: Context): PollSource {
+  const syncs = new WeakMap<RepoCopy, RepoSync>();
+  const startedAt = Math.floor(Date.now() / 1000) * 1000;
+  let plan = { version: -1, at: 0, polls: [] as PollSpec[] };
+
+  function syncOf(copy: RepoCopy): RepoSync {
+    const sync = syncs.get(copy) ?? new RepoSync(ctx, copy);
+    syncs.set(copy, sync);
+    return sync;
+  }
+
+  return () => {
+    const [{ version }, at] = [ctx.sources, performance.now()];
+    if (version !== plan.version || at - plan.at > REPLAN_MS)
+      plan = {
+        version,
+        at,
+        polls: [...repoPolls(ctx, syncOf), ...projectPolls(ctx), ...checkPolls(ctx, syncOf, startedAt)],
+      };
+    return plan.polls;
+  };
+}
+
+function pagesOf(copies: (RepoCopy | ProjectCopy)[]): number {
+  return copies.reduce((sum, { rows }) => sum + 1 + Math.floor(rows.size / ROWS_A_PAGE), 0);
+}
+
+function repoPolls(ctx: Context, syncOf: (copy: RepoCopy) => RepoSync): PollSpec[] {
+  const { repos } = ctx.sources;
+  const { gapMs } = ctx.github.pollPacing;
+  const turns = repos.reduce((sum, { mode }) => sum + (mode === 'project' ? 0 : ONE_TURN_IN[mode]), 0);
+  const recentMs = Math.max(feedMs(ctx) * PACE.recent, turns * gapMs);
+  const wholeRequests = pagesOf(repos.map(({ copy }) => copy)) + WHOLE_OVERHEAD * repos.length;
+  const wholeMs = Math.max(ctx.config.github.relistSeconds * 1000, wholeRequests * ONE_TURN_IN.whole * gapMs);
+  return repos.flatMap(({ copy, mode }) => {
+    const sync = syncOf(copy);
+    const about = { key: 'about', cost: 3, run: async () => void (await sync.readAbout()) };
+    if (mode === 'project') return specsOf(ctx, copy, [{ ...about, key: 'words', everyMs: wholeMs }]);
+    const whole = { key: 'whole', everyMs: wholeMs, cost: WHOLE_OVERHEAD + 1, run: () => sync.readWhole() };
+    if (!copy.syncedAt) return specsOf(ctx, copy, [whole]);
+    return specsOf(ctx, copy, [
+      whole,
+      { key: 'recent', everyMs: recentMs, firstInMs: recentMs, cost: 1, run: () => sync.readRecent() },
+      // Only when prompted: reading the whole includes it.
+      { ...about, everyMs: Infinity, firstInMs: Infinity },
+    ]);
+  });
+}
+
+function projectPolls(ctx: Context): PollSpec[] {
+  const { projects } = ctx.sources;
+  const everyMs = feedMs(ctx) * PACE.project * pagesOf(projects);
+  return projects.flatMap((copy) =>
+    specsOf(ctx, copy, [{ key: 'project', everyMs, cost: 2, run: () => readProject(ctx, copy) }]),
+  );
+}
+
+/** Follows the pull requests whose checks are likeliest to change. */
+function checkPolls(ctx: Context, syncOf: (copy: RepoCopy) => RepoSync, startedAt: number): PollSpec[] {
+  const now = Date.now();
+  const isFresh = ({ summary }: RepoRow): boolean =>
+    Date.parse(summary.updatedAt) >= Math.max(startedAt, now - FRESH_MS);
+  const isUnsettled = ({ summary, links }: RepoRow): boolean =>
+    (links?.checks === 'pending' || links?.checks === 'failing') && Date.parse(summary.updatedAt) > now - UNSETTLED_MS;
+  const followed = ctx.sources.repos
+    .filter(({ mode }) => mode !== 'project')
+    .flatMap(({ copy }) =>
+      [...copy.rows.values()]
+        .filter((row) => row.links?.head && row.closedAt === null && (isFresh(row) || isUnsettled(row)))
+        .map((row) => ({ copy, row })),
+    )
+    .sort((a, b) => b.row.summary.updatedAt.localeCompare(a.row.summary.updatedAt))
+    .slice(0, MOST_FOLLOWED_PULLS);
+  const shortestMs = followed.length * ONE_TURN_IN.checks * ctx.github.pollPacing.gapMs;
+  return followed.map(({ copy, row }) => {
+    const head = row.links?.head ?? '';
+    const pace = row.links?.checks === 'failing' && !isFresh(row) ? PACE.failedChecks : PACE.checks;
+    return {
+      key: pollKey(copy.name, `checks ${row.nodeId} ${head}`),
+      repo: copy,
+      urgent: false,
+      everyMs: Math.max(feedMs(ctx) * pace, shortestMs),
+      cost: 2,
+      run: () => syncOf(copy).readChecks(row.nodeId, head),
+    };
+  });
+}
+
+/** A failure shows as the source's problem until that poll succeeds, or the source is next read whole. */
+function specsOf(ctx: Context, copy: RepoCopy | ProjectCopy, polls: Poll[]): PollSpec[] {
+  return polls.map(({ key, run, ...poll }) => ({
+    ...poll,
+    key: pollKey(copy.name, key),
+    repo: copy,
+    urgent: false,
+    async run(): Promise<void> {
+      try {
+        await run();
+        for (const cleared of key === 'whole' ? [...copy.problems.keys()] : [key]) copy.report(cleared, null);
+      } catch (error) {
+        copy.report(key, ctx.scrub(waitingReason(error)));
+        throw error;
+      }
+    },
+  }));
+}

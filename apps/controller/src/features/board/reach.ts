@@ -1,0 +1,24 @@
+import type { RepoApi } from '@nightcrew/github';
+import type { Context } from '../../store/store.ts';
+import type { Repo } from '../../store/repos.ts';
+import { findEntry, findRepo } from './lookup.ts';
+
+export interface Reach {
+  api: RepoApi;
+  /** Null unless agents work on the repository. */
+  repo: Repo | null;
+  /** 0 when only a repository was named. */
+  number: number;
+}
+
+/** Finds `owner/repo#N` or `owner/repo`. The token can reach much more than the sources, and the page must not. */
+export function reach(ctx: Context, key: string): Reach {
+  const [name = '', digits] = key.split('#');
+  const number = Number(digits ?? 0);
+  const repo = ctx.repos.named(name);
+  if (repo?.watched) return { api: repo.api, repo, number };
+  const { api, mode } = findRepo(ctx, name);
+  // Of a repository that is here only through a Project, that much is on the board.
+  if (mode === 'project') findEntry(ctx, key);
+  return { api, repo: null, number };
+}

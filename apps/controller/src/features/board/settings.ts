@@ -1,0 +1,95 @@
+import type { Account, GitHub } from '@nightcrew/github';
+import {
+  type Check,
+  defaultRepoConfig,
+  notARepository,
+  parseRepoName,
+  projectSchema,
+  type RepoConfig,
+  sameName,
+  UsageError,
+  UserError,
+} from '@nightcrew/protocol';
+import { z } from 'zod';
+import type { Context } from '../../store/store.ts';
+
+const typed = z.string().max(2000);
+/** A mode of null removes the source. */
+export const sourceChange = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('repo'), name: typed, mode: z.enum(['agents', 'view']).nullable() }),
+  z.object({ kind: z.literal('project'), name: typed, mode: z.literal('view').nullable() }),
+]);
+export type SourceChange = z.infer<typeof sourceChange>;
+
+/** The command's side of Settings, since it is the command that owns config.yaml and `doctor`. */
+export interface ConfigEditor {
+  /** The repositories that were named on the command line. */
+  pinned: string[];
+  checkRepository(github: GitHub, account: Account, repo: RepoConfig): Promise<Check[]>;
+  /** Edits the file and waits for its reload. Gives the path of the old file's copy, if the edit called for one. */
+  change(change: SourceChange): Promise<string | null>;
+}
+
+/** What `doctor` would say of a repository if it were connected to agents. */
+export async function checkConnection(ctx: Context, text: string): Promise<Check[]> {
+  const name = repoNamed(ctx, text);
+  const repo = ctx.config.repos.find((known) => sameName(known.name, name)) ?? defaultRepoConfig(name);
+  const checks = await editorOf(ctx).checkRepository(ctx.github, ctx.account, repo);
+  return checks.map((check) => ({ ...check, detail: ctx.scrub(check.detail) }));
+}
+
+/** Nothing reaches the file that GitHub has not confirmed, since a reload would then refuse every later edit too. */
+export async function changeSource(
+  ctx: Context,
+  asked: SourceChange,
+  actor: string,
+): Promise<{ name: string; backup: string | null }> {
+  const editor = editorOf(ctx);
+  const name = await (asked.kind === 'repo' ? vetRepo(ctx, asked) : vetProject(ctx, asked));
+  const backup = await editor.change({ ...asked, name });
+  ctx.log.info({ source: name, mode: asked.mode ?? 'removed', by: actor }, 'a source was changed');
+  if (ctx.configProblem && modeOf(ctx, asked.kind, name) !== asked.mode)
+    throw new UserError(`The change is in config.yaml, but not in use. ${ctx.configProblem}`);
+  return { name, backup };
+}
+
+async function vetRepo(ctx: Context, { name: text, mode }: SourceChange): Promise<string> {
+  const name = repoNamed(ctx, text);
+  if (editorOf(ctx).pinned.some((pinned) => sameName(pinned, name)))
+    throw new UsageError(`${name} was named on the command line. Start Nightcrew without it to change it here.`);
+  if (mode === null) return name;
+  if (mode === 'agents') {
+    const failure = (await checkConnection(ctx, name)).find(({ state }) => state === 'failed');
+    if (failure) throw new UsageError(failure.detail);
+  }
+  // One that is there already may be let go of, whatever has become of it.
+  if (modeOf(ctx, 'repo', name)) return name;
+  const details = await ctx.github.repo(name).details();
+  if (!details) throw new UsageError(`${name} was not found. Check the spelling, and that the token can read it.`);
+  return repoNamed(ctx, details.name);
+}
+
+async function vetProject({ github, sources }: Context, { name: text, mode }: SourceChange): Promise<string> {
+  const { data: name, error } = projectSchema.safeParse(text);
+  if (error) throw new UsageError(`${error.issues[0]?.message}.`);
+  if (mode) await github.project(name).outline();
+  return sources.project(name)?.name ?? name;
+}
+
+/** As the configuration has it, if it does: the repository may have been renamed since. */
+function repoNamed({ sources }: Context, text: string): string {
+  const name = parseRepoName(text);
+  if (!name) throw new UsageError(notARepository(text));
+  return sources.repo(name)?.copy.name ?? name;
+}
+
+function modeOf({ sources }: Context, kind: SourceChange['kind'], name: string): SourceChange['mode'] {
+  if (kind === 'project') return sources.project(name) ? 'view' : null;
+  const mode = sources.repo(name)?.mode ?? null;
+  return mode === 'project' ? null : mode;
+}
+
+function editorOf({ editor }: Context): ConfigEditor {
+  if (!editor) throw new UserError('This controller has no config.yaml to edit.');
+  return editor;
+}

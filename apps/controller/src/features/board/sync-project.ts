@@ -1,0 +1,18 @@
+import type { Context } from '../../store/store.ts';
+import type { ProjectCopy } from './source.ts';
+
+/** Reads a Project whole, and only then lets go of what has left it. */
+export async function readProject({ github }: Context, copy: ProjectCopy): Promise<void> {
+  const api = github.project(copy.name);
+  const readAt = performance.now();
+  const about = await api.outline();
+  const rows = await api.items(about);
+  const kept = new Set(rows.map(({ nodeId }) => nodeId));
+  await copy.save({ readAt, about, rows, gone: [...copy.rows.keys()].filter((id) => !kept.has(id)), whole: true });
+}
+
+export async function readProjectItem({ github }: Context, copy: ProjectCopy, itemId: string): Promise<void> {
+  const readAt = performance.now();
+  const row = copy.about && (await github.project(copy.name).item(copy.about, itemId));
+  if (row) await copy.save({ readAt, rows: [row] });
+}

@@ -1,0 +1,142 @@
+import { type Check, type Listed, RECENT_ROWS, type RepoApi } from '@nightcrew/github';
+import { type Entry, sameName, UserError } from '@nightcrew/protocol';
+import type { Context } from '../../store/store.ts';
+import type { RepoAbout, RepoCopy, RepoRow } from './source.ts';
+import { closedSince, isShown } from './sources.ts';
+
+/** Reads one repository into our copy of it. It writes nothing to GitHub. */
+export class RepoSync {
+  /** The latest changes, as they were when all up to them had been taken in. */
+  #recent: Listed[] | null = null;
+  /** The token may not read checks. Every refusal costs quota, so it is not asked again. */
+  #checksHidden = false;
+
+  constructor(
+    private readonly ctx: Context,
+    private readonly copy: RepoCopy,
+  ) {}
+
+  get #api(): RepoApi {
+    return this.ctx.github.repo(this.copy.about?.name ?? this.copy.name);
+  }
+
+  async readAbout(): Promise<RepoAbout> {
+    const { ctx, copy } = this;
+    const readAt = performance.now();
+    const details = await ctx.github.repo(copy.name).details();
+    if (!details)
+      throw new UserError(`${copy.name} was not found. Check the spelling, and that the token can read it.`);
+    const about = {
+      name: details.name,
+      url: details.webUrl,
+      ...(await ctx.github.repo(details.name).listing.vocabulary()),
+    };
+    await copy.save({ readAt, about });
+    return about;
+  }
+
+  /** The one reading that removes anything, and only once all of it has succeeded. */
+  async readWhole(): Promise<void> {
+    const { name } = await this.readAbout();
+    const { listing } = this.#api;
+    const since = closedSince(this.ctx.config);
+    const readAt = performance.now();
+    const recent = await listing.recent();
+    const listed = [...recent, ...(await listing.open()), ...(await listing.closedSince(since))];
+    const seen = new Set(listed.map(({ nodeId }) => nodeId));
+    for (const row of [...this.copy.rows.values()]) {
+      if (seen.has(row.nodeId) || !isShown(row, since)) continue;
+      // A list that shifts while it is paged skips a row, so absence alone proves nothing.
+      const found = await listing.get(row.summary.number);
+      if (found && sameName(found.summary.repo, name)) listed.push(found);
+    }
+    const kept = new Set(listed.filter((row) => isShown(row, since)).map(({ nodeId }) => nodeId));
+    const gone = [...this.copy.rows.keys()].filter((id) => !kept.has(id));
+    await this.copy.save({
+      readAt,
+      rows: this.#toRows(listed.filter(({ nodeId }) => kept.has(nodeId))),
+      gone,
+      whole: true,
+    });
+    await this.#readLinks();
+    this.#recent = recent;
+  }
+
+  async readRecent(): Promise<void> {
+    const readAt = performance.now();
+    const recent = await this.#api.listing.recent();
+    if (recent === this.#recent) return;
+    // After a restart, whatever else was missed is left to the whole reading, which is already due.
+    if (!this.#recent) return this.#take(recent, readAt);
+    const newestKnown = this.#recent[0]?.summary.updatedAt ?? '';
+    const mayHaveMore = recent.length >= RECENT_ROWS && recent.every(({ summary }) => summary.updatedAt >= newestKnown);
+    if (mayHaveMore) return this.readWhole();
+    await this.#take(recent, readAt);
+    this.#recent = recent;
+  }
+
+  async readOne(number: number): Promise<void> {
+    const readAt = performance.now();
+    const found = await this.#api.listing.get(number);
+    if (found && sameName(found.summary.repo, this.copy.about?.name ?? this.copy.name))
+      await this.#take([found], readAt);
+  }
+
+  /** Checks move no `updated_at`, so they are followed one pull request at a time. */
+  async readChecks(nodeId: string, head: string): Promise<void> {
+    const reported = this.#checksHidden ? null : await this.#api.checks.ifReadable(head);
+    this.#checksHidden = !reported;
+    if (!reported) return;
+    const checks = rollUp(reported);
+    await this.copy.amend([nodeId], (row) =>
+      row.links?.head === head ? { ...row, links: { ...row.links, checks } } : row,
+    );
+  }
+
+  async #take(listed: Listed[], readAt: number): Promise<void> {
+    const { copy } = this;
+    const rows = this.#toRows(listed);
+    const stale = rows.filter(({ nodeId, summary }) => copy.rows.get(nodeId)?.summary.state !== summary.state);
+    if (rows.some(({ summary }) => hasNewWord(summary, copy.about))) await this.readAbout();
+    await copy.save({ readAt, rows });
+    await this.#readLinks();
+    // A parent's progress changes with no sign of it in the latest changes.
+    const parents = new Set(stale.map(({ nodeId }) => copy.rows.get(nodeId)?.links?.parent?.key));
+    for (const { summary } of rows) parents.delete(summary.key);
+    for (const { summary } of [...copy.rows.values()]) if (parents.has(summary.key)) await this.readOne(summary.number);
+  }
+
+  #toRows(listed: Listed[]): RepoRow[] {
+    const since = closedSince(this.ctx.config);
+    return listed
+      .filter((row) => isShown(row, since) || this.copy.rows.has(row.nodeId))
+      .map((row) => {
+        const known = row.linkStamp === null ? undefined : this.copy.rows.get(row.nodeId);
+        return { ...row, links: known?.links ?? null, linkedAt: known?.linkedAt ?? null };
+      });
+  }
+
+  /** GraphQL always costs quota, so it is asked only about what has changed. */
+  async #readLinks(): Promise<void> {
+    const { copy } = this;
+    const asked = [...copy.rows.values()].filter(({ linkStamp, linkedAt }) => linkStamp !== linkedAt);
+    const found = await this.#api.listing.links(asked);
+    const stamps = new Map(asked.map(({ nodeId, linkStamp }) => [nodeId, linkStamp]));
+    await copy.amend([...stamps.keys()], (row) =>
+      row.linkStamp === stamps.get(row.nodeId)
+        ? { ...row, links: found.get(row.nodeId) ?? row.links, linkedAt: row.linkStamp }
+        : row,
+    );
+  }
+}
+
+function hasNewWord({ labels, milestone }: Listed['summary'], about: RepoAbout | null): boolean {
+  if (milestone !== null && !about?.milestones.some(({ title }) => title === milestone)) return true;
+  return labels.some((label) => !about?.labels.some(({ name }) => name === label));
+}
+
+function rollUp(checks: Check[]): Entry['checks'] {
+  if (checks.some(({ state }) => state === 'red')) return 'failing';
+  if (checks.some(({ state }) => state === 'pending')) return 'pending';
+  return checks.length > 0 ? 'passing' : null;
+}

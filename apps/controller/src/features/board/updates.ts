@@ -1,0 +1,69 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type BoardUpdate, type Catalogue, type Entry, messageOf } from '@nightcrew/protocol';
+import { type Context, perController } from '../../store/store.ts';
+import { SharedView } from '../../store/shared-view.ts';
+import { composeBoard } from './compose.ts';
+import { settledEdits } from './edits/store.ts';
+import { WorkReader } from './work.ts';
+
+/** What has not changed is the same object as in the snapshot before, so two are compared at little cost. */
+interface Snapshot {
+  /** What `SharedView` tells snapshots apart by, as it cannot see into a map. */
+  serial: number;
+  catalogue: Catalogue;
+  entries: Map<string, Entry>;
+  settled: string[];
+}
+
+const SIGNALS = ['board', 'edits', 'state', 'queue', 'outbox', 'leases', 'fleet'] as const;
+
+function snapshotsOf(ctx: Context): SharedView<Snapshot> {
+  const reader = new WorkReader(ctx);
+  let last: { snapshot: Snapshot; inputs: unknown } | null = null;
+  return new SharedView({
+    async read(): Promise<Snapshot> {
+      // An edit is read back before it is settled, so what is composed after this holds its result.
+      const settled = await settledEdits(ctx.db);
+      const involvements = await reader.read();
+      const inputs = [ctx.sources.version, involvements, settled];
+      if (!last || !isDeepStrictEqual(inputs, last.inputs))
+        last = { inputs, snapshot: nextSnapshot(last?.snapshot, composeBoard(ctx, involvements), settled) };
+      return last.snapshot;
+    },
+    listen: (changed) => ctx.signals.follow(SIGNALS, changed),
+    onError: (error) => ctx.log.warn({ reason: messageOf(error) }, 'the board could not be brought up to date'),
+  });
+}
+
+function nextSnapshot(
+  before: Snapshot | undefined,
+  { catalogue, entries }: ReturnType<typeof composeBoard>,
+  settled: string[],
+): Snapshot {
+  const reused = <T>(old: T | undefined, fresh: T): T =>
+    old && JSON.stringify(old) === JSON.stringify(fresh) ? old : fresh;
+  return {
+    serial: (before?.serial ?? 0) + 1,
+    catalogue: reused(before?.catalogue, catalogue),
+    entries: new Map(entries.map((entry) => [entry.key, reused(before?.entries.get(entry.key), entry)])),
+    settled,
+  };
+}
+
+const viewOf = perController(snapshotsOf);
+
+/** The whole board, then what changes. It is composed once for all who watch, and asks GitHub nothing. */
+export async function* watchBoard(ctx: Context, signal?: AbortSignal): AsyncGenerator<BoardUpdate> {
+  let sent: Snapshot | undefined;
+  for await (const now of viewOf(ctx).watch(signal)) {
+    const update = {
+      whole: !sent,
+      catalogue: now.catalogue === sent?.catalogue ? null : now.catalogue,
+      entries: [...now.entries.values()].filter((entry) => entry !== sent?.entries.get(entry.key)),
+      removed: [...(sent?.entries.keys() ?? [])].filter((key) => !now.entries.has(key)),
+      settled: now.settled.filter((id) => !sent?.settled.includes(id)),
+    };
+    sent = now;
+    if (update.catalogue || update.entries.length + update.removed.length + update.settled.length > 0) yield update;
+  }
+}

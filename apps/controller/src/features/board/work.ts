@@ -1,0 +1,84 @@
+import { type EntryWork, formatItem } from '@nightcrew/protocol';
+import { sql } from 'kysely';
+import type { Context } from '../../store/store.ts';
+import { anyOf } from '../../store/schema.ts';
+import { itemName } from '../../store/items.ts';
+import { cardsOf, SINCE } from '../../store/cards.ts';
+import { readStatus } from '../../runs/queue/status.ts';
+import { closedSince } from './sources.ts';
+
+/** What the agents have to do with an entry. */
+export interface Involvement {
+  work: EntryWork;
+  /** For a pull request, the key of the issue that it was built for. */
+  builtFor: string | null;
+}
+
+interface Standing extends Pick<EntryWork, 'review' | 'need'> {
+  updatedAt: number;
+  issue: number | undefined;
+  pull: number | undefined;
+}
+
+/** Reads the agents' side of the board. An item's state is large, so it is read again only when it has changed. */
+export class WorkReader {
+  readonly #standings = new Map<number, Standing>();
+
+  constructor(private readonly ctx: Context) {}
+
+  /** By entry key. */
+  async read(): Promise<Map<string, Involvement>> {
+    const { ctx } = this;
+    const items = await ctx.db
+      .selectFrom('items')
+      .select(['id', 'repo_id', 'number', 'updated_at'])
+      .where(({ or, eb }) =>
+        or([
+          eb('updated_at', '>=', new Date(closedSince(ctx.config))),
+          sql<boolean>`state->>'phase' not in ('done', 'closed')`,
+        ]),
+      )
+      .where(sql<boolean>`state->>'phase' <> 'idle'`)
+      .execute();
+    const shown = new Set(items.map(({ id }) => id));
+    for (const id of this.#standings.keys()) if (!shown.has(id)) this.#standings.delete(id);
+    const changed = items.filter(({ id, updated_at }) => this.#standings.get(id)?.updatedAt !== updated_at.getTime());
+    if (changed.length > 0) await this.#reread(changed.map(({ id }) => id));
+
+    const { jobs, gates } = await readStatus(ctx);
+    const running = new Map<string, EntryWork['running']>();
+    for (const { item, state, stage, agent, worker } of jobs) {
+      if (state === 'running')
+        running.set(item, [...(running.get(item) ?? []), { stage, agent: agent ?? '', machine: worker ?? '' }]);
+    }
+    const waits = new Map([...gates, ...jobs].map(({ item, waitingFor }) => [item, waitingFor]));
+
+    const found = new Map<string, Involvement>();
+    for (const row of items) {
+      const standing = this.#standings.get(row.id);
+      if (!standing) continue;
+      const { issue, pull, review, need } = standing;
+      const item = itemName(ctx, row);
+      const work = { item, running: running.get(item) ?? [], waitingFor: waits.get(item) ?? null, review, need };
+      const keyOf = (number: number): string => formatItem(ctx.repos.get(row.repo_id).name, number);
+      if (issue) found.set(keyOf(issue), { work, builtFor: null });
+      if (pull) found.set(keyOf(pull), { work, builtFor: issue ? keyOf(issue) : null });
+    }
+    return found;
+  }
+
+  async #reread(ids: number[]): Promise<void> {
+    const rows = await this.ctx.db.selectFrom('items').selectAll().select(SINCE).where('id', '=', anyOf(ids)).execute();
+    const cards = await cardsOf(this.ctx, rows, 0);
+    for (const [at, { id, state, updated_at }] of rows.entries()) {
+      const [round, need] = [state.ledger.rounds.at(-1), cards[at]?.need];
+      this.#standings.set(id, {
+        updatedAt: updated_at.getTime(),
+        issue: state.issue?.number,
+        pull: state.pull?.number,
+        review: round ? { round: round.number, outcome: round.outcome } : null,
+        need: need?.kind ?? null,
+      });
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import { UserError } from '@nightcrew/protocol';
+import type { Updateable } from 'kysely';
+import { type Context, transact } from '../../store/store.ts';
+import type { Tables } from '../../store/schema.ts';
+import { readSetting } from '../../store/settings.ts';
+import { lockItem } from '../../store/items.ts';
+import { findHeld, leasesOf } from '../../store/leases.ts';
+import { settleSetback } from '../../store/setbacks.ts';
+import { endTakeoversOf } from '../takeover/end.ts';
+import type { WorkerIdentity } from '../../store/presence.ts';
+
+// What an administrator can do to a worker. Each is logged with its actor, and returns a sentence to show them.
+
+export async function setDraining(ctx: Context, name: string, draining: boolean, actor: string): Promise<string> {
+  await change(ctx, await findWorker(ctx, name), { draining }, actor);
+  return draining ? `${name} will finish its jobs and take no new ones.` : `${name} takes jobs again.`;
+}
+
+export async function setSlots(ctx: Context, name: string, slots: number | null, actor: string): Promise<string> {
+  await change(ctx, await findWorker(ctx, name), { slots }, actor);
+  if (slots === null) return `${name} goes by its own worker.slots again.`;
+  return `${name} now has ${slots} ${slots === 1 ? 'slot' : 'slots'}.`;
+}
+
+export async function revokeWorker(ctx: Context, name: string, actor: string): Promise<string> {
+  const worker = await findWorker(ctx, name);
+  if (name === (await readSetting(ctx.db, 'localWorker'))) {
+    if (ctx.presence.get(worker.id)) {
+      throw new UserError(`${name} runs inside the controller. Drain it, or use \`nightcrew start --no-worker\`.`);
+    }
+    // Another machine may now take the name, and the next start must not take it back.
+    await ctx.db.deleteFrom('settings').where('key', '=', 'localWorker').execute();
+  }
+  // Whoever has the name next starts afresh.
+  await change(ctx, worker, { revoked: true, draining: false, slots: null }, actor);
+  ctx.signals.emit('credentials');
+  await requeueJobsOf(ctx, worker, `${name} was revoked by ${actor}`);
+  await endTakeoversOf(ctx, worker.id, actor);
+  return `Revoked ${name}. Any jobs that it held are back in the queue.`;
+}
+
+async function requeueJobsOf(ctx: Context, worker: WorkerIdentity, reason: string): Promise<void> {
+  for (const { id, itemId } of await leasesOf(ctx, worker.id)) {
+    await transact(ctx, async (tx) => {
+      const item = await lockItem(tx, itemId);
+      const held = await findHeld(tx, { worker, lease: id });
+      if (held) await settleSetback(tx, item, held.job, { kind: 'postponed', reason, delayMs: 0 });
+    });
+  }
+}
+
+async function findWorker({ db }: Context, name: string): Promise<WorkerIdentity> {
+  const workers = await db.selectFrom('workers').select(['id', 'name']).where('revoked', '=', false).execute();
+  const found = workers.find((worker) => worker.name === name);
+  if (found) return found;
+  throw new UserError(`There is no worker called ${name}. \`nightcrew status\` lists them.`);
+}
+
+async function change(
+  { db, log, signals }: Context,
+  worker: WorkerIdentity,
+  values: Updateable<Tables['workers']>,
+  actor: string,
+): Promise<void> {
+  await db.updateTable('workers').set(values).where('id', '=', worker.id).execute();
+  log.info({ worker: worker.name, by: actor, ...values }, 'worker changed');
+  signals.emit('fleet');
+  signals.emit('queue');
+}

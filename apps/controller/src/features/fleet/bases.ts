@@ -1,0 +1,84 @@
+import { GitHub, type GitHubOptions, verifyAccess, verifyRepository } from '@nightcrew/github';
+import {
+  type Base,
+  type BaseSource,
+  type Bases,
+  type Config,
+  messageOf,
+  sameName,
+  UsageError,
+} from '@nightcrew/protocol';
+import type { Context } from '../../store/store.ts';
+import { noBaseBranch } from '../../sync/branch.ts';
+import { jobSettings } from '../../runs/job-settings.ts';
+import { unsuited } from '../../workflow/placement.ts';
+import { Repo, repoFields } from '../../store/repos.ts';
+import type { WorkerIdentity } from '../../store/presence.ts';
+
+// Base branches, for rehearsals and spare checkouts.
+
+/** How often idle workers make the controller look for a new tip. A git fetch is not counted against the rate limit. */
+const LOOK_EVERY_MS = 60_000;
+
+/** Gives the reason why a worker may not read a repository, if there is one: it is never given that one's jobs. */
+export async function readRefusals(ctx: Context, worker: WorkerIdentity): Promise<(repo: Repo) => string | null> {
+  const stored = ctx.db.selectFrom('workers').select('profile').where('id', '=', worker.id);
+  const profile = ctx.presence.get(worker.id)?.profile ?? (await stored.executeTakeFirst())?.profile;
+  return ({ name, config }) => {
+    const reason = unsuited(profile ?? { repos: null, tags: [] }, config);
+    const fix = 'If its settings say otherwise, run "nightcrew worker" there, which tells the controller.';
+    return reason && `${worker.name} gets no jobs for ${name}: it ${reason}. ${fix}`;
+  };
+}
+
+/** The bases of the named repositories, or else of all that the worker may read. */
+export async function basesFor(ctx: Context, worker: WorkerIdentity, names: string[], fresh: boolean): Promise<Bases> {
+  const refusal = await readRefusals(ctx, worker);
+  const all = ctx.repos.watched.filter((repo) => !refusal(repo)).map(({ name }) => name);
+  const found: Bases = { bases: [], problems: [] };
+  for (const name of names.length > 0 ? names : all) {
+    try {
+      const repo = ctx.repos.named(name);
+      if (!repo?.watched) throw new UsageError(`${name} is not in the controller's configuration.`);
+      const refused = refusal(repo);
+      if (refused) throw new UsageError(refused);
+      // While GitHub is away, a spare is best left at the tip that the mirror has.
+      await (fresh ? repo.mirror.update() : repo.mirror.updateEvery(LOOK_EVERY_MS).catch(() => {}));
+      found.bases.push(await baseOf(ctx, repo));
+    } catch (error) {
+      found.problems.push(ctx.scrub(messageOf(error)));
+    }
+  }
+  return found;
+}
+
+export interface FetchBaseOptions {
+  github: Pick<GitHubOptions, 'apiUrl' | 'token'>;
+  config: Config;
+  /** `owner/repo`, as it is configured. */
+  name: string;
+  /** Where to keep a copy of the repository. The caller removes it. It must not be a controller's folder. */
+  dir: string;
+  signal?: AbortSignal;
+}
+
+/** Gets a repository's base straight from GitHub, with no running controller and no database. */
+export async function fetchBase(options: FetchBaseOptions): Promise<{ base: Base; source: BaseSource }> {
+  const { config, name, dir, signal = new AbortController().signal } = options;
+  const settings = config.repos.find((repo) => sameName(repo.name, name));
+  if (!settings) throw new UsageError(`${name} is not in the configuration. Add it with "nightcrew init ${name}".`);
+  const github = new GitHub({ ...options.github, pacing: config.github, signal });
+  const { account } = await verifyAccess(github, []);
+  const details = await verifyRepository(github, account, name, settings.baseBranch);
+  const repo = new Repo({ id: details.id, event_cursor: null, ...repoFields(name, details) }, github, dir, signal);
+  repo.config = settings;
+  await repo.mirror.update();
+  return { base: await baseOf({ account, config }, repo), source: { url: repo.mirror.dir } };
+}
+
+async function baseOf(ctx: Pick<Context, 'account' | 'config'>, repo: Repo): Promise<Base> {
+  const { baseBranch, mirror } = repo;
+  const commit = await mirror.branchTip(baseBranch);
+  if (!commit) throw noBaseBranch(repo, baseBranch);
+  return { ...jobSettings(ctx, repo), baseBranch, commit };
+}

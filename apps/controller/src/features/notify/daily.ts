@@ -1,0 +1,37 @@
+import { type Loop, startLoop } from '@nightcrew/host';
+import { DAY_MS, describeDigest, messageOf, summarizeDigest } from '@nightcrew/protocol';
+import { type Context, transact } from '../../store/store.ts';
+import { readSetting, writeSetting } from '../../store/settings.ts';
+import { readDigest } from './digest.ts';
+import { notify } from '../../store/notices.ts';
+
+/** The clock is looked at, since a timer set for the hour would run late by however long the machine slept. */
+const LOOK_EVERY_MS = 30_000;
+
+/** Whether it is past `time` on a local day that has had no digest. */
+export function isDigestDue(time: string, last: Date | null, now: Date): boolean {
+  const [hours = 0, minutes = 0] = time.split(':').map(Number);
+  const today = (hour: number, minute: number): number => new Date(now).setHours(hour, minute, 0, 0);
+  return now.getTime() >= today(hours, minutes) && (last === null || last.getTime() < today(0, 0));
+}
+
+export function startDailyDigest(ctx: Context): Loop {
+  return startLoop(
+    () => sendIfDue(ctx, new Date()).then(() => LOOK_EVERY_MS),
+    (error) => ctx.log.error({ reason: messageOf(error) }, 'the digest failed'),
+  );
+}
+
+async function sendIfDue(ctx: Context, now: Date): Promise<void> {
+  const { digestAt } = ctx.config.notify;
+  if (!digestAt) return;
+  const until = await readSetting(ctx.db, 'digestedUntil');
+  const last = until ? new Date(until) : null;
+  if (!isDigestDue(digestAt, last, now)) return;
+  const digest = await readDigest(ctx, last ?? new Date(now.getTime() - DAY_MS), now);
+  await transact(ctx, async (tx) => {
+    await writeSetting(tx.db, 'digestedUntil', digest.until);
+    const headline = `Nightcrew: ${summarizeDigest(digest)}`;
+    await notify(tx, { event: 'digest', headline, text: describeDigest(digest), digest });
+  });
+}

@@ -1,0 +1,62 @@
+import { type Loop, startLoop } from '@nightcrew/host';
+import { DAY_MS, messageOf } from '@nightcrew/protocol';
+import { type Context, transact } from '../../store/store.ts';
+import { anyOf, fromNow } from '../../store/schema.ts';
+import type { Repo } from '../../store/repos.ts';
+
+// What is old and can be spared is dropped. Results, costs, history, conversations and unfinished work never are.
+
+const EVERY_MS = 60 * 60_000;
+/** Few, since a log may hold 50 MB and the embedded database serves nobody else meanwhile. */
+const LOGS_AT_ONCE = 20;
+
+export function startRetention(ctx: Context): Loop {
+  return startLoop(
+    async (signal) => {
+      while (!signal.aborted && (await expireLogs(ctx)) === LOGS_AT_ONCE);
+      for (const repo of ctx.repos.watched) await expireCheckpoints(ctx, repo);
+      return EVERY_MS;
+    },
+    (error) => ctx.log.warn({ reason: messageOf(error) }, 'removing old logs and checkpoints failed'),
+  );
+}
+
+/** Replaces the oldest logs with a line that says so, and returns how many. A run with no prompt left has had its turn. */
+export async function expireLogs(ctx: Context): Promise<number> {
+  const { logDays } = ctx.config.retention;
+  if (logDays === 'forever') return 0;
+  return transact(ctx, async ({ db }) => {
+    const old = db
+      .selectFrom('leases')
+      .select('id')
+      .where('prompt', 'is not', null)
+      .where('ended_at', '<', fromNow(-logDays * DAY_MS))
+      .limit(LOGS_AT_ONCE);
+    const runs = await db.updateTable('leases').set({ prompt: null }).where('id', 'in', old).returning('id').execute();
+    const ids = anyOf(runs.map(({ id }) => id));
+    await db.deleteFrom('log_chunks').where('lease_id', '=', ids).where('sequence', '>', 0).execute();
+    const text = `This log was removed after ${logDays} days. To keep logs longer, set retention.logDays.\n`;
+    await db.updateTable('log_chunks').set({ text }).where('lease_id', '=', ids).execute();
+    return runs.length;
+  });
+}
+
+/** Unpins replaced checkpoints, which git then collects by itself. */
+export async function expireCheckpoints({ db, config }: Context, { id, mirror }: Repo): Promise<void> {
+  const { checkpointDays } = config.retention;
+  if (checkpointDays === 'forever') return;
+  const pins = await mirror.listRefs('refs/items/*/*/checkpoint*');
+  const leaseOf = (pin: string): number => Number(pin.split('/')[3]);
+  const old = await db
+    .selectFrom('leases')
+    .innerJoin('items', 'items.id', 'leases.item_id')
+    .select('leases.id')
+    .where('items.repo_id', '=', id)
+    .where('leases.id', '=', anyOf(pins.map(leaseOf)))
+    .where('leases.ended_at', '<', fromNow(-checkpointDays * DAY_MS))
+    // An item with unfinished work keeps every checkpoint: the newest may be the only copy of it.
+    .where('items.checkpoint', 'is', null)
+    .execute();
+  const expired = new Set(old.map((lease) => lease.id));
+  await mirror.setRefs(Object.fromEntries(pins.filter((pin) => expired.has(leaseOf(pin))).map((pin) => [pin, null])));
+}

@@ -1,0 +1,49 @@
+import { clip, type ItemHistory, type RunRecord } from '@nightcrew/protocol';
+import type { Context } from '../../store/store.ts';
+import { historyOf } from '../../runs/records.ts';
+import { isBusy } from '../../workflow/item.ts';
+import { type Card, cardsOf, SINCE } from '../../store/cards.ts';
+
+export interface ItemView extends ItemHistory, Card {
+  /** Whether it has a job to cancel. */
+  busy: boolean;
+  /** How many earlier events and runs were left out. `usage` still counts them. */
+  omitted: number;
+}
+
+const MOST_EVENTS = 200;
+const MOST_RUNS = 40;
+const MOST_FINDINGS = 100;
+const LONGEST_TEXT = 20_000;
+
+export async function readItemView(ctx: Context, itemId: number): Promise<ItemView> {
+  const row = await ctx.db
+    .selectFrom('items')
+    .selectAll()
+    .select(SINCE)
+    .where('id', '=', itemId)
+    .executeTakeFirstOrThrow();
+  const history = await historyOf(ctx, row);
+  const [card] = (await cardsOf(ctx, [row], LONGEST_TEXT)) as [Card];
+  const told = new Set(history.runs.flatMap(notesRepeating));
+  const news = history.events.filter(({ text }) => !told.has(text));
+  const events = news.slice(-MOST_EVENTS);
+  const runs = history.runs.slice(-MOST_RUNS).map(shortened);
+  const omitted = news.length - events.length + history.runs.length - runs.length;
+  const { rounds, findings, carryOvers } = history.ledger;
+  const ledger = { rounds: rounds.slice(-MOST_RUNS), findings: findings.slice(-MOST_FINDINGS), carryOvers };
+  return { ...history, ...card, ledger, events, runs, omitted, busy: isBusy(row.state) };
+}
+
+/** The timeline has a card for the run, which says as much. */
+function notesRepeating({ stage, worker, agent, ending }: RunRecord): string[] {
+  return [`${stage} started on ${worker} with ${agent}`, `${stage} ended: ${ending}`];
+}
+
+function shortened({ result, problem, ...run }: RunRecord): RunRecord {
+  return {
+    ...run,
+    result: result && { outcome: result.outcome, body: clip(result.body, LONGEST_TEXT) },
+    problem: problem && clip(problem, LONGEST_TEXT),
+  };
+}

@@ -1,0 +1,51 @@
+import type { Quota } from '@nightcrew/github';
+import type { Status } from '@nightcrew/protocol';
+import { sql } from 'kysely';
+import type { Context } from '../../store/store.ts';
+import { readStatus } from '../../runs/queue/status.ts';
+import { type Activity, readActivity } from './activity.ts';
+import { type Card, cardsOf, SINCE } from '../../store/cards.ts';
+
+/** All that the fleet page shows. Its lists are cut short, and `totals` says how long they are in full. */
+export interface Overview extends Status {
+  needs: Card[];
+  totals: { needs: number; jobs: number; running: number };
+  activity: Activity;
+  quota: Quota | null;
+  /** The label that asks for work. */
+  label: string;
+}
+
+const MOST_NEEDS = 50;
+const MOST_JOBS_PER_STATE = 100;
+const EXCERPT_LENGTH = 400;
+
+export async function readOverview(ctx: Context): Promise<Overview> {
+  const status = await readStatus(ctx);
+  const waiting = ctx.db.selectFrom('items').where(sql<boolean>`state->>'phase' = 'human'`);
+  const rows = await waiting
+    .selectAll()
+    .select(SINCE)
+    .orderBy('since', 'desc')
+    .orderBy('id')
+    .limit(MOST_NEEDS)
+    .execute();
+  const { needs } = await waiting.select(sql<number>`count(*)::int`.as('needs')).executeTakeFirstOrThrow();
+  const seen = new Map<string, number>();
+  const jobs = status.jobs.filter(({ state }) => {
+    const nth = (seen.get(state) ?? 0) + 1;
+    seen.set(state, nth);
+    return nth <= MOST_JOBS_PER_STATE;
+  });
+  return {
+    ...status,
+    jobs,
+    gates: status.gates.slice(0, MOST_JOBS_PER_STATE),
+    // A new one joins at the end, so that it moves no button from under the pointer.
+    needs: await cardsOf(ctx, rows.reverse(), EXCERPT_LENGTH),
+    totals: { needs, jobs: status.jobs.length, running: seen.get('running') ?? 0 },
+    activity: await readActivity(ctx, status.workers),
+    quota: ctx.github.quota,
+    label: ctx.config.labels.agent,
+  };
+}

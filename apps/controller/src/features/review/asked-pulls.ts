@@ -1,0 +1,75 @@
+import {
+  type Finding,
+  formatItem,
+  hasGate,
+  type Ledger,
+  type ReviewProgress,
+  type Round,
+  UsageError,
+  UserError,
+} from '@nightcrew/protocol';
+import type { Context } from '../../store/store.ts';
+import { locate } from '../../store/lookup.ts';
+import { type ItemRow, itemName } from '../../store/items.ts';
+import { findSubject, refresh, requestUnlabelled } from '../../sync/ingest.ts';
+import { type Item, isBusy } from '../../workflow/item.ts';
+import { waitingFor } from './waiting.ts';
+
+// `nightcrew review PR`: one round of the gate, whose verdict goes to the person who asked.
+
+/** Starts a round, or joins the one under way. `round` is the number to follow it by. */
+export async function askAboutPull(
+  ctx: Context,
+  text: string,
+  actor: string,
+): Promise<{ item: string; round: number }> {
+  const { repo, number } = locate(ctx, text);
+  const name = formatItem(repo.name, number);
+  if (!repo.watched) throw new UsageError(`Nightcrew does not watch ${repo.name}. Add it to config.yaml.`);
+  if (!hasGate(repo.config))
+    throw new UsageError(`${repo.name} has no reviewer. List one under review.agents in config.yaml.`);
+  // A label that the feed has yet to bring would otherwise count as a later word than this request.
+  const isFollowed = await findSubject(ctx.db, repo, number);
+  const issue = await (isFollowed ? refresh(ctx, repo, number, true) : repo.api.issues.get(number));
+  if (!issue?.isPull) throw new UsageError(`${name} is not a pull request.`);
+  if (!issue.open) throw new UserError(`${name} is closed.`);
+
+  let round = 0;
+  function admits(item: Item): boolean {
+    const joins = item.phase === 'reviewing' && item.pull?.number === number;
+    if ((isBusy(item) && !joins) || (item.pull?.open && item.pull.number !== number))
+      throw new UserError(
+        `Nightcrew is at work on ${name} or its issue. Wait for that, or end it with \`nightcrew cancel\`.`,
+      );
+    round = item.ledger.rounds.length + (joins ? 0 : 1);
+    return true;
+  }
+  const maintainer = { name: actor, standing: 'maintainer' } as const;
+  await requestUnlabelled(ctx, repo, issue, { wish: 'review', actor: maintainer, adviceOnly: true, admits });
+  return { item: name, round };
+}
+
+/** How that round stands, or the one that took its place when the branch moved. */
+export async function pullProgress(ctx: Context, row: ItemRow, from: number): Promise<ReviewProgress> {
+  const item = itemName(ctx, row);
+  const { ledger } = row.state;
+  const round = ledger.rounds.find(
+    ({ number, outcome, adviceOnly }) => number >= from && adviceOnly && outcome !== 'abandoned',
+  );
+  if (!round) return { item, state: 'not-reviewed', reason: await lastNote(ctx, row) };
+  if (round.outcome !== 'open') return { item, state: 'reviewed', ...verdictOf(round, ledger) };
+  return { item, state: 'waiting', waitingFor: await waitingFor(ctx, item) };
+}
+
+function verdictOf({ number, seats }: Round, ledger: Ledger): { summary: string; findings: Finding[] } {
+  const findings = ledger.findings.flatMap(({ id, severity, title, body, path, line, rounds }) =>
+    severity !== 'comment' && rounds.includes(number) ? [{ id, severity, title, body, path, line }] : [],
+  );
+  return { summary: seats.map(({ reviewer, summary }) => `${reviewer}: ${summary}`).join('\n\n'), findings };
+}
+
+async function lastNote({ db }: Context, { id }: ItemRow): Promise<string> {
+  const notes = db.selectFrom('history').select('text').where('item_id', '=', id);
+  const { text } = await notes.orderBy('id', 'desc').limit(1).executeTakeFirstOrThrow();
+  return text;
+}

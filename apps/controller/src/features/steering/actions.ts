@@ -1,0 +1,49 @@
+import { UserError } from '@nightcrew/protocol';
+import { type Context, transact } from '../../store/store.ts';
+import { writeSetting } from '../../store/settings.ts';
+import { hurryJobs } from '../../store/jobs.ts';
+import type { EventOf } from '../../workflow/events.ts';
+import { isBusy, subjectsOf } from '../../workflow/item.ts';
+import { refusalOf } from '../../workflow/requests/requests.ts';
+import { applyEvents, itemName, lockItem } from '../../store/items.ts';
+
+// What an administrator can do directly. Each is recorded with its actor, and returns a sentence to show them.
+
+export function cancelItem(ctx: Context, itemId: number, actor: string): Promise<string> {
+  return transact(ctx, async (tx) => {
+    const row = await lockItem(tx, itemId);
+    const name = itemName(tx, row);
+    if (!isBusy(row.state)) throw new UserError(`${name} has no job to cancel.`);
+    await applyEvents(tx, row, [{ type: 'stopped', actor, with: null }]);
+    return `Cancelled the job on ${name}. Its work so far is kept.`;
+  });
+}
+
+export function retryItem(ctx: Context, itemId: number, actor: string): Promise<string> {
+  return transact(ctx, async (tx) => {
+    const row = await lockItem(tx, itemId);
+    const name = itemName(tx, row);
+    if (await hurryJobs(tx, itemId)) return `The job on ${name} no longer waits out its delay.`;
+    if (isBusy(row.state)) throw new UserError(`${name} already has a job. To start over, cancel it first.`);
+    if (!subjectsOf(row.state).some((subject) => subject.approved)) {
+      throw new UserError(`Nobody trusted has asked for work on ${name}. Label it ${tx.config.labels.agent} to start.`);
+    }
+    const request: EventOf<'requested'> = {
+      type: 'requested',
+      wish: 'agent',
+      actor: { name: actor, standing: 'maintainer' },
+      label: null,
+    };
+    const refusal = refusalOf(row.state, request);
+    if (refusal) throw new UserError(`${name} cannot be retried: ${refusal}.`);
+    await applyEvents(tx, row, [request]);
+    return `Queued ${name}.`;
+  });
+}
+
+/** Pausing starts no new job. Those under way finish, and their results are published. */
+export async function setPaused(ctx: Context, paused: boolean, actor: string): Promise<void> {
+  await writeSetting(ctx.db, 'paused', paused);
+  ctx.log.info({ by: actor }, paused ? 'paused' : 'resumed');
+  ctx.signals.emit('queue');
+}

@@ -1,0 +1,33 @@
+import { UserError } from '@nightcrew/protocol';
+import { type Context, type Tx, transact } from '../../store/store.ts';
+import { type ItemRow, lockItem } from '../../store/items.ts';
+import { type Takeover, takeoverWithToken } from '../../store/takeovers.ts';
+
+/** Nothing ends the take-over of a finished item if its command is killed, and fetching is all that it is for. */
+const READING_MS = 60 * 60_000;
+
+export class TakeoverEnded extends UserError {
+  constructor() {
+    super('This take-over has ended, so nothing was changed. The files stay in its folder.');
+  }
+}
+
+export async function liveTakeover(ctx: Context, token: string): Promise<Takeover> {
+  const takeover = await takeoverWithToken(ctx, token);
+  if (!takeover || takeover.ending) throw new TakeoverEnded();
+  if (!takeover.holds && Date.now() - takeover.started_at.getTime() > READING_MS) throw new TakeoverEnded();
+  return takeover;
+}
+
+/** The fence: runs `work` with the item locked if the take-over has not ended, and otherwise changes nothing. */
+export async function withTakeover<T>(
+  ctx: Context,
+  token: string,
+  work: (tx: Tx, item: ItemRow, takeover: Takeover) => Promise<T>,
+): Promise<T> {
+  const { item_id } = await liveTakeover(ctx, token);
+  return transact(ctx, async (tx) => {
+    const item = await lockItem(tx, item_id);
+    return work(tx, item, await liveTakeover(tx, token));
+  });
+}

@@ -1,0 +1,100 @@
+import { hashToken } from '@nightcrew/host';
+import { type TakeoverStep, UserError } from '@nightcrew/protocol';
+import { type Context, type Tx, transact } from '../../store/store.ts';
+import { addNote, applyEvents, type ItemRow, itemName, lockItem } from '../../store/items.ts';
+import { isSeat } from '../../store/jobs.ts';
+import { settleSetback } from '../../store/setbacks.ts';
+import { signalHolders } from '../../runs/messages/messages.ts';
+import { isFinished, subjectsOf } from '../../workflow/item.ts';
+import { hasJobToHold } from '../../workflow/requests/stepping-in.ts';
+import { briefFor } from './brief.ts';
+import { withTakeover } from './fence.ts';
+import { holdOn, type Takeover } from '../../store/takeovers.ts';
+
+/** How long a job has to checkpoint, and a result to reach GitHub. An older worker never makes way by itself. */
+const PATIENCE_MS = 2 * 60_000;
+
+export interface Taker {
+  token: string;
+  machine: string;
+  workerId: number | null;
+}
+
+/** From here on, no job of the item starts, and the one that runs is asked to make way. */
+export function beginTakeover(ctx: Context, itemId: number, { token, machine, workerId }: Taker): Promise<void> {
+  return transact(ctx, async (tx) => {
+    const row = await lockItem(tx, itemId);
+    const name = itemName(tx, row);
+    const holds = !isFinished(row.state);
+    const rival = holds && (await holdOn(tx, itemId));
+    if (rival) {
+      throw new UserError(
+        `${name} was already taken over on ${rival.machine}, at ${rival.started_at.toISOString()}. Hand it back there, or run \`nightcrew handback ${name} --discard\` on the controller.`,
+      );
+    }
+    if (!subjectsOf(row.state).some(({ approved }) => approved))
+      throw new UserError(`Nobody trusted has asked for work on ${name}, so there is nothing to take over.`);
+    await tx.db
+      .insertInto('takeovers')
+      .values({ item_id: itemId, token_hash: hashToken(token), machine, worker_id: workerId, holds })
+      .execute();
+    await addNote(tx, row, holds ? 'Took it over' : 'Reopened its conversation', machine);
+    await signalHolders(tx, itemId);
+  });
+}
+
+/** Safe to repeat. The caller asks until it is ready. */
+export async function openTakeover(ctx: Context, token: string): Promise<TakeoverStep> {
+  const step = await withTakeover(ctx, token, async (tx, row, takeover) => {
+    const way = takeover.holds && !takeover.opened ? await makeWay(tx, row, takeover) : { warning: null };
+    if ('reason' in way) return way;
+    const opened = await tx.db
+      .updateTable('takeovers')
+      .set({ opened: true, agent: await lastAuthor(tx, row.id) })
+      .where('id', '=', takeover.id)
+      .returningAll()
+      .executeTakeFirstOrThrow();
+    return { ...way, opened };
+  });
+  if ('reason' in step) return { state: 'waiting', reason: step.reason };
+  return { state: 'ready', brief: await briefFor(ctx, step.opened), warning: step.warning };
+}
+
+async function makeWay(
+  tx: Tx,
+  row: ItemRow,
+  takeover: Takeover,
+): Promise<{ reason: string } | { warning: string | null }> {
+  const patient = Date.now() - takeover.started_at.getTime() < PATIENCE_MS;
+  const leased = await tx.db
+    .selectFrom('jobs')
+    .innerJoin('workers', 'workers.id', 'jobs.worker_id')
+    .selectAll('jobs')
+    .select('workers.name as worker')
+    .where('item_id', '=', row.id)
+    .where('lease_id', 'is not', null)
+    .execute();
+  const job = leased.find((candidate) => !isSeat(candidate));
+  if (job?.state === 'running' && patient) return { reason: `${job.worker} to checkpoint the job` };
+  if (job) await settleSetback(tx, row, job, { kind: 'lost' });
+  if (row.state.phase === 'publishing' && patient) return { reason: 'the last result to reach GitHub' };
+  if (!hasJobToHold(row.state) && !isFinished(row.state)) {
+    await applyEvents(tx, row, [{ type: 'taken-over' }]);
+    await tx.db.updateTable('takeovers').set({ queued_job: true }).where('id', '=', takeover.id).execute();
+  }
+  if (!job) return { warning: null };
+  return { warning: `${job.worker} did not make way, so this is its last checkpoint. Any later edits stay there.` };
+}
+
+async function lastAuthor({ db }: Tx, itemId: number): Promise<string | null> {
+  const last = await db
+    .selectFrom('leases')
+    .innerJoin('jobs', 'jobs.id', 'leases.job_id')
+    .select('leases.agent')
+    .where('leases.item_id', '=', itemId)
+    .where('stage', '!=', 'review')
+    .orderBy('leases.id', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return last?.agent ?? null;
+}

@@ -1,0 +1,49 @@
+import {
+  type Account,
+  type GitHub,
+  GitHubError,
+  type Repository,
+  verifyAccess,
+  verifyRepository,
+} from '@nightcrew/github';
+import type { Logger } from '@nightcrew/host';
+import { type Config, sameName } from '@nightcrew/protocol';
+import type { Db } from '../store/schema.ts';
+import { readSetting, writeSetting } from '../store/settings.ts';
+import { saveRepo } from '../store/repos.ts';
+
+export interface Access {
+  account: Account;
+  /** By the name in the configuration. */
+  repositories: Map<string, Repository>;
+}
+
+/** Checks the token and each repository. When GitHub is merely out of reach, returns the error instead of throwing it. */
+export async function checkAccess(github: GitHub, config: Config): Promise<Access | Error> {
+  try {
+    const { account } = await verifyAccess(github, []);
+    const repositories = new Map<string, Repository>();
+    for (const { name, baseBranch } of config.repos) {
+      repositories.set(name, await verifyRepository(github, account, name, baseBranch));
+    }
+    return { account, repositories };
+  } catch (error) {
+    if (error instanceof Error && error.cause instanceof GitHubError) return error;
+    throw error;
+  }
+}
+
+/** A machine may boot before its network does, so what an earlier start stored can stand in for GitHub's answer. */
+export async function rememberAccess(db: Db, access: Access | Error, config: Config, log: Logger): Promise<Account> {
+  if (!(access instanceof Error)) {
+    for (const [name, details] of access.repositories) await saveRepo(db, name, details);
+    await writeSetting(db, 'account', access.account);
+    return access.account;
+  }
+  const account = await readSetting(db, 'account');
+  const known = await db.selectFrom('repos').select('configured_as').execute();
+  const allKnown = config.repos.every(({ name }) => known.some((row) => sameName(row.configured_as, name)));
+  if (!account || !allKnown) throw access;
+  log.warn({ reason: access.message }, 'starting without GitHub, and trying again in the background');
+  return account;
+}

@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import { GitHub } from '@nightcrew/github';
+import { tryFileLock } from '@nightcrew/host';
+import { createRedactor, type Redactor, UserError } from '@nightcrew/protocol';
+import { Backlog } from '../store/backlog.ts';
+import { Sources } from '../features/board/sources.ts';
+import { type Context, Signals } from '../store/store.ts';
+import type { ControllerOptions } from './controller.ts';
+import type { Database } from '../db/open.ts';
+import { Presence } from '../store/presence.ts';
+import { openDatabase } from '../features/operations/upgrade.ts';
+import { checkAccess, rememberAccess } from './connect.ts';
+import { Repos } from '../store/repos.ts';
+
+export type Cleanup = () => unknown;
+
+/** Takes the controller's lock, and opens GitHub and the database. What must be closed again is added to `cleanups`. */
+export async function openContext(
+  options: ControllerOptions,
+  signal: AbortSignal,
+  cleanups: Cleanup[],
+  open = openDatabase,
+): Promise<{ ctx: Context; database: Database }> {
+  const { dir, config, logger: log } = options;
+  const lock = tryFileLock(join(dir, 'lock'));
+  if (!lock) {
+    throw new UserError(
+      `Nightcrew is already running on ${dir}. See "nightcrew status", stop it first, or set NIGHTCREW_HOME to another folder.`,
+    );
+  }
+  cleanups.push(lock.release);
+  const github = new GitHub({ ...options.github, pacing: config.github, signal });
+  const access = await checkAccess(github, config);
+  const database = await open(dir, options.databaseUrl, log);
+  cleanups.push(database.close);
+
+  const { db } = database;
+  const account = await rememberAccess(db, access, config, log);
+  const repos = new Repos(await db.selectFrom('repos').selectAll().execute(), config, github, dir, signal);
+  const presence = new Presence(config.fleet.leaseSeconds * 1000);
+  const backlog = new Backlog(options.maxItems);
+  const scrub = scrubber(() => [...github.credential.secrets, options.webhookSecret ?? '', options.databaseUrl ?? '']);
+  const signals = new Signals();
+  const sources = await Sources.load(db, config, () => signals.emit('board'));
+  return {
+    database,
+    ctx: {
+      dir,
+      config,
+      configProblem: null,
+      version: options.version,
+      editor: options.editor ?? null,
+      db,
+      github,
+      account,
+      repos,
+      presence,
+      backlog,
+      sources,
+      signals,
+      log,
+      scrub,
+    },
+  };
+}
+
+function scrubber(secrets: () => string[]): Redactor {
+  // Going through bytes replaces half a surrogate pair, which Postgres refuses in JSON, as it does NUL anywhere.
+  return (text) => createRedactor(secrets())(Buffer.from(text).toString().replaceAll('\0', ''));
+}

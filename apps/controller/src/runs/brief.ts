@@ -1,0 +1,225 @@
+import { GitHubError } from '@nightcrew/github';
+import {
+  accessOf,
+  type Brief,
+  leaseRefPrefix,
+  messageOf,
+  type RepoConfig,
+  type Stage,
+  UserError,
+} from '@nightcrew/protocol';
+import type { Context } from '../store/store.ts';
+import { json } from '../store/schema.ts';
+import { fetchTips, type Tips } from '../sync/branch.ts';
+import { isOutage } from '../git/outage.ts';
+import { applyEvents, type ItemRow, readItem } from '../store/items.ts';
+import { composePrompt } from './prompts/compose.ts';
+import { readExhibits } from './prompts/exhibits.ts';
+import { otherWork } from './prompts/other-work.ts';
+import { readRepoRules } from './prompts/repo-rules.ts';
+import { watchItem } from '../sync/inspect.ts';
+import { notePrompted, readForPrompt } from './messages/prompted.ts';
+import { readBlockers } from '../sync/blockers.ts';
+import { discussionOf } from '../sync/discussion.ts';
+import { waitingReason } from '../sync/poller.ts';
+import type { Repo } from '../store/repos.ts';
+import { backoffMs } from '../sync/schedule.ts';
+import type { CommitSettings, Remark } from '../workflow/events.ts';
+import { holdOf } from '../workflow/requests/held.ts';
+import { frontOf, type Item, roleOf, servesRequests } from '../workflow/item.ts';
+import { openRound } from '../workflow/review/ledger.ts';
+import { messages, paragraphs } from '../workflow/messages.ts';
+import { listensToComments } from '../workflow/review/comments.ts';
+import { checkoutBrief } from './checkout-brief.ts';
+import { conversationSource } from './conversations.ts';
+import { commitSettings, heldFor } from '../store/held-changes.ts';
+import { jobSettings } from './job-settings.ts';
+import { isSeat } from '../store/jobs.ts';
+import { type Claimed, fenced, findHeld, type Held } from '../store/leases.ts';
+import type { Setback } from '../workflow/retry.ts';
+import { settleSetback } from '../store/setbacks.ts';
+
+const COMMIT_VERBS: Partial<Record<Stage, string>> = {
+  build: 'Implement',
+  'fix-ci': 'Repair the checks of',
+  'resolve-conflict': 'Merge the base branch into',
+  polish: 'Polish',
+};
+
+interface Prepared {
+  brief: Brief;
+  /** The comments and messages in its prompt. */
+  remarks: Remark[];
+  settings?: CommitSettings;
+}
+
+/** Prepares a lease from GitHub as it is now. Null when the lease is over, which includes that it cannot begin. */
+export async function beginLease(ctx: Context, claimed: Claimed): Promise<Brief | null> {
+  const held = await findHeld(ctx, claimed);
+  if (!held) return null;
+  if (held.lease.commits && !(await countRestart(ctx, held))) return null;
+  let prepared: Prepared;
+  try {
+    prepared = ctx.repos.get(held.job.repo_id).holdsCheckouts
+      ? { brief: await checkoutBrief(ctx, held), remarks: [] }
+      : await prepareBrief(ctx, held);
+  } catch (error) {
+    const setback = await setbackFor(ctx, held, error);
+    await fenced(ctx, held, (tx, item, job) => settleSetback(tx, item, job, setback));
+    return null;
+  }
+  const { brief, remarks, settings } = prepared;
+  const stored = await fenced(ctx, held, async (tx) => {
+    await tx.db
+      .updateTable('leases')
+      .set({ prompt: ctx.scrub(brief.prompt), commits: json(brief.commits), settings: settings && json(settings) })
+      .where('id', '=', held.lease.id)
+      .execute();
+    return { ...brief, messages: await notePrompted(tx, held, remarks) };
+  });
+  return stored === 'stale' ? null : stored;
+}
+
+/** A worker that begins a lease twice has died in between, perhaps of this very job. False once that is too often. */
+async function countRestart(ctx: Context, held: Held): Promise<boolean> {
+  const outcome = await fenced(ctx, held, async (tx, item, job) => {
+    const mayGoOn = job.hand_overs < tx.config.jobs.handOvers;
+    if (mayGoOn)
+      await tx.db
+        .updateTable('jobs')
+        .set({ hand_overs: job.hand_overs + 1 })
+        .where('id', '=', job.id)
+        .execute();
+    else await settleSetback(tx, item, job, { kind: 'lost' });
+    return mayGoOn;
+  });
+  return outcome === true;
+}
+
+async function setbackFor(ctx: Context, { job }: Held, error: unknown): Promise<Setback> {
+  if (!isOutage(error)) {
+    const kind = error instanceof UserError ? 'hopeless' : 'failure';
+    return { kind, failure: { kind: 'setup', message: ctx.scrub(messageOf(error)) } };
+  }
+  const earlier = await ctx.db
+    .selectFrom('leases')
+    .select('id')
+    .where('item_id', '=', job.item_id)
+    .where('job_id', '=', job.id)
+    .execute();
+  const retryAt = error instanceof GitHubError ? error.details.retryAt : undefined;
+  const delayMs = retryAt ? retryAt - ctx.github.now() : backoffMs(earlier.length, 1000);
+  return { kind: 'postponed', reason: ctx.scrub(waitingReason(error)), delayMs };
+}
+
+async function prepareBrief(ctx: Context, held: Held): Promise<Prepared> {
+  const { job, lease } = held;
+  const repo = ctx.repos.get(job.repo_id);
+  const found = await readItem(ctx.db, job.item_id);
+  const [tips, discussion] = await Promise.all([
+    fetchTips(repo, found.state),
+    discussionOf(ctx, repo, found.state),
+    recheckBlockers(ctx, held, found),
+  ]);
+  const row = await takeInComments(ctx, held, found, discussion);
+  const item = row.state;
+  if (isSeat(job)) await requireCommitUnderReview(ctx, row, tips);
+  const fork = item.pull?.open ? item.pull.fork : null;
+  if (fork && fork.approvedHead !== tips.branch) {
+    throw new UserError('The fork has new commits since work was asked for. Read them before you ask again.');
+  }
+  const commits = commitsFor(row, tips, job.stage);
+  const [rules, exhibits, others] = await Promise.all([
+    readRepoRules(repo, tips.base, job.stage),
+    readExhibits(repo, item, job.stage, commits),
+    servesRequests(job.stage) ? otherWork(ctx, row) : [],
+    shareCommits(repo, leaseRefPrefix(lease.id), commits),
+  ]);
+  const { config } = repo;
+  const { jobs, fleet } = ctx.config;
+  const remarks = await readForPrompt(ctx, held, item, discussion);
+  const settings = commitSettings(config, tips.baseBranch);
+  const heldChange = heldFor(item, commits, settings, remarks);
+  const brief: Brief = {
+    ...jobSettings(ctx, repo),
+    number: row.number,
+    branch: item.branch,
+    baseBranch: tips.baseBranch,
+    // A judge runs what it judges, so it needs the item's worktree and every tool.
+    access: job.stage === 'review' && !isSeat(job) ? 'read' : accessOf(job.stage),
+    trusted: !fork,
+    commits,
+    keepWorktreeFromLease: row.current_from_lease,
+    conversationFromLease: await conversationSource(ctx, held),
+    prompt: composePrompt({
+      stage: job.stage,
+      note: paragraphs(job.note, heldChange && item.unpublished && messages.notes.held(holdOf(item.unpublished))),
+      commit: commits.start,
+      repo: repo.name,
+      config,
+      baseBranch: tips.baseBranch,
+      item,
+      discussion: remarks,
+      rules,
+      exhibits: [...exhibits, ...others],
+      role: isSeat(job) ? null : item.role,
+    }),
+    model: modelFor(held, item, config),
+    held: heldChange,
+    checkRounds: jobs.checkRounds,
+    commitMessage: `${COMMIT_VERBS[job.stage] ?? 'Revise'} #${row.number}`,
+    silenceMs: jobs.silenceMinutes * 60_000,
+    checkpointMs: fleet.checkpointSeconds * 1000,
+  };
+  return { brief, remarks, settings };
+}
+
+/** A model belongs to the agent that it was configured beside, not to a reviewer or a fallback. */
+function modelFor({ job, lease }: Held, item: Item, config: RepoConfig): string | null {
+  const isFallback = job.agent === null && lease.agent !== config.agent && config.fallbackAgents.includes(lease.agent);
+  if (isSeat(job) || isFallback) return null;
+  const role = roleOf(item, { repo: config });
+  return role?.model ?? (job.agent === null || job.agent === config.agent ? config.model : null) ?? null;
+}
+
+/** A dependency may have been added since the item was asked for. If so, this ends the lease. */
+async function recheckBlockers(ctx: Context, held: Held, { state, number, repo_id }: ItemRow): Promise<void> {
+  if (isSeat(held.job) || !state.issue || state.pull?.open) return;
+  const event = await readBlockers(ctx, ctx.repos.get(repo_id), number, null, true);
+  if (event.blockers.length + state.blockers.length === 0) return;
+  await fenced(ctx, held, (tx, item) => applyEvents(tx, item, [{ ...event, jobIsBeginning: true }]));
+}
+
+/** People's comments get their ids in the ledger before the prompt names them. */
+async function takeInComments(ctx: Context, held: Held, row: ItemRow, discussion: Remark[]): Promise<ItemRow> {
+  const { config } = ctx.repos.get(row.repo_id);
+  if (!listensToComments(config)) return row;
+  const remarks = discussion.filter(({ on }) => on === frontOf(row.state).number);
+  const updated = await fenced(ctx, held, (tx, item) => applyEvents(tx, item, [{ type: 'heard', remarks }]));
+  return updated === 'stale' ? row : updated;
+}
+
+/** A review is of one commit. If the branch has moved, an inspection starts a new round, which ends this lease. */
+async function requireCommitUnderReview(ctx: Context, { id, state }: ItemRow, tips: Tips): Promise<void> {
+  const head = openRound(state.ledger)?.head;
+  if (!head || head === tips.branch) return;
+  await watchItem(ctx, id);
+  throw new GitHubError('unclear', 'The branch has moved since the round began');
+}
+
+export function commitsFor({ state, checkpoint }: ItemRow, tips: Tips, stage: Stage): Brief['commits'] {
+  const { base } = tips;
+  const published = tips.branch ?? base;
+  if (accessOf(stage) !== 'write') return { base, published, start: published, checkpoint: null, merge: [] };
+  // A branch from before the item was blocked lacks what it waited for.
+  const needsBase = stage === 'resolve-conflict' || (!state.pull?.open && state.blockers.length > 0);
+  const merge = needsBase && published !== base ? [published, base] : [published];
+  return { base, published, start: state.unpublished?.head ?? published, checkpoint, merge };
+}
+
+/** Puts the commits under one holder's refs, where it alone can fetch them. */
+export function shareCommits({ mirror }: Repo, prefix: string, { merge, ...named }: Brief['commits']): Promise<void> {
+  const commits = [...Object.entries(named), ...merge.map((commit, index) => [`merge-${index}`, commit] as const)];
+  const present = commits.filter(([, commit]) => commit !== null);
+  return mirror.setRefs(Object.fromEntries(present.map(([name, commit]) => [`${prefix}given/${name}`, commit])));
+}

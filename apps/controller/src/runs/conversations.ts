@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import { createReadStream, createWriteStream, type ReadStream } from 'node:fs';
+import { mkdir, rename, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { type Fenced, formatBytes, LIMITS, UserError } from '@nightcrew/protocol';
+import type { Context } from '../store/store.ts';
+import { readItem } from '../store/items.ts';
+import { isSeat } from '../store/jobs.ts';
+import { fenced, type Held } from '../store/leases.ts';
+
+// A conversation must resume unchanged, so it is stored whole and unredacted: in a private file, served only to the
+// lease or take-over that continues it. It outlasts a merge, so that its agent can still be asked why.
+
+export function conversationFile({ dir }: Context, { item_id, agent }: { item_id: number; agent: string }): string {
+  return join(dir, 'conversations', `${item_id}-${Buffer.from(agent).toString('hex').slice(0, 200)}`);
+}
+
+/** The lease that stored the conversation that this one continues. Reviewers and steps start afresh. */
+export async function conversationSource({ db }: Context, { job, lease }: Held): Promise<number | null> {
+  if (isSeat(job)) return null;
+  const stored = await db
+    .selectFrom('conversations')
+    .innerJoin('leases', 'leases.id', 'conversations.lease_id')
+    .select(['lease_id', 'job_id', 'handed_back_for_lease'])
+    .where('conversations.item_id', '=', lease.item_id)
+    .where('conversations.agent', '=', lease.agent)
+    .executeTakeFirst();
+  if (!stored) return null;
+  const { state } = await readItem(db, job.item_id);
+  if (state.role?.isStep && stored.job_id !== job.id) return null;
+  // A worker that has the conversation as that lease left it lacks what a person has added since.
+  return Math.max(stored.lease_id, stored.handed_back_for_lease);
+}
+
+export async function readConversation(ctx: Context, held: Held): Promise<ReadStream | null> {
+  return (await conversationSource(ctx, held)) === null ? null : createReadStream(conversationFile(ctx, held.lease));
+}
+
+export async function storeConversation(ctx: Context, held: Held, body: Readable): Promise<Fenced> {
+  if (isSeat(held.job)) return 'accepted';
+  return receiveConversation(conversationFile(ctx, held.lease), body, (keep) =>
+    fenced(ctx, held, async ({ db }) => {
+      const { id: lease_id, item_id, agent } = held.lease;
+      await db
+        .insertInto('conversations')
+        .values({ item_id, agent, lease_id })
+        .onConflict((conflict) => conflict.columns(['item_id', 'agent']).doUpdateSet({ lease_id }))
+        .execute();
+      await keep();
+      return 'accepted' as const;
+    }),
+  );
+}
+
+/** Reads the whole of an upload. It takes the place of `file` only if `settle` calls `keep`. */
+export async function receiveConversation<T>(
+  file: string,
+  body: Readable,
+  settle: (keep: () => Promise<void>) => Promise<T>,
+): Promise<T> {
+  const upload = `${file}.${randomUUID()}.part`;
+  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+  try {
+    await pipeline(body, withinLimit, createWriteStream(upload, { mode: 0o600, flush: true }));
+    return await settle(() => rename(upload, file));
+  } finally {
+    await rm(upload, { force: true });
+  }
+}
+
+async function* withinLimit(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let bytes = 0;
+  for await (const chunk of chunks) {
+    bytes += chunk.length;
+    if (bytes > LIMITS.conversationBytes)
+      throw new UserError(`A conversation may hold ${formatBytes(LIMITS.conversationBytes)}.`);
+    yield chunk;
+  }
+}

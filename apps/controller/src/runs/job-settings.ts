@@ -1,0 +1,23 @@
+import type { Base } from '@nightcrew/protocol';
+import type { Context } from '../store/store.ts';
+import { removalHookOf } from '../features/notify/hooks.ts';
+import type { Repo } from '../store/repos.ts';
+
+/** How a repository is checked out and its commands are run: the same for a job, a spare checkout and a rehearsal. */
+export function jobSettings(
+  { account, config: { jobs } }: Pick<Context, 'account' | 'config'>,
+  { id, name, row, config }: Repo,
+): Omit<Base, 'baseBranch' | 'commit'> {
+  // The private address under which GitHub credits commits to the token's account.
+  const email = `${account.id}+${account.login}@users.noreply.${new URL(row.web_url).hostname}`;
+  return {
+    repo: { id, name, cloneUrl: row.clone_url },
+    setup: config.setup ?? null,
+    check: config.check ?? null,
+    env: config.env,
+    sandboxWritable: config.sandboxWritable,
+    beforeRemoval: removalHookOf(config),
+    author: config.commitAuthor ?? { name: account.name, email },
+    timeoutMs: jobs.timeoutMinutes * 60_000,
+  };
+}

@@ -1,0 +1,46 @@
+import { Bell } from '@nightcrew/host';
+import type { LogPage } from '@nightcrew/protocol';
+import type { Context } from '../store/store.ts';
+import { isBusy } from '../workflow/item.ts';
+import { readItem } from '../store/items.ts';
+
+/** With chunks at their largest, a page still fits in one message. */
+const CHUNKS_PER_PAGE = 8;
+
+/** The next page of an item's log. While a job is under way and there is nothing new, waits up to `waitMs` for more. */
+export async function logOf(
+  ctx: Context,
+  itemId: number,
+  after: number,
+  waitMs: number,
+  signal?: AbortSignal,
+): Promise<LogPage> {
+  const bell = new Bell();
+  const unfollow = ctx.signals.followItem(itemId, bell.ring);
+  try {
+    const page = await logPage(ctx, itemId, after);
+    if (page.chunks.length > 0 || !page.active || waitMs === 0) return page;
+    await bell.wait(waitMs, signal);
+    return await logPage(ctx, itemId, after);
+  } finally {
+    unfollow();
+  }
+}
+
+async function logPage({ db }: Context, itemId: number, after: number): Promise<LogPage> {
+  // Read first: once a job has ended, all of its log is already stored.
+  const busy = isBusy((await readItem(db, itemId)).state);
+  const rows = await db
+    .selectFrom('log_chunks')
+    .select(['id', 'lease_id', 'text'])
+    .where('item_id', '=', itemId)
+    .where('id', '>', after)
+    .orderBy('id')
+    .limit(CHUNKS_PER_PAGE)
+    .execute();
+  return {
+    chunks: rows.map(({ lease_id, text }) => ({ run: lease_id, text })),
+    cursor: rows.at(-1)?.id ?? after,
+    active: busy || rows.length === CHUNKS_PER_PAGE,
+  };
+}

@@ -1,0 +1,60 @@
+import type { MessageRecord } from '@nightcrew/protocol';
+import type { Context } from '../../store/store.ts';
+import type { ItemRow } from '../../store/items.ts';
+import { holdOn } from '../../store/takeovers.ts';
+import { type Item, isAuthoring, isFinished } from '../../workflow/item.ts';
+import { hasJobToHold } from '../../workflow/requests/stepping-in.ts';
+import { takesMessages } from './messages.ts';
+
+const MOST_SHOWN = 100;
+
+export interface Wait {
+  reason: string;
+  soon: boolean;
+}
+
+export async function messageRecords(ctx: Context, row: ItemRow): Promise<MessageRecord[]> {
+  const messages = await ctx.db
+    .selectFrom('messages')
+    .leftJoin('leases', 'leases.id', 'messages.lease_id')
+    .select(['messages.id', 'at', 'actor', 'text', 'lease_id', 'ended_at'])
+    .select((eb) => eb('result', 'is not', null).as('answered'))
+    .where('messages.item_id', '=', row.id)
+    .orderBy('messages.id', 'desc')
+    .limit(MOST_SHOWN)
+    .execute();
+  if (messages.length === 0) return [];
+  const { reason } = await whatMessagesWaitFor(ctx, row);
+  return messages.reverse().map(({ id, at, actor, text, lease_id, ended_at, answered }) => {
+    const said = { id, at: at.toISOString(), actor, text };
+    if (lease_id === null) return { ...said, run: null, waitingFor: reason };
+    if (answered || !ended_at) return { ...said, run: lease_id, waitingFor: null };
+    return { ...said, run: null, waitingFor: `${reason} (run ${lease_id} had it, and ended without a result)` };
+  });
+}
+
+export async function whatMessagesWaitFor(ctx: Context, { id, state }: ItemRow): Promise<Wait> {
+  const later = (reason: string): Wait => ({ reason, soon: false });
+  const hold = await holdOn(ctx, id);
+  if (hold) return later(`${hold.machine} to hand the item back`);
+  const jobs = await ctx.db
+    .selectFrom('jobs')
+    .innerJoin('workers', 'workers.id', 'jobs.worker_id')
+    .select(['stage', 'workers.id', 'name', 'profile'])
+    .where('item_id', '=', id)
+    .where('lease_id', 'is not', null)
+    .execute();
+  const worker = jobs.find(({ stage }) => takesMessages(stage));
+  if (!worker) return later(nextJob(state));
+  if (!worker.profile?.steerable) return later(`the next job: Nightcrew on ${worker.name} is too old to pass it on`);
+  if (!ctx.presence.get(worker.id)) return later(`${worker.name} to answer again, or another worker`);
+  return { reason: `the agent on ${worker.name} to take it`, soon: true };
+}
+
+function nextJob(item: Item): string {
+  const isJudged = item.stage !== null && !takesMessages(item.stage);
+  if (hasJobToHold(item) && !isJudged) return 'the job to start';
+  if (isAuthoring(item)) return 'the job that follows this one';
+  if (isFinished(item)) return 'the item to be reopened, since it ended first';
+  return 'the next job. Retry or label the item to start one';
+}

@@ -1,0 +1,70 @@
+import { byteLength, LIMITS, STAGES } from '@nightcrew/protocol';
+import { expect, test } from 'vitest';
+import { POLICY } from '../../testing/workflow.ts';
+import { newItem } from '../../workflow/item.ts';
+import { composePrompt } from './compose.ts';
+
+function promptFor(stage, body, discussion = []) {
+  const issue = {
+    number: 1,
+    open: true,
+    labels: [],
+    shown: null,
+    approved: { title: 'THE-TITLE', body, author: 'acme' },
+  };
+  const item = { ...newItem('feature/issue-1'), issue };
+  return composePrompt({
+    stage,
+    note: null,
+    repo: 'acme/shop',
+    config: POLICY.repo,
+    baseBranch: 'main',
+    item,
+    discussion,
+    rules: null,
+    exhibits: [],
+  });
+}
+
+const remark = (body, more) => ({
+  id: 1,
+  on: 1,
+  surface: 'conversation',
+  author: 'acme',
+  ours: false,
+  body,
+  createdAt: '2030-01-01T00:00:00Z',
+  ...more,
+});
+
+test.each(STAGES)("the %s prompt has no placeholder left, and fills none in people's text", (stage) => {
+  expect(promptFor(stage, 'plain')).not.toContain('{{');
+  expect(promptFor(stage, '{{base}} $& $1')).toContain('{{base}} $& $1');
+});
+
+test('a huge discussion is cut oldest first, says so, and keeps the issue and the newest request whole', () => {
+  const place = { path: 'big.js', line: 1, hunk: '+x\n'.repeat(50_000), inReplyTo: null };
+  const inline = Array.from({ length: 70 }, (_, index) =>
+    remark(`OLD-${index} ${'語'.repeat(5000)}`, { surface: 'inline', place }),
+  );
+  const newest = `NEWEST ${'語'.repeat(60_000)} END`;
+  const ours = Array.from({ length: 5 }, () => remark('y'.repeat(60_000), { ours: true }));
+  const prompt = promptFor('revise', '語'.repeat(65_000), [...inline, remark(newest), ...ours]);
+
+  expect(byteLength(prompt)).toBeLessThan(LIMITS.promptBytes);
+  expect(prompt).toContain(newest);
+  expect(prompt).toContain('THE-TITLE');
+  expect(prompt).toMatch(/The \d+ oldest comments were cut/);
+  expect(prompt).not.toContain('OLD-0 ');
+});
+
+test('a discussion that just fits is not cut, and one a hundred times the limit is cut to it', () => {
+  const remarks = (count) => Array.from({ length: count }, (_, index) => remark(`NO-${index} `.padEnd(10_000, 'x')));
+  const whole = promptFor('revise', 'Please.', remarks(37));
+  expect(whole).toContain('NO-0 ');
+  expect(whole).not.toContain('were cut');
+
+  const cut = promptFor('revise', 'Please.', remarks(4000));
+  expect(byteLength(cut)).toBeLessThanOrEqual(LIMITS.promptBytes);
+  expect(cut).toMatch(/The 396\d oldest comments were cut.*NO-3999 x+\n/s);
+});

@@ -1,0 +1,132 @@
+import { inlineCode } from '@nightcrew/github';
+import { byteLength, clip, formatItem, LIMITS, type RepoConfig, type Stage } from '@nightcrew/protocol';
+import type { Remark } from '../../workflow/events.ts';
+import { frontOf, type Item } from '../../workflow/item.ts';
+import build from './build.md?raw';
+import common from './common.md?raw';
+import design from './design.md?raw';
+import { findingsFor, quotedFindings } from './findings.ts';
+import type { Section } from './fit.ts';
+import fixCi from './fix-ci.md?raw';
+import judge from './judge.md?raw';
+import polish from './polish.md?raw';
+import { quoted, quotedWording, renderWithin } from './quoting.ts';
+import resolveConflict from './resolve-conflict.md?raw';
+import review from './review.md?raw';
+import reviewDesign from './review-design.md?raw';
+import revise from './revise.md?raw';
+import step from './step.md?raw';
+import verdicts from './verdicts.md?raw';
+
+const TEMPLATES: Record<Stage, string> = {
+  design,
+  build,
+  revise,
+  review,
+  'fix-ci': fixCi,
+  'resolve-conflict': resolveConflict,
+  polish,
+};
+
+/** Left free for what the worker and the driver add. */
+const RESERVED_BYTES = 16 * 1024;
+const RULES_CHARS = 30_000;
+
+export interface PromptInput {
+  stage: Stage;
+  /** Why the job exists, when that is not simply a person's request. */
+  note: string | null;
+  /** The commit that the job starts from. */
+  commit: string;
+  repo: string;
+  config: RepoConfig;
+  baseBranch: string;
+  item: Item;
+  discussion: Remark[];
+  /** The repository's own additions for this stage. */
+  rules: string | null;
+  exhibits: Section[];
+  /** Null for a reviewer, whatever role the item is in. */
+  role: Item['role'];
+}
+
+/** The whole prompt for a job, within the size limit. Does no I/O. */
+export function composePrompt(input: PromptInput): string {
+  const { stage, note, rules, item, discussion } = input;
+  const findings = findingsFor(stage, item);
+  const task = templateFor(input);
+  const duty = input.role && input.config.roles[input.role.name]?.prompt;
+  const templates = [task, ...(findings.length > 0 && stage !== 'review' ? [verdicts] : []), common];
+  const instructions = [
+    fillIn(templates.join('\n'), valuesFor(input)).trim(),
+    duty && `## Your role\n\n${duty}`,
+    rules && `## This repository's rules\n\n${clip(rules, RULES_CHARS)}`,
+    note && `## Why this job was started\n\n${note}`,
+    '## The task',
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+  // Our own reviews repeat the ledger, which is more up to date.
+  const remarks = discussion.filter(
+    (remark) => !isProposal(item, remark) && !(remark.ours && remark.surface !== 'conversation'),
+  );
+  const sections = [
+    ...background(input),
+    ...(findings.length > 0 ? [quotedFindings(findings)] : []),
+    ...input.exhibits,
+  ];
+  const room = LIMITS.promptBytes - RESERVED_BYTES - byteLength(instructions);
+  return `${instructions}\n\n${renderWithin(sections, remarks, room)}\n`;
+}
+
+function templateFor({ stage, item, role }: PromptInput): string {
+  if (role?.isStep && stage === 'design') return step;
+  if (role?.isStep && stage === 'review') return judge;
+  return stage === 'review' && !item.pull?.open ? reviewDesign : TEMPLATES[stage];
+}
+
+function valuesFor(input: PromptInput): Record<string, string> {
+  const { repo, item, config, baseBranch } = input;
+  return {
+    item: formatItem(repo, (item.issue ?? frontOf(item)).number),
+    base: baseBranch,
+    check: config.check ? `Nothing is published until ${inlineCode(config.check)} passes.` : '',
+    checked: checkEvidence(input),
+    language: config.language
+      ? `Write to people in ${config.language}; keep code and commits in the language that the repository uses.`
+      : 'Write to people in the language that they wrote in.',
+  };
+}
+
+/** A pass counts only for the very commit, and the very command, that it was seen on. */
+function checkEvidence({ item: { checked }, config: { check }, commit }: PromptInput): string {
+  if (!check) return 'The repository has no `check` command configured, so Nightcrew has run no tests on this commit.';
+  const subject = `The repository's check, ${inlineCode(check)},`;
+  return checked?.head === commit && checked.command === check
+    ? `${subject} passed on this very commit.`
+    : `${subject} was not run on this commit, as far as Nightcrew knows.`;
+}
+
+/** One pass, over our own templates only, so that no value is ever read as a placeholder. */
+function fillIn(template: string, values: Record<string, string>): string {
+  return template.replace(/\{\{(\w+)\}\}/g, (_placeholder, name: string) => values[name] ?? '');
+}
+
+function isProposal({ proposal }: Item, remark: Remark): boolean {
+  return remark.surface === 'conversation' && remark.id === proposal?.comment?.id;
+}
+
+function background({ item, discussion }: PromptInput): Section[] {
+  const { issue, pull, proposal, outputs } = item;
+  // A maintainer may have edited the proposal where it stands.
+  const posted = discussion.find((remark) => isProposal(item, remark));
+  const pullState = pull?.open ? 'Pull request' : `Earlier, ${pull?.merged ? 'merged' : 'closed'} pull request`;
+  return [
+    issue?.approved && quotedWording(`Issue #${issue.number}`, issue.approved),
+    proposal && quoted(`The proposal${posted ? `, ${posted.createdAt}` : ''}`, posted?.body ?? proposal.body),
+    pull?.approved && quotedWording(`${pullState} #${pull.number}`, pull.approved),
+    ...outputs
+      .filter(({ text }) => text !== proposal?.body)
+      .map(({ role, text }) => quoted(`The output of the ${inlineCode(role)} role`, text)),
+  ].flatMap((section) => section ?? []);
+}

@@ -1,0 +1,45 @@
+import { codeBlock, inlineCode } from '@nightcrew/github';
+import { clipStart } from '@nightcrew/protocol';
+import type { Remark } from '../../workflow/events.ts';
+import type { Wording } from '../../workflow/item.ts';
+import { fit, type Section } from './fit.ts';
+
+/** GitHub repeats the hunk, which can be a whole file, with every inline comment. Its end is the line in question. */
+const HUNK_CHARS = 800;
+
+/** Other people's words, fenced so that nothing in them can pass for our instructions. */
+export function quoted(heading: string, text: string): Section {
+  return { text, render: (kept) => `### ${heading}\n\n${codeBlock(kept, 'text')}` };
+}
+
+export function quotedWording(what: string, { title, body, author }: Wording): Section {
+  return quoted(`${what}, by ${author ?? 'a deleted account'}`, `${title}\n\n${body}`.trim());
+}
+
+function quotedRemark(remark: Remark): Section {
+  const { place, verdict, body } = remark;
+  const by = `by ${remark.ours ? 'Nightcrew' : remark.author} on #${remark.on}, ${remark.createdAt}`;
+  if (!place)
+    return quoted(verdict ? `Review (${verdict.toLowerCase().replace('_', ' ')}) ${by}` : `Comment ${by}`, body);
+  const where = `${inlineCode(place.path)}${place.line ? ` line ${place.line}` : ', on lines that have since changed'}`;
+  const section = quoted(`Inline ${place.inReplyTo ? 'reply' : 'comment'} ${by}, at ${where}`, body);
+  const code = place.inReplyTo || !place.hunk ? '' : `\n\n${codeBlock(clipStart(place.hunk, HUNK_CHARS), 'diff')}`;
+  return { text: body, render: (kept) => section.render(kept) + code };
+}
+
+/**
+ * Renders background and a discussion in reading order, within `bytes`. The newest thing that a person said has the
+ * first claim on the space, then the background, then the rest of the discussion from newest to oldest.
+ */
+export function renderWithin(background: Section[], remarks: Remark[], bytes: number): string {
+  const comments = remarks.map(quotedRemark);
+  const newest = comments[remarks.findLastIndex((remark) => !remark.ours)];
+  const first = fit(newest ? [newest] : [], bytes, 0.75);
+  const second = fit(background, first.left, 0.7);
+  const rest = fit(comments.filter((comment) => comment !== newest).reverse(), second.left, 1);
+  const rendered = new Map([...first.rendered, ...second.rendered, ...rest.rendered]);
+  const cut = comments.filter((comment) => !rendered.has(comment)).length;
+  const texts = (sections: Section[]): string[] => sections.flatMap((section) => rendered.get(section) ?? []);
+  const notice = cut > 0 ? [`[The ${cut} oldest comments were cut to fit the size limit.]`] : [];
+  return [...texts(background), ...notice, ...texts(comments)].join('\n\n');
+}

@@ -1,0 +1,73 @@
+import { sql } from 'kysely';
+import type { Context } from '../../store/store.ts';
+import { anyOf } from '../../store/schema.ts';
+import { IS_QUEUED } from '../../store/jobs.ts';
+import type { Item } from '../../workflow/item.ts';
+import { blockingLabel, type Entrant, GREEDY, holdOf, isPersonsTurn, type Limits } from '../../workflow/backlog/rules.ts';
+
+const PHASE = sql<Item['phase']>`items.state->>'phase'`;
+
+export const HAS_BEGUN = sql<boolean>`exists (select from leases where item_id = items.id)`;
+
+export interface QueuedItem extends Entrant {
+  repoId: number;
+  priority: number;
+  /** Only greedy mode has asked for it, and it has not begun. */
+  heedsBlockingLabels: boolean;
+}
+
+/** What each queued item waits for, or null if it may start. Null as a whole when no setting could hold any. */
+export type Holds = Map<number, string | null> | null;
+
+export async function readHolds(ctx: Context): Promise<Holds> {
+  const { backlog, config, repos } = ctx;
+  if (config.backlog.maxWaiting === undefined && !repos.watched.some((repo) => backlog.needsSurvey(repo))) return null;
+  const limits = await readLimits(ctx);
+  return new Map((await readQueuedItems(ctx)).map((entrant) => [entrant.itemId, holdOf(entrant, limits)]));
+}
+
+export async function readLimits(ctx: Context): Promise<Limits> {
+  const { maxWaiting } = ctx.config.backlog;
+  const { started, maxItems } = ctx.backlog;
+  return { waiting: maxWaiting === undefined ? 0 : await countWaiting(ctx), maxWaiting, started, maxItems };
+}
+
+async function countWaiting({ db, repos }: Context): Promise<number> {
+  const items = await db
+    .selectFrom('items')
+    .select([PHASE.as('phase'), sql<Item['merge']>`items.state->'merge'`.as('merge')])
+    .where(PHASE, 'in', ['human', 'merging'])
+    .where('repo_id', '=', anyOf(repos.watched.map(({ id }) => id)))
+    .execute();
+  return items.filter(isPersonsTurn).length;
+}
+
+export async function readQueuedItems({ db, repos, backlog }: Context): Promise<QueuedItem[]> {
+  const lastAsker = sql`(select actor from history where item_id = items.id and kind = 'asked-for-work' order by id desc limit 1)`;
+  const rows = await db
+    .selectFrom('jobs')
+    .innerJoin('items', 'items.id', 'jobs.item_id')
+    .select(['item_id', 'jobs.repo_id', 'priority'])
+    .select([
+      HAS_BEGUN.as('begun'),
+      sql<boolean>`items.state->>'pull' is not null`.as('hasPull'),
+      sql<boolean | null>`${lastAsker} = ${GREEDY.name}`.as('unasked'),
+      sql<string[]>`coalesce(items.state->'issue'->'labels', items.state->'pull'->'labels')`.as('labels'),
+    ])
+    .where(IS_QUEUED)
+    .where('jobs.repo_id', '=', anyOf(repos.watched.map(({ id }) => id)))
+    .execute();
+  return rows.map(({ item_id, repo_id, priority, begun, hasPull, unasked, labels }) => {
+    const repo = repos.get(repo_id);
+    const heedsBlockingLabels = repo.config.greedy && unasked === true && !begun;
+    return {
+      itemId: item_id,
+      repoId: repo_id,
+      priority,
+      isNew: !begun && !hasPull,
+      heedsBlockingLabels,
+      blockedBy: heedsBlockingLabels ? blockingLabel(labels, repo.config) : undefined,
+      surveyed: !backlog.needsSurvey(repo) || backlog.of(repo).surveyed,
+    };
+  });
+}

@@ -1,0 +1,158 @@
+import { type Loop, startLoop } from '@nightcrew/host';
+import { messageOf } from '@nightcrew/protocol';
+import { type RawBuilder, sql } from 'kysely';
+import { type Holds, readHolds } from './backlog-limits.ts';
+import { type Context, type Tx, transact } from '../../store/store.ts';
+import { anyOf } from '../../store/schema.ts';
+import { applyEvents, readItem } from '../../store/items.ts';
+import { CHECKOUTS_REPO_ID } from '../../store/repos.ts';
+import { stopAtItemCap } from './costs.ts';
+import { firstNeed, IS_DUE, KIND, needOf, readFleet, type Waiting, waitingNeeds } from './fleet-view.ts';
+import { BEST_FIRST, type JobRow } from '../../store/jobs.ts';
+import { extendAllLeases, lapseLeases, leaseEnd } from '../../store/leases.ts';
+import { ableNow, type Fleet, type Need, place } from '../../workflow/placement.ts';
+import { settleSetback } from '../../store/setbacks.ts';
+import { Waker } from './waker.ts';
+
+/** Leases lapse, and delays end, with no signal to say so. */
+const TICK_MS = 500;
+
+export function startDispatcher(ctx: Context): Loop {
+  const waker = new Waker(ctx);
+  const sweep = leaseSweeper(ctx);
+  const loop = startLoop(
+    async () => {
+      await sweep();
+      await dispatch(ctx);
+      if (Object.keys(ctx.config.fleet.wake).length > 0) await wakeWorkers(ctx, waker);
+      return TICK_MS;
+    },
+    (error) => ctx.log.error({ reason: messageOf(error) }, 'dispatching failed'),
+  );
+  ctx.signals.on('queue', loop.wake);
+  return loop;
+}
+
+/** Lapses the leases of silent workers, unless it was this machine that slept or the database that was away. */
+function leaseSweeper(ctx: Context): () => Promise<void> {
+  // Wall time, which goes on while the machine sleeps.
+  let sweptAt = -Infinity;
+  const wasAway = (since: number): boolean =>
+    Date.now() - since > Math.max(ctx.config.fleet.leaseSeconds * 500, 4 * TICK_MS);
+  return async () => {
+    const startedAt = Date.now();
+    if (Math.abs(startedAt - sweptAt) < TICK_MS) return;
+    if (wasAway(sweptAt)) await extendAllLeases(ctx);
+    await lapseLeases(ctx);
+    // A query may also hang for the whole outage, and then succeed.
+    if (wasAway(startedAt)) await extendAllLeases(ctx);
+    sweptAt = Date.now();
+  };
+}
+
+/** Leases jobs, best first, until no free slot suits any that waits. */
+export async function dispatch(ctx: Context): Promise<void> {
+  if (ctx.presence.online.length === 0) return;
+  const first = await firstNeed(ctx);
+  if (!first) return;
+  const fleet = await readFleet(ctx);
+  const hasRoom = (): boolean => fleet.workers.some(({ freeSlots }) => freeSlots > 0);
+  const isPlaceable = (need: Need): boolean => ableNow(need, fleet).length > 0;
+  const lease = (kinds?: Waiting[]): Promise<boolean> => transact(ctx, (tx) => leaseNext(tx, fleet, kinds));
+  // Taking jobs from the front costs the same however long the queue is.
+  if (isPlaceable(first)) while (hasRoom() && (await lease()));
+  if (!hasRoom()) return;
+  let kinds = await waitingNeeds(ctx);
+  do {
+    // Only what can be placed is claimed, so a job that must wait holds up none behind it.
+    kinds = kinds.filter(({ need }) => isPlaceable(need));
+  } while (kinds.length > 0 && (await lease(kinds)));
+}
+
+async function wakeWorkers(ctx: Context, waker: Waker): Promise<void> {
+  const admitted = await ctx.db
+    .selectFrom('jobs')
+    .select(KIND.as('kind'))
+    .distinct()
+    .where(IS_DUE)
+    .where(isAdmitted(await readHolds(ctx)))
+    .execute();
+  const needs = (await waitingNeeds(ctx))
+    .filter(({ kind }) => admitted.some((row) => row.kind === kind))
+    .map(({ need }) => need);
+  if (needs.length === 0) waker.rest();
+  else await waker.wakeFor(needs, await readFleet(ctx), performance.now());
+}
+
+async function leaseNext(tx: Tx, fleet: Fleet, kinds?: Waiting[]): Promise<boolean> {
+  const job = await claim(tx, await readHolds(tx), kinds);
+  if (!job || !tx.repos.get(job.repo_id).runsJobs) return false;
+  const need = needOf(tx, job);
+  const placed = place(need, job.item_id, fleet);
+  if (!placed) return false;
+  const item = await readItem(tx.db, job.item_id);
+  if (job.lease_id !== null) {
+    // Taking a lapsed lease away puts the job back in the queue, or ends it if that has happened too often.
+    await settleSetback(tx, item, job, { kind: 'lost' });
+    return true;
+  }
+  if (await stopAtItemCap(tx, item, job)) return true;
+  const { worker, agent } = placed;
+  const lease = await tx.db
+    .insertInto('leases')
+    .values({
+      job_id: job.id,
+      item_id: job.item_id,
+      worker_id: worker.id,
+      agent: agent.name,
+      vendor: agent.vendor,
+      account: agent.account,
+    })
+    .returning('id')
+    .executeTakeFirstOrThrow();
+  await tx.db
+    .updateTable('jobs')
+    .set({
+      state: 'running',
+      lease_id: lease.id,
+      worker_id: worker.id,
+      lease_until: leaseEnd(tx),
+      not_before: null,
+      waiting_for: null,
+    })
+    .where('id', '=', job.id)
+    .execute();
+  await applyEvents(tx, item, [
+    { type: 'job-started', stage: job.stage, worker: worker.name, agent: agent.name, vendor: agent.vendor },
+  ]);
+  tx.afterCommit(() => {
+    if (!item.state.checkout) tx.backlog.noteStarted(job.item_id);
+    worker.freeSlots--;
+    fleet.running.set(need.repo.name, (fleet.running.get(need.repo.name) ?? 0) + 1);
+    tx.signals.emit('leases', worker.id);
+  });
+  return true;
+}
+
+/** Names the items that may start, not those that may not: one that was queued just now has not been judged. */
+function isAdmitted(holds: Holds): RawBuilder<boolean> {
+  if (!holds) return sql<boolean>`true`;
+  const free = [...holds].filter(([, hold]) => hold === null).map(([itemId]) => itemId);
+  return sql<boolean>`(jobs.item_id = ${anyOf(free)} or jobs.repo_id = ${CHECKOUTS_REPO_ID})`;
+}
+
+/** Locks the best job, of those kinds if any are given, and its item. One that another transaction is changing is passed over. */
+function claim({ db }: Tx, holds: Holds, kinds?: Waiting[]): Promise<JobRow | undefined> {
+  return db
+    .selectFrom('jobs')
+    .innerJoin('items', 'items.id', 'jobs.item_id')
+    .selectAll('jobs')
+    .where(IS_DUE)
+    .where(kinds ? sql<boolean>`${KIND} = ${anyOf(kinds.map(({ kind }) => kind))}` : sql<boolean>`true`)
+    .where(isAdmitted(holds))
+    .orderBy(BEST_FIRST)
+    .limit(sql.lit(1))
+    .forNoKeyUpdate()
+    .skipLocked()
+    .executeTakeFirst();
+}

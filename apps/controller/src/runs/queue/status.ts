@@ -1,0 +1,140 @@
+import type { JobStatus, Status, WorkerStatus } from '@nightcrew/protocol';
+import { sql } from 'kysely';
+import { readHolds } from './backlog-limits.ts';
+import type { Context } from '../../store/store.ts';
+import { NOW } from '../../store/schema.ts';
+import { itemName } from '../../store/items.ts';
+import { readGates } from '../../store/merge-planner.ts';
+import { holdReasons } from '../../store/takeovers.ts';
+import { KIND, needOf, readFleet } from './fleet-view.ts';
+import { BEST_FIRST, IS_LIVE } from '../../store/jobs.ts';
+import { type Fleet, whyWaiting } from '../../workflow/placement.ts';
+
+const TITLE = sql<string>`items.state->>'title'`.as('title');
+
+export async function readStatus(ctx: Context): Promise<Status> {
+  const fleet = await readFleet(ctx);
+  const jobs = await liveJobs(ctx, fleet);
+  const busy = new Set(jobs.map(({ item }) => item));
+  const publishing = (await publishingJobs(ctx)).filter(({ item }) => !busy.has(item));
+  return {
+    version: ctx.version,
+    paused: fleet.paused,
+    configProblem: ctx.configProblem,
+    workers: await workerStatuses(ctx, fleet, jobs),
+    jobs: [...publishing, ...jobs],
+    gates: await readGates(ctx),
+    repos: ctx.repos.watched.map((repo) => ({
+      name: repo.name,
+      problem: repo.problem,
+      projectProblems: ctx.backlog.problemsOf(repo),
+    })),
+  };
+}
+
+async function workerStatuses(ctx: Context, fleet: Fleet, jobs: JobStatus[]): Promise<WorkerStatus[]> {
+  const { db, version, repos } = ctx;
+  const runners = jobs.filter(({ state }) => state === 'running');
+  const rows = await db
+    .selectFrom('workers')
+    .select(['id', 'name', 'draining', 'last_seen_at'])
+    .where('revoked', '=', false)
+    .orderBy('name')
+    .execute();
+  return rows.map(({ id, name, draining, last_seen_at }) => {
+    const online = fleet.workers.find((worker) => worker.id === id);
+    const profile = (online ?? fleet.offline.find((worker) => worker.id === id))?.profile;
+    const running = runners.filter(({ worker }) => worker === name).length;
+    const activity = running > 0 ? 'busy' : 'idle';
+    return {
+      name,
+      state: online ? (draining ? 'draining' : activity) : 'offline',
+      draining,
+      slots: profile?.slots ?? 0,
+      running,
+      agents: (profile?.agents ?? []).map((agent) => ({
+        ...agent,
+        limitedUntil: fleet.limits.get(agent.account)?.toISOString() ?? null,
+      })),
+      tags: profile?.tags ?? [],
+      platform: profile?.platform ?? null,
+      version: profile?.version ?? null,
+      behind: profile !== undefined && profile.version.localeCompare(version, 'en', { numeric: true }) < 0,
+      declining: online?.profile.declining ?? null,
+      sandbox: profile?.sandbox ?? null,
+      rehearsals: (profile?.rehearsals ?? []).filter(({ repo }) => repos.named(repo)?.watched),
+      lastSeenAt: last_seen_at?.toISOString() ?? null,
+    };
+  });
+}
+
+async function liveJobs(ctx: Context, fleet: Fleet): Promise<JobStatus[]> {
+  const rows = await ctx.db
+    .selectFrom('jobs')
+    .innerJoin('items', 'items.id', 'jobs.item_id')
+    .leftJoin('leases', 'leases.id', 'jobs.lease_id')
+    .leftJoin('workers', 'workers.id', 'leases.worker_id')
+    .select([
+      'jobs.item_id',
+      'jobs.repo_id',
+      'items.number',
+      TITLE,
+      'stage',
+      'jobs.state',
+      'jobs.agent',
+      'queued_at',
+      'waiting_for',
+    ])
+    .select(['workers.name as holder', 'leases.agent as leasedAgent', 'started_at', 'avoid_vendors', 'jobs.tags'])
+    .select([KIND.as('kind'), sql<boolean | null>`not_before > ${NOW}`.as('delayed')])
+    .where(IS_LIVE)
+    .orderBy('jobs.state', 'desc')
+    .orderBy(BEST_FIRST)
+    .execute();
+  const holds = await readHolds(ctx);
+  const takeovers = await holdReasons(ctx);
+  const placements = new Map(
+    [...new Map(rows.map((row) => [row.kind, row]))].map(([kind, row]) => {
+      const { name, runsJobs } = ctx.repos.get(row.repo_id);
+      return [kind, runsJobs ? whyWaiting(needOf(ctx, row), fleet) : `${name} is not in the configuration`];
+    }),
+  );
+  return rows.map((row) => {
+    const known = { item: itemName(ctx, row), title: row.title, stage: row.stage };
+    if (row.state === 'running') {
+      const since = (row.started_at ?? row.queued_at).toISOString();
+      return { ...known, state: 'running', worker: row.holder, agent: row.leasedAgent, waitingFor: null, since };
+    }
+    const repo = ctx.repos.get(row.repo_id);
+
+    const usual = row.delayed ? row.waiting_for : (holds?.get(row.item_id) ?? placements.get(row.kind) ?? null);
+    const reason = takeovers.get(row.item_id) ?? usual;
+    const waitingFor = row.holder ? `${row.holder} to answer again, or another worker: ${reason}` : reason;
+    const agent = row.agent ?? repo.config.agent ?? null;
+    return { ...known, state: 'queued', worker: null, agent, waitingFor, since: row.queued_at.toISOString() };
+  });
+}
+
+/** The latest job of each item that still has something to write to GitHub. */
+async function publishingJobs(ctx: Context): Promise<JobStatus[]> {
+  const rows = await ctx.db
+    .selectFrom('outbox')
+    .innerJoin('items', 'items.id', 'outbox.item_id')
+    .innerJoin('jobs', 'jobs.item_id', 'items.id')
+    .distinctOn('outbox.item_id')
+    .select(['items.repo_id', 'items.number', TITLE, 'items.updated_at', 'stage', 'outbox.waiting_for'])
+    .orderBy('outbox.item_id')
+    .orderBy('outbox.id')
+    .orderBy('jobs.id', 'desc')
+    .execute();
+  return rows.map((row) => ({
+    item: itemName(ctx, row),
+    title: row.title,
+    stage: row.stage,
+    state: 'publishing',
+    worker: null,
+    agent: null,
+    waitingFor: row.waiting_for ?? 'its turn to write to GitHub',
+    since: row.updated_at.toISOString(),
+  }));
+}

@@ -1,0 +1,194 @@
+import {
+  accessOf,
+  checkAgentResult,
+  type checkpointSchema,
+  type Fenced,
+  LIMITS,
+  type logChunkSchema,
+  mapStrings,
+  messageOf,
+  type Report,
+} from '@nightcrew/protocol';
+import type { z } from 'zod';
+import type { Context } from '../store/store.ts';
+import { json } from '../store/schema.ts';
+import { pinFromLease, pinOf } from './refs.ts';
+import { applyEvents, readItem } from '../store/items.ts';
+import { takeInLastComments } from './messages/comments.ts';
+import { missedMessages } from './messages/messages.ts';
+import { type Claimed, endLease, fenced, findHeld, type Held } from '../store/leases.ts';
+import type { Setback } from '../workflow/retry.ts';
+import { settleSetback } from '../store/setbacks.ts';
+
+// What a worker writes under a lease. All of it is fenced and safe to repeat.
+
+type ResultReport = Extract<Report, { kind: 'result' }>;
+
+/** A worker keeps to the log limit itself. At four chunks a second for the longest job, this stops one that does not. */
+const MOST_CHUNKS = LIMITS.logBytes / 256;
+/** A worker repeats a report until it is answered, so one that always throws must be given up here. */
+const MOST_FAILED_REPORTS = 7;
+
+export async function storeLog(
+  ctx: Context,
+  claimed: Claimed,
+  { sequence, text }: z.infer<typeof logChunkSchema>,
+): Promise<Fenced> {
+  const held = await findHeld(ctx, claimed);
+  if (!held) return 'stale';
+  if (sequence > MOST_CHUNKS) return 'accepted';
+  const { item_id } = held.job;
+  await ctx.db
+    .insertInto('log_chunks')
+    .values({ item_id, lease_id: held.lease.id, sequence, text: ctx.scrub(text) })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  ctx.signals.emit('item', item_id);
+  return 'accepted';
+}
+
+export async function storeCheckpoint(
+  ctx: Context,
+  claimed: Claimed,
+  { commit, usage }: z.infer<typeof checkpointSchema>,
+): Promise<Fenced> {
+  const held = await findHeld(ctx, claimed);
+  if (!held) return 'stale';
+  const { job, lease } = held;
+  const repo = ctx.repos.get(job.repo_id);
+  // The commit that the item names keeps its pin until the item names this one, which the fence may yet prevent.
+  const offered = `checkpoint-${commit}` as const;
+  const pinned = commit === null || (await pinFromLease(repo, lease, offered, commit));
+  const answer = await fenced<Fenced>(ctx, held, async ({ db }, item) => {
+    await db
+      .updateTable('leases')
+      .set({ usage: json(usage) })
+      .where('id', '=', lease.id)
+      .execute();
+    if (pinned && accessOf(job.stage) === 'write') {
+      await db
+        .updateTable('items')
+        .set({ checkpoint: commit, current_from_lease: lease.id })
+        .where('id', '=', item.id)
+        .execute();
+    }
+    return pinned ? 'accepted' : 'refused';
+  });
+  if (commit && pinned) {
+    const kept = answer === 'accepted' && { [pinOf(lease, 'checkpoint')]: commit };
+    await repo.mirror.setRefs({ ...kept, [pinOf(lease, offered)]: null });
+  }
+  return answer;
+}
+
+export async function finishLease(ctx: Context, claimed: Claimed, raw: Report): Promise<Fenced> {
+  const held = await findHeld(ctx, claimed);
+  if (!held) return (await wasReported(ctx, claimed, raw)) ? 'accepted' : 'stale';
+  const report = mapStrings(raw, ctx.scrub);
+  try {
+    return await (report.kind === 'result' ? takeResult(ctx, held, report) : takeSetback(ctx, held, report));
+  } catch (error) {
+    if ((await countFailedReport(ctx, held)) < MOST_FAILED_REPORTS) throw error;
+    const message = ctx.scrub(`The controller could not take the job's report: ${messageOf(error)}`);
+    return refuse(ctx, held, { kind: 'hopeless', failure: { kind: 'bad-result', message } }, report);
+  }
+}
+
+function takeSetback(ctx: Context, held: Held, report: Exclude<Report, ResultReport>): Promise<Fenced> {
+  return fenced(ctx, held, async (tx, item, job) => {
+    await settleSetback(tx, item, job, report, report.usage);
+    return 'accepted' as const;
+  });
+}
+
+async function takeResult(ctx: Context, held: Held, report: ResultReport): Promise<Fenced> {
+  const problem = await problemWith(ctx, held, report);
+  if (problem) return refuse(ctx, held, { kind: 'failure', failure: { kind: 'bad-result', message: problem } }, report);
+
+  const { result, usage } = report;
+  const { agent, commits, settings } = held.lease;
+  const [head] = await Promise.all([changeToPublish(ctx, held, report), takeInLastComments(ctx, held)]);
+  return fenced(ctx, held, async (tx, item, job) => {
+    await endLease(tx, job, { ending: result.outcome, result: json(result), usage: json(usage) }, { state: 'done' });
+    if (report.head) {
+      // The work is delivered, so the next job starts from the branch.
+      await tx.db
+        .updateTable('items')
+        .set({ checkpoint: null, current_from_lease: held.lease.id + 1 })
+        .where('id', '=', item.id)
+        .execute();
+    }
+    await applyEvents(tx, item, [
+      ...(await missedMessages(tx, job)),
+      {
+        type: 'job-finished',
+        stage: job.stage,
+        agent,
+        result,
+        head,
+        settings: head === report.head ? settings : null,
+        base: commits?.base ?? null,
+        costUsd: usage.costUsd,
+      },
+    ]);
+    return 'accepted' as const;
+  });
+}
+
+/** Ends a lease whose report brings nothing that can be used. The worker must not think that its work is safe here. */
+function refuse(ctx: Context, held: Held, setback: Setback, { usage }: Report): Promise<Fenced> {
+  return fenced(ctx, held, async (tx, item, job) => {
+    await settleSetback(tx, item, job, setback, usage);
+    return 'refused' as const;
+  });
+}
+
+/** The count is in the database so that its own outage, which passes, is not held against the report. */
+async function countFailedReport({ db }: Context, { lease }: Held): Promise<number> {
+  const { failed_reports } = await db
+    .updateTable('leases')
+    .set((eb) => ({ failed_reports: eb('failed_reports', '+', 1) }))
+    .where('id', '=', lease.id)
+    .returning('failed_reports')
+    .executeTakeFirstOrThrow();
+  return failed_reports;
+}
+
+/** Whether this very report ended the lease, and the worker is asking again because our answer was lost. */
+async function wasReported({ db, repos }: Context, { worker, lease }: Claimed, report: Report): Promise<boolean> {
+  const row = await db
+    .selectFrom('leases')
+    .innerJoin('jobs', 'jobs.id', 'leases.job_id')
+    .select(['leases.id', 'leases.item_id', 'leases.ending', 'jobs.repo_id'])
+    .where('leases.id', '=', lease)
+    .where('leases.worker_id', '=', worker.id)
+    .executeTakeFirst();
+  if (report.kind !== 'result') return row?.ending === (report.kind === 'failure' ? report.failure.kind : report.kind);
+  if (row?.ending !== report.result.outcome) return false;
+  return report.head === null || repos.get(row.repo_id).mirror.isUnder(pinOf(row, 'result'), report.head);
+}
+
+async function problemWith(ctx: Context, { job, lease }: Held, { result, head }: ResultReport): Promise<string | null> {
+  const checked = checkAgentResult(job.stage, result);
+  if ('problem' in checked) return checked.problem;
+  if (!lease.commits) return 'The worker reported on a job that it had not begun.';
+  if (head === null) return null;
+  if (accessOf(job.stage) !== 'write') return `The ${job.stage} stage may not change code.`;
+  const pinned = await pinFromLease(ctx.repos.get(job.repo_id), lease, 'result', head);
+  return pinned ? null : `The worker reported commit ${head} without pushing it.`;
+}
+
+/** Git, not the agent, says whether there is anything to publish. */
+async function changeToPublish(
+  ctx: Context,
+  { job, lease }: Held,
+  { head, result }: ResultReport,
+): Promise<string | null> {
+  if (!lease.commits || (head === null && result.outcome !== 'changed')) return null;
+  const { base, published } = lease.commits;
+  const { state } = await readItem(ctx.db, job.item_id);
+  if (state.pull?.open) return head === published ? null : head;
+  // A branch may hold finished work that has no pull request yet, as after one was closed.
+  const tip = head ?? (result.outcome === 'changed' ? published : null);
+  return tip && (await ctx.repos.get(job.repo_id).mirror.differsFrom(base, tip)) ? tip : null;
+}

@@ -1,0 +1,65 @@
+import { type AliasedRawBuilder, sql } from 'kysely';
+import type { Context } from './store.ts';
+import { anyOf } from './schema.ts';
+import { type ItemRow, itemName, policyFor } from './items.ts';
+import { type LastJob, type Need, needOf } from '../workflow/need.ts';
+
+export interface GitHubLink {
+  number: number;
+  open: boolean;
+  url: string;
+}
+
+/** An item, as every view introduces it. */
+export interface Card {
+  item: string;
+  title: string;
+  phase: string;
+  since: string;
+  issue: GitHubLink | null;
+  pull: GitHubLink | null;
+  /** Null unless it is a person's turn. */
+  need: Need | null;
+}
+
+/** When an item's history last grew. Its row is also updated by things that are no news, such as a new label. */
+export const SINCE: AliasedRawBuilder<Date, 'since'> = sql<Date>`coalesce(
+  (select at from history where item_id = items.id order by id desc limit 1), items.updated_at)`.as('since');
+
+/** `detailLength` is the most of an agent's words that a card carries. */
+export async function cardsOf(
+  ctx: Context,
+  rows: (ItemRow & { since: Date })[],
+  detailLength: number,
+): Promise<Card[]> {
+  const lastJobs = await lastJobsOf(ctx, rows, detailLength);
+  return rows.map((row) => {
+    const repo = ctx.repos.get(row.repo_id);
+    const { title, phase, issue, pull } = row.state;
+    const need = phase === 'human' ? needOf(row.state, lastJobs.get(row.id) ?? null, policyFor(ctx, repo)) : null;
+    return {
+      item: itemName(ctx, row),
+      title,
+      phase,
+      since: row.since.toISOString(),
+      issue: issue && { number: issue.number, open: issue.open, url: `${repo.row.web_url}/issues/${issue.number}` },
+      pull: pull && { number: pull.number, open: pull.open, url: `${repo.row.web_url}/pull/${pull.number}` },
+      need: need && { ...need, detail: need.detail?.slice(0, detailLength) ?? null },
+    };
+  });
+}
+
+async function lastJobsOf({ db }: Context, rows: ItemRow[], length: number): Promise<Map<number, LastJob>> {
+  const jobs = await db
+    .selectFrom('jobs')
+    .leftJoin('leases', (join) => join.onRef('leases.item_id', '=', 'jobs.item_id').onRef('job_id', '=', 'jobs.id'))
+    .distinctOn('jobs.item_id')
+    .select(['jobs.item_id', 'jobs.stage', 'jobs.state', 'leases.ending'])
+    .select(sql<string | null>`left(coalesce(leases.problem, leases.result->>'body'), ${length}::int)`.as('words'))
+    .where('jobs.item_id', '=', anyOf(rows.map((row) => row.id)))
+    .orderBy('jobs.item_id')
+    .orderBy('jobs.id', 'desc')
+    .orderBy('leases.id', 'desc')
+    .execute();
+  return new Map(jobs.map((job) => [job.item_id, job]));
+}

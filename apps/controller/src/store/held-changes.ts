@@ -1,0 +1,28 @@
+import { createHash } from 'node:crypto';
+import type { Brief, RepoConfig } from '@nightcrew/protocol';
+import type { CommitSettings, Remark } from '../workflow/events.ts';
+import { hasCommentSince, holdOf, isOutdated } from '../workflow/requests/held.ts';
+import type { Item } from '../workflow/item.ts';
+
+/** The settings that shape a commit. They are compared by digest, since a variable may hold a secret. */
+export function commitSettings({ setup, check, env, commitAuthor }: RepoConfig, baseBranch: string): CommitSettings {
+  const variables = Object.entries(env).sort(([a], [b]) => (a < b ? -1 : 1));
+  const shaping = [setup, check, variables, commitAuthor?.name, commitAuthor?.email, baseBranch];
+  return { digest: createHash('sha256').update(JSON.stringify(shaping)).digest('hex'), check: check ?? null };
+}
+
+/** What a job is told of the held change that it starts from, if it does. */
+export function heldFor(
+  { unpublished: change }: Item,
+  commits: Brief['commits'],
+  settings: CommitSettings,
+  remarks: Remark[],
+): Brief['held'] {
+  if (!change || change.head === commits.published || change.head !== commits.start) return undefined;
+  if (!change.parkedAt || !(holdOf(change) || isOutdated(change, settings))) return undefined;
+  // Words or edits that have come since are for an agent to take up.
+  if (!change.onlyRecheck || commits.checkpoint || hasCommentSince(remarks, change.parkedAt)) return {};
+  // Its answers to findings stay with the item, and go out with whichever commit is published.
+  const { verdicts: _, ...result } = change.result;
+  return { result };
+}

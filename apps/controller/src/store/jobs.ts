@@ -1,0 +1,81 @@
+import type { Stage } from '@nightcrew/protocol';
+import { sql } from 'kysely';
+import type { Tx } from './store.ts';
+import { json, NOW, type Row } from './schema.ts';
+import type { Effect } from '../workflow/effects.ts';
+import { endLease } from './leases.ts';
+
+export type JobRow = Row<'jobs'>;
+
+/** Finish before starting: the closer a stage is to a merge, the sooner it runs. */
+export const STAGE_ORDER: Stage[] = ['resolve-conflict', 'fix-ci', 'polish', 'review', 'revise', 'build', 'design'];
+
+const AUTHOR_LANE = 'author';
+
+/** Whether a job is a reviewer's in a round. A judge in a chain of roles has the same stage, and is not. */
+export function isSeat({ lane }: JobRow): boolean {
+  return lane !== AUTHOR_LANE;
+}
+
+/** Written out, not bound, so that the planner can use the partial indexes. */
+export const IS_QUEUED = sql<boolean>`jobs.state = 'queued'`;
+export const IS_LIVE = sql<boolean>`jobs.state in ('queued', 'running')`;
+
+export const BEST_FIRST = sql`jobs.priority, jobs.stage_rank, jobs.queued_at, jobs.id`;
+
+export async function enqueue(
+  tx: Tx,
+  item: Pick<Row<'items'>, 'id' | 'repo_id'>,
+  priority: number,
+  { stage, note, agent, avoidVendors, tags, isSeat: seated }: Extract<Effect, { type: 'enqueue' }>,
+): Promise<void> {
+  await tx.db
+    .insertInto('jobs')
+    .values({
+      item_id: item.id,
+      repo_id: item.repo_id,
+      stage,
+      lane: seated ? `seat ${agent}` : AUTHOR_LANE,
+      tags: json(tags),
+      agent,
+      avoid_vendors: json(avoidVendors),
+      note,
+      priority,
+      stage_rank: STAGE_ORDER.indexOf(stage),
+    })
+    .execute();
+  tx.afterCommit(() => tx.signals.emit('queue'));
+}
+
+export async function setPriority({ db }: Tx, itemId: number, priority: number): Promise<void> {
+  await db.updateTable('jobs').set({ priority }).where('item_id', '=', itemId).where(IS_LIVE).execute();
+}
+
+export async function setAvoidedVendors({ db }: Tx, itemId: number, vendors: string[]): Promise<void> {
+  await db
+    .updateTable('jobs')
+    .set({ avoid_vendors: json(vendors) })
+    .where('item_id', '=', itemId)
+    .where('lane', '=', AUTHOR_LANE)
+    .where(IS_LIVE)
+    .execute();
+}
+
+export async function cancelJobs(tx: Tx, itemId: number): Promise<void> {
+  const jobs = await tx.db.selectFrom('jobs').selectAll().where('item_id', '=', itemId).where(IS_LIVE).execute();
+  for (const job of jobs) await endLease(tx, job, { ending: 'stopped' }, { state: 'cancelled' });
+}
+
+/** Ends the delay of an item's jobs that wait to be tried again. False if none does. */
+export async function hurryJobs(tx: Tx, itemId: number): Promise<boolean> {
+  const hurried = await tx.db
+    .updateTable('jobs')
+    .set({ not_before: null, waiting_for: null })
+    .where('item_id', '=', itemId)
+    .where(IS_QUEUED)
+    .where('not_before', '>', NOW)
+    .returning('id')
+    .execute();
+  tx.afterCommit(() => tx.signals.emit('queue'));
+  return hurried.length > 0;
+}

@@ -1,0 +1,128 @@
+import { formatItem, type Lease } from '@nightcrew/protocol';
+import type { RawBuilder, UpdateObject } from 'kysely';
+import { type Context, type Tx, transact } from './store.ts';
+import { anyOf, fromNow, NOW, type Row, type Tables } from './schema.ts';
+import { noteLost } from './losses.ts';
+import type { WorkerIdentity } from './presence.ts';
+import { type ItemRow, lockItem } from './items.ts';
+import type { JobRow } from './jobs.ts';
+
+/** A lease, as a worker names it. */
+export interface Claimed {
+  worker: WorkerIdentity;
+  lease: number;
+}
+
+export interface Held {
+  job: JobRow;
+  lease: Row<'leases'>;
+}
+
+export function leaseEnd({ config }: Context): RawBuilder<Date> {
+  return fromNow(config.fleet.leaseSeconds * 1000);
+}
+
+/** The job that this worker holds under this lease. A lapsed lease still counts until somebody else claims the job. */
+export async function findHeld({ db }: Context, { worker, lease }: Claimed): Promise<Held | null> {
+  const job = await db
+    .selectFrom('jobs')
+    .selectAll()
+    .where('worker_id', '=', worker.id)
+    .where('lease_id', '=', lease)
+    .executeTakeFirst();
+  if (!job) return null;
+  return { job, lease: await db.selectFrom('leases').selectAll().where('id', '=', lease).executeTakeFirstOrThrow() };
+}
+
+/** The fence: runs `work` with the item locked if the lease is still the job's, and otherwise changes nothing. */
+export function fenced<T>(
+  ctx: Context,
+  { job, lease }: Held,
+  work: (tx: Tx, item: ItemRow, job: JobRow) => Promise<T>,
+): Promise<T | 'stale'> {
+  return transact(ctx, async (tx) => {
+    const item = await lockItem(tx, job.item_id);
+    const current = await tx.db
+      .selectFrom('jobs')
+      .selectAll()
+      .where('id', '=', job.id)
+      .where('lease_id', '=', lease.id)
+      .executeTakeFirst();
+    return current ? work(tx, item, current) : 'stale';
+  });
+}
+
+/** Records how a job's lease ended, if it has one, and what becomes of the job. */
+export async function endLease(
+  tx: Tx,
+  job: JobRow,
+  record: UpdateObject<Tables, 'leases'>,
+  next: UpdateObject<Tables, 'jobs'>,
+): Promise<void> {
+  // A note may quote private code, and only a job that will run again needs it. Retention covers the lease's prompt.
+  const note = next.state === 'queued' ? undefined : null;
+  await tx.db
+    .updateTable('jobs')
+    .set({ ...next, note, lease_id: null, lease_until: null })
+    .where('id', '=', job.id)
+    .execute();
+  const { lease_id, worker_id } = job;
+  if (lease_id === null || worker_id === null) return;
+  await tx.db
+    .updateTable('leases')
+    .set({ ...record, ended_at: NOW })
+    .where('id', '=', lease_id)
+    .execute();
+  tx.afterCommit(() => {
+    tx.signals.emit('leases', worker_id);
+    tx.signals.emit('queue');
+    tx.signals.emit('item', job.item_id);
+  });
+}
+
+export async function renewLeases(ctx: Context, workerId: number, leases: number[]): Promise<void> {
+  if (leases.length === 0) return;
+  await ctx.db
+    .updateTable('jobs')
+    .set({ state: 'running', lease_until: leaseEnd(ctx) })
+    .where('worker_id', '=', workerId)
+    .where('lease_id', '=', anyOf(leases))
+    .execute();
+}
+
+/** After the controller itself was away, silence says nothing about the workers: each gets a full term to speak up. */
+export async function extendAllLeases(ctx: Context): Promise<void> {
+  await ctx.db
+    .updateTable('jobs')
+    .set({ state: 'running', lease_until: leaseEnd(ctx) })
+    .where('lease_id', 'is not', null)
+    .execute();
+}
+
+/** Offers the jobs of silent workers to others. The lease stays on the job, for a holder that returns in time. */
+export async function lapseLeases(ctx: Context): Promise<void> {
+  const lapsed = await ctx.db
+    .updateTable('jobs')
+    .set({ state: 'queued' })
+    .where('lease_id', 'is not', null)
+    .where('state', '=', 'running')
+    .where('lease_until', '<', NOW)
+    .returning('worker_id')
+    .execute();
+  for (const { worker_id } of lapsed) if (worker_id !== null) await noteLost(ctx, worker_id);
+}
+
+export async function leasesOf({ db, repos }: Context, workerId: number): Promise<Lease[]> {
+  const rows = await db
+    .selectFrom('jobs')
+    .innerJoin('leases', 'leases.id', 'jobs.lease_id')
+    .innerJoin('items', 'items.id', 'jobs.item_id')
+    .select(['leases.id', 'leases.agent', 'jobs.item_id', 'jobs.stage', 'items.repo_id', 'items.number'])
+    .where('jobs.worker_id', '=', workerId)
+    .where('jobs.lease_id', 'is not', null)
+    .orderBy('leases.id')
+    .execute();
+  return rows.map(({ id, agent, stage, item_id, repo_id, number }) => {
+    return { id, itemId: item_id, item: formatItem(repos.get(repo_id).name, number), stage, agent };
+  });
+}

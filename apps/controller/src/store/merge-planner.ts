@@ -1,0 +1,97 @@
+import { type Loop, startLoop } from '@nightcrew/host';
+import { type GateStatus, messageOf } from '@nightcrew/protocol';
+import { sql } from 'kysely';
+import { type Context, transact } from './store.ts';
+import { applyEvents, type ItemRow, itemName, lockItem } from './items.ts';
+import { refsOf } from '../workflow/backlog/dependencies.ts';
+import { openBlockers } from '../workflow/item.ts';
+import { openRound } from '../workflow/review/ledger.ts';
+import { type Contender, type Plan, planMerges } from '../workflow/merge/plan.ts';
+
+/** A kept turn runs out with no signal to say so. */
+const TICK_MS = 1000;
+const IDLE_MS = 60_000;
+
+const PHASE = sql<string>`state->>'phase'`;
+
+/** Gives each base branch's next pull request its turn. The plan is made anew after every change. */
+export function startPlanner(ctx: Context): Loop {
+  const loop = startLoop(
+    async () => {
+      if (!ctx.repos.watched.some(({ config }) => config.autopilot.enabled)) return IDLE_MS;
+      const plans = await readPlans(ctx);
+      for (const { rows, plan } of plans) {
+        const next = rows.find(({ state }) => state.pull?.number === plan.next);
+        if (next) await transact(ctx, async (tx) => applyEvents(tx, await lockItem(tx, next.id), [{ type: 'turn' }]));
+      }
+      return plans.length > 0 ? TICK_MS : IDLE_MS;
+    },
+    (error) => ctx.log.error({ reason: messageOf(error) }, 'planning merges failed'),
+  );
+  ctx.signals.on('state', loop.wake);
+  return loop;
+}
+
+async function readPlans({ db, repos, github }: Context): Promise<{ rows: ItemRow[]; plan: Plan }[]> {
+  const contending = await db
+    .selectFrom('items')
+    .selectAll()
+    .where(PHASE, 'in', ['queued', 'working', 'publishing', 'reviewing', 'merging'])
+    .where(({ or, eb }) => or([eb(PHASE, '=', 'merging'), sql<boolean>`state->>'turn' is not null`]))
+    .execute();
+  const byBase = new Map<string, ItemRow[]>();
+  for (const row of contending.filter(({ repo_id }) => repos.get(repo_id).watched)) {
+    const key = `${row.repo_id} ${row.state.pull?.baseBranch}`;
+    byBase.set(key, [...(byBase.get(key) ?? []), row]);
+  }
+  return [...byBase.values()].map((rows) => ({ rows, plan: planMerges(rows.map(contenderOf), github.now()) }));
+}
+
+/** The pull request whose merge into a branch autopilot is sending just now, if any. */
+export async function pullBeingMerged(ctx: Context, repoId: number, baseBranch: string): Promise<number | null> {
+  const rows = await ctx.db
+    .selectFrom('items')
+    .selectAll()
+    .where(PHASE, '=', 'merging')
+    .where('repo_id', '=', repoId)
+    .execute();
+  const contenders = rows.filter(({ state }) => state.pull?.baseBranch === baseBranch).map(contenderOf);
+  return contenders.find(({ sending }) => sending)?.pull ?? null;
+}
+
+function contenderOf({ state: { pull, merge, paths, turn } }: ItemRow): Contender {
+  return {
+    pull: pull?.number ?? 0,
+    ready: merge?.step === 'ready',
+    sending: merge?.step === 'sending',
+    paths,
+    turn,
+  };
+}
+
+/** What each item that is blocked, in review or on its way to a merge waits for. */
+export async function readGates(ctx: Context): Promise<GateStatus[]> {
+  const status = (row: ItemRow, state: GateStatus['state'], waitingFor: string): GateStatus => {
+    const { title, pull } = row.state;
+    return { item: itemName(ctx, row), title, pullRequest: pull?.open ? pull.number : null, state, waitingFor };
+  };
+  const merging = (await readPlans(ctx)).flatMap(({ rows, plan }) =>
+    plan.order.flatMap(({ pull, after }) => {
+      const row = rows.find(({ state }) => state.pull?.number === pull);
+      return row?.state.merge
+        ? [status(row, 'merging', after ? `its turn, after #${after}` : row.state.merge.reason)]
+        : [];
+    }),
+  );
+  const inReview = await ctx.db.selectFrom('items').selectAll().where(PHASE, '=', 'reviewing').orderBy('id').execute();
+  const reviewing = inReview.map((row) => {
+    const round = openRound(row.state.ledger);
+    const awaited = round?.seats.filter(({ state }) => state === 'waiting').map(({ reviewer }) => reviewer) ?? [];
+    return status(row, 'reviewing', `round ${round?.number}: ${awaited.join(', ') || 'a last look at GitHub'}`);
+  });
+  const waiting = await ctx.db.selectFrom('items').selectAll().where(PHASE, '=', 'blocked').orderBy('id').execute();
+  const blocked = waiting.map((row) =>
+    status(row, 'blocked', refsOf(openBlockers(row.state)) || 'its parts to be opened'),
+  );
+  return [...merging, ...reviewing, ...blocked];
+}

@@ -1,0 +1,63 @@
+import { randomUUID } from 'node:crypto';
+import { clip, formatItem, mapStrings, type Notice, type NoticeItem } from '@nightcrew/protocol';
+import type { Tx } from './store.ts';
+import { json, type Row } from './schema.ts';
+import type { Repo } from './repos.ts';
+import { type Change, type Happening, happeningsIn } from '../workflow/notices/happenings.ts';
+import { receiversOf, recipientsOf } from '../workflow/notices/recipients.ts';
+import type { Recipient } from '../notify/tables.ts';
+
+type Draft = Omit<Notice, 'id' | 'at'>;
+
+/** About as much as a comment holds. */
+const MOST_CHARACTERS = 60_000;
+
+/** Stores the notices that follow from a decision. Its GitHub writes must be in the outbox already. */
+export async function notifyOfChange(tx: Tx, row: Row<'items'>, change: Change): Promise<void> {
+  const repo = tx.repos.get(row.repo_id);
+  if (repo.holdsCheckouts) return;
+  for (const happening of happeningsIn(change)) {
+    const { event, words, text, reason } = happening;
+    const item = describeItem(repo, row.number, change, happening);
+    const recipients = recipientsOf(happening, repo.config, tx.config.notify);
+    await store(tx, recipients, { event, headline: `${item.name} ${words}`, text, reason, item }, row.id);
+  }
+}
+
+/** Stores a notice that is about no one item. */
+export function notify(tx: Tx, draft: Draft): Promise<void> {
+  return store(tx, receiversOf(tx.config.notify, draft.event), draft, null);
+}
+
+function describeItem(repo: Repo, number: number, { before, after }: Change, { event }: Happening): NoticeItem {
+  const { title, issue, pull } = after;
+  const isOnPull = pull && (pull.open || !issue || event === 'merged' || event === 'closed');
+  return {
+    name: formatItem(repo.name, number),
+    repo: repo.name,
+    title,
+    url: `${repo.row.web_url}/${isOnPull ? `pull/${pull.number}` : `issues/${number}`}`,
+    issue: issue?.number ?? null,
+    pull: pull?.number ?? null,
+    // A merge has already moved the item on to its next branch.
+    branch: event === 'merged' ? before.branch : after.branch,
+  };
+}
+
+async function store(tx: Tx, recipients: Recipient[], draft: Draft, itemId: number | null): Promise<void> {
+  if (recipients.length === 0) return;
+  const clean = mapStrings(draft, tx.scrub);
+  const notice = { ...clean, text: clip(clean.text, MOST_CHARACTERS), at: new Date().toISOString() };
+  const newestWrite = tx.db
+    .selectFrom('outbox')
+    .select(({ fn }) => fn.max('id').as('id'))
+    .where('item_id', '=', itemId);
+  const rows = recipients.map((recipient) => ({
+    ...recipient,
+    notice: json({ ...notice, id: randomUUID() }),
+    item_id: itemId,
+    after_write: newestWrite,
+  }));
+  await tx.db.insertInto('deliveries').values(rows).execute();
+  tx.afterCommit(() => tx.signals.emit('notices'));
+}

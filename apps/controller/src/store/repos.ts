@@ -1,0 +1,115 @@
+import { join } from 'node:path';
+import type { GitHub, RepoApi, Repository } from '@nightcrew/github';
+import { type Config, defaultRepoConfig, type RepoConfig, sameName } from '@nightcrew/protocol';
+import type { Db, Row } from './schema.ts';
+import { Mirror, type Remote } from '../git/mirror.ts';
+
+/** GitHub's ids are positive. */
+export const CHECKOUTS_REPO_ID = -1;
+
+export class Repo {
+  readonly mirror: Mirror;
+  /** Why GitHub could not be read at the last try. */
+  problem: string | null = null;
+  config: RepoConfig;
+  /** False for one that has left the configuration: its records can be read, and its jobs wait. */
+  watched = false;
+
+  constructor(
+    public row: Row<'repos'>,
+    private readonly github: GitHub,
+    dir: string,
+    stopping: AbortSignal,
+  ) {
+    this.config = defaultRepoConfig(row.name);
+    const remote = (): Remote => ({
+      url: this.row.clone_url,
+      authorized: (run) => github.withGitHeader(this.name, run),
+    });
+    this.mirror = new Mirror(join(dir, 'mirrors', `${row.id}.git`), remote, stopping);
+  }
+
+  get id(): number {
+    return this.row.id;
+  }
+
+  get name(): string {
+    return this.row.name;
+  }
+
+  /** Whether this is the one that is not on GitHub, whose items are reviews of people's checkouts. */
+  get holdsCheckouts(): boolean {
+    return this.id === CHECKOUTS_REPO_ID;
+  }
+
+  get runsJobs(): boolean {
+    return this.watched || this.holdsCheckouts;
+  }
+
+  get baseBranch(): string {
+    return this.config.baseBranch ?? this.row.default_branch;
+  }
+
+  get api(): RepoApi {
+    return this.github.repo(this.name);
+  }
+}
+
+/** Every repository that the database knows. */
+export class Repos {
+  readonly #byId = new Map<number, Repo>();
+  readonly #create: (row: Row<'repos'>) => Repo;
+
+  constructor(rows: Row<'repos'>[], config: Config, github: GitHub, dir: string, stopping: AbortSignal) {
+    this.#create = (row) => new Repo(row, github, dir, stopping);
+    this.configure(rows, config);
+  }
+
+  /** Takes in the database's rows, and gives every repository its settings. */
+  configure(rows: Row<'repos'>[], config: Config): void {
+    for (const row of rows) this.#byId.set(row.id, Object.assign(this.#byId.get(row.id) ?? this.#create(row), { row }));
+    for (const repo of this.#byId.values()) {
+      const settings = config.repos.find(({ name }) => sameName(name, repo.row.configured_as));
+      repo.config = settings ?? defaultRepoConfig(repo.name);
+      repo.watched = settings !== undefined;
+    }
+  }
+
+  get watched(): Repo[] {
+    return [...this.#byId.values()].filter((repo) => repo.watched);
+  }
+
+  get(id: number): Repo {
+    const repo = this.#byId.get(id);
+    if (!repo) throw new Error(`Repository ${id} is not loaded`);
+    return repo;
+  }
+
+  named(name: string): Repo | undefined {
+    const candidates = [...this.watched, ...this.#byId.values()];
+    return candidates.find(({ row }) => sameName(row.name, name) || sameName(row.configured_as, name));
+  }
+}
+
+export function repoFields(configuredAs: string, details: Repository): Omit<Row<'repos'>, 'id' | 'event_cursor'> {
+  const { name, defaultBranch, cloneUrl, webUrl } = details;
+  return { name, configured_as: configuredAs, default_branch: defaultBranch, clone_url: cloneUrl, web_url: webUrl };
+}
+
+export async function saveRepo(db: Db, configuredAs: string, details: Repository): Promise<Row<'repos'>> {
+  const { id } = details;
+  const fields = repoFields(configuredAs, details);
+  // A repository that was deleted and made again has the old name and a new id.
+  await db
+    .updateTable('repos')
+    .set({ configured_as: '' })
+    .where('configured_as', '=', configuredAs)
+    .where('id', '!=', id)
+    .execute();
+  return db
+    .insertInto('repos')
+    .values({ id, ...fields })
+    .onConflict((conflict) => conflict.column('id').doUpdateSet(fields))
+    .returningAll()
+    .executeTakeFirstOrThrow();
+}

@@ -1,0 +1,54 @@
+import type { IssueEvent } from '@nightcrew/github';
+import { type Edit, sameName } from '@nightcrew/protocol';
+import type { Context } from '../store/store.ts';
+import { fromNow } from '../store/schema.ts';
+import { type EditRow, ENTRY } from '../features/board/edits/store.ts';
+
+/** An event on GitHub, with what the page's record adds to it. */
+export interface Act extends IssueEvent {
+  /** Who asked for it on the page. GitHub knows only the token's owner. */
+  by?: string;
+  /** A flow label that came off only to make way for another, which is no withdrawal. */
+  madeWay?: boolean;
+}
+
+type Cause = Pick<EditRow, 'edit' | 'actor' | 'at' | 'state' | 'after_event'>;
+
+/** How long after a write its event may first show. */
+const EVENT_LAG_MS = 2 * 60_000;
+/** More than clocks differ by, or a write's turn takes to come. */
+const LATE_MS = 30_000;
+
+export async function withPageActors({ db, account }: Context, key: string, events: IssueEvent[]): Promise<Act[]> {
+  if (events.length === 0) return events;
+  const causes = await db
+    .selectFrom('edits')
+    .selectAll()
+    .where(ENTRY, '=', key.toLowerCase())
+    .where('after_event', 'is not', null)
+    .where(({ or, eb }) => or([eb('settled_at', 'is', null), eb('settled_at', '>', fromNow(-EVENT_LAG_MS))]))
+    .orderBy('id')
+    .execute();
+  return attribute(events, causes, account.login);
+}
+
+export function attribute(events: IssueEvent[], causes: Cause[], ourLogin: string): Act[] {
+  return events.map((event) => {
+    const cause = causes.findLast(({ after_event }) => event.id > (after_event ?? 0));
+    if (!cause || !sameName(event.actor ?? '', ourLogin) || !explains(cause.edit, event)) return event;
+    const { edit, actor, state, at } = cause;
+    const replaced = edit.kind === 'flow' && edit.label !== null && event.kind === 'unlabeled';
+    if (replaced && state !== 'waiting') return event;
+    // A label that waited out an outage approves only what could be read when the person chose it.
+    const isLate = Date.parse(event.at) - at.getTime() > LATE_MS;
+    return { ...event, by: actor, madeWay: replaced, at: isLate ? at.toISOString() : event.at };
+  });
+}
+
+function explains(edit: Edit, { kind, label }: IssueEvent): boolean {
+  const among = (names: (string | null)[]): boolean => names.some((name) => sameName(name ?? '', label ?? '-'));
+  if (kind !== 'labeled' && kind !== 'unlabeled') return false;
+  if (edit.kind === 'labels') return among(kind === 'labeled' ? edit.add : edit.remove);
+  if (edit.kind === 'flow') return among([edit.label]) === (kind === 'labeled');
+  return edit.kind === 'create' && kind === 'labeled' && among(edit.labels);
+}

@@ -1,0 +1,84 @@
+import type { Pull } from '@nightcrew/github';
+import { type Context, transact } from '../store/store.ts';
+import { isCleanMergeOfBase } from '../git/compare.ts';
+import { applyEvents, lockItem, readItem } from '../store/items.ts';
+import { remarksOn, trustedOnly } from './discussion.ts';
+import type { Repo } from '../store/repos.ts';
+import { observePull } from './translate.ts';
+import type { Inspection, ItemEvent, Remark } from '../workflow/events.ts';
+import { stampOf } from '../workflow/review/inspection.ts';
+import { frontOf, type Item } from '../workflow/item.ts';
+import { isReviewBot } from '../workflow/review/comments.ts';
+import { gitViewOf } from './git-view.ts';
+import { readMergeFacts } from './merge-facts.ts';
+
+const NOTHING = {
+  subject: null,
+  base: null,
+  isCleanMerge: false,
+  paths: null,
+  conflicts: null,
+  checks: null,
+  remarks: null,
+  merge: null,
+};
+
+/** Looks at an item on GitHub and acts on what it finds. */
+export async function watchItem(ctx: Context, itemId: number): Promise<void> {
+  const { state, repo_id } = await readItem(ctx.db, itemId);
+  const events = await inspect(ctx, ctx.repos.get(repo_id), state);
+  if (events.length > 0) await transact(ctx, async (tx) => applyEvents(tx, await lockItem(tx, itemId), events));
+}
+
+/** Reads what the item's phase has a use for. Returns nothing while GitHub's API and its git disagree. */
+export async function inspect(ctx: Context, repo: Repo, item: Item): Promise<ItemEvent[]> {
+  const listens = item.phase === 'reviewing' || repo.config.review.reviseOnRequest;
+  const remarks = listens ? await heardOn(ctx, repo, item) : null;
+  const found = item.pull?.open ? await inspectPull(ctx, repo, item, item.pull.number) : {};
+  return found ? [{ type: 'inspected', inspection: { ...NOTHING, stamp: stampOf(item), remarks, ...found } }] : [];
+}
+
+async function heardOn(ctx: Context, repo: Repo, item: Item): Promise<Remark[]> {
+  const remarks = await remarksOn(ctx, repo, frontOf(item).number, item.pull?.open === true);
+  const isBot = ({ author }: Remark): boolean => isReviewBot(repo.config, author);
+  return [
+    ...remarks.filter(isBot),
+    ...(await trustedOnly(
+      ctx,
+      repo,
+      remarks.filter((remark) => !isBot(remark)),
+    )),
+  ];
+}
+
+/** GitHub works out whether a pull request conflicts only once it is asked, so the first answer is often none. */
+export async function readPull({ api }: Repo, number: number): Promise<Pull | null> {
+  const pull = await api.pulls.get(number);
+  return pull?.state === 'open' && pull.mergeable === null ? api.pulls.get(number) : pull;
+}
+
+async function inspectPull(ctx: Context, repo: Repo, item: Item, number: number): Promise<Partial<Inspection> | null> {
+  const pull = await readPull(repo, number);
+  if (!pull) return null;
+  const subject = observePull(pull);
+  if (pull.state !== 'open') return { subject };
+
+  const before = item.head?.sha;
+  const moved = before !== undefined && before !== pull.head;
+  const view = moved || item.phase !== 'human' ? await gitViewOf(repo, item, pull, 'recent') : undefined;
+  if (view === null) return null;
+  const seen = {
+    subject,
+    base: view?.base ?? null,
+    conflicts: pull.mergeable === null ? null : !pull.mergeable,
+    isCleanMerge: view && moved ? await isCleanMergeOfBase(repo.mirror, view.base, before, pull.head) : false,
+  };
+  if (item.phase === 'reviewing') return seen;
+  const checks = await repo.api.checks.on(pull.head);
+  if (item.phase !== 'merging' || !view) return { ...seen, checks };
+  const { paths } = view;
+  const merge = await readMergeFacts(ctx, repo, item, { pull, checks, ...view }, 'recent');
+  // It may have left the queue by being merged since it was read.
+  const latest = item.merge?.step === 'queued' && !merge.queue.queued ? await repo.api.pulls.get(number) : null;
+  return latest && latest.state !== 'open' ? { subject: observePull(latest) } : { ...seen, checks, paths, merge };
+}

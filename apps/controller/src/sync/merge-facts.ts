@@ -1,0 +1,115 @@
+import type { BranchRules, Check, Comment, Pull } from '@nightcrew/github';
+import { sameName } from '@nightcrew/protocol';
+import QuickLRU from 'quick-lru';
+import type { Context } from '../store/store.ts';
+import type { Repo } from '../store/repos.ts';
+import { isTrusted } from './trust.ts';
+import type { Item } from '../workflow/item.ts';
+import { lastVerdict } from '../workflow/review/ledger.ts';
+import { type MergeFacts, namesOf } from '../workflow/merge/rules.ts';
+import { isRequesterBot } from '../workflow/requests/requesters.ts';
+import { isReviewBot } from '../workflow/review/comments.ts';
+import type { Freshness, GitView } from './git-view.ts';
+
+export interface PullState extends GitView {
+  pull: Pull;
+  checks: Check[];
+}
+
+type BaseRules = BranchRules & { hasQueue: boolean };
+
+const RULES_LAST_MS = 60_000;
+const rulesByRepo = new WeakMap<Repo, QuickLRU<string, BaseRules>>();
+
+export async function readMergeFacts(
+  ctx: Context,
+  repo: Repo,
+  item: Item,
+  { pull, base, checks, paths, upToDate }: PullState,
+  freshness: Freshness,
+): Promise<MergeFacts> {
+  const { api } = repo;
+  const rules = await rulesFor(repo, pull, freshness);
+  const facts = {
+    head: pull.head,
+    baseBranch: pull.baseBranch,
+    draft: pull.draft,
+    conflicts: pull.mergeable === null ? null : !pull.mergeable,
+    mergeState: pull.mergeState,
+    upToDate,
+    checks,
+    requiredChecks: rules.requiredChecks,
+    baseChecks: checks.every(({ state }) => state === 'green') ? namesOf(await api.checks.on(base)) : [],
+    paths,
+    parent: await parentOf(repo, pull, base),
+    queue: rules.hasQueue ? await api.merging.queueState(pull.number) : { enabled: false, queued: false },
+    changesRequestedBy: await changesRequestedBy(ctx, repo, item, await api.pulls.reviews(pull.number)),
+  };
+  // Nothing tells an item about the labels on the issue that it was split from.
+  if (freshness === 'fresh' || item.autopilot?.inherited)
+    return { ...facts, ...(await readAuthority(ctx, repo, item, pull)) };
+  const labels = [...pull.labels, ...(item.issue?.labels ?? [])];
+  return { ...facts, open: item.issue?.open ?? true, labels, authorisedBy: item.autopilot?.by ?? null };
+}
+
+async function rulesFor(repo: Repo, { baseBranch, number }: Pull, freshness: Freshness): Promise<BaseRules> {
+  const known = rulesByRepo.get(repo) ?? new QuickLRU<string, BaseRules>({ maxSize: 100, maxAge: RULES_LAST_MS });
+  rulesByRepo.set(repo, known);
+  const remembered = freshness === 'recent' && known.get(baseBranch);
+  if (remembered) return remembered;
+  const { merging } = repo.api;
+  const rules = { ...(await merging.rulesOf(baseBranch)), hasQueue: (await merging.queueState(number)).enabled };
+  known.set(baseBranch, rules);
+  return rules;
+}
+
+/** A branch that has moved on since its pull request ended is a long-lived one, not a stack. */
+async function parentOf(repo: Repo, { baseBranch }: Pull, base: string): Promise<MergeFacts['parent']> {
+  if (baseBranch === repo.baseBranch || baseBranch === repo.row.default_branch) return null;
+  const parents = await repo.api.pulls.from(baseBranch);
+  return parents.find(({ state }) => state === 'open') ?? parents.find(({ head }) => head === base) ?? null;
+}
+
+async function changesRequestedBy(ctx: Context, repo: Repo, { ledger }: Item, reviews: Comment[]): Promise<string[]> {
+  const latest = new Map(
+    reviews.filter(({ verdict }) => verdict !== 'COMMENTED').map((review) => [review.author, review]),
+  );
+  const round = lastVerdict(ledger);
+  const people: string[] = [];
+  for (const [author, { verdict, commit, createdAt }] of latest) {
+    if (!author || verdict !== 'CHANGES_REQUESTED') continue;
+    // A bot may pass by a comment, which leaves its earlier request standing on GitHub. A later one is a change of mind.
+    const isLater = commit === round?.head && Date.parse(createdAt) > Date.parse(round?.pingedAt ?? '');
+    if ((isLater && isReviewBot(repo.config, author)) || (await isTrusted(ctx, repo, author))) people.push(author);
+  }
+  return people;
+}
+
+/** Asks GitHub, not our records or a cache, who added the label and what they may do. The labels are read last. */
+async function readAuthority(
+  { config, account }: Context,
+  { api, config: repo }: Repo,
+  item: Item,
+  pull: Pull,
+): Promise<Pick<MergeFacts, 'open' | 'labels' | 'authorisedBy'>> {
+  const isAutopilot = (label: string | null): boolean => sameName(label ?? '', config.labels.autopilot);
+  const on = item.autopilot?.on;
+  const added = on
+    ? (await api.issues.eventsOf(on)).findLast(({ kind, label }) => kind === 'labeled' && isAutopilot(label))
+    : undefined;
+  // A label from the page is added with our own token, and an App is nobody's collaborator.
+  const mayWrite = async (login: string): Promise<boolean> => sameName(login, account.login) || api.canWrite(login);
+  const writer =
+    added?.actor && !isRequesterBot(added.actor, { repo }) && (await mayWrite(added.actor)) ? added.actor : null;
+  const subjects = await Promise.all(
+    [...new Set([pull.number, item.issue?.number, ...(item.autopilot?.through ?? []), on])]
+      .flatMap((number) => number ?? [])
+      .map((number) => api.issues.get(number)),
+  );
+  const isStillThere = subjects.some((subject) => subject?.number === on && subject?.labels.some(isAutopilot));
+  return {
+    open: subjects.every((subject) => subject?.open),
+    labels: subjects.flatMap((subject) => subject?.labels ?? []),
+    authorisedBy: isStillThere ? writer : null,
+  };
+}

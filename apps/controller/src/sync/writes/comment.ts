@@ -1,0 +1,29 @@
+import type { Comment } from '@nightcrew/github';
+import { sameName } from '@nightcrew/protocol';
+import type { Context } from '../../store/store.ts';
+import type { ItemEvent } from '../../workflow/events.ts';
+import type { Entry } from './entry.ts';
+import { hasMarker, withMarker } from '../../workflow/marker.ts';
+
+export function isOurs({ account }: Context, comment: Pick<Comment, 'author' | 'body'>, nonce: string): boolean {
+  return sameName(comment.author ?? '', account.login) && hasMarker(comment.body, nonce);
+}
+
+export async function ensureComment(
+  ctx: Context,
+  { write, nonce, isRepeat, repo }: Entry<'comment'>,
+): Promise<ItemEvent[]> {
+  const { issues } = repo.api;
+  const earlier = isRepeat ? await issues.comments(write.number) : [];
+  const comment =
+    earlier.find((candidate) => isOurs(ctx, candidate, nonce)) ??
+    (await issues.comment(write.number, withMarker(ctx.scrub(write.body), nonce)));
+  return write.offer
+    ? [{ type: 'posted', offer: write.offer, comment: { id: comment.id, at: comment.createdAt } }]
+    : [];
+}
+
+export async function ensureClosed(_ctx: Context, { write, repo }: Entry<'close-issue'>): Promise<ItemEvent[]> {
+  if ((await repo.api.issues.get(write.number))?.open) await repo.api.issues.close(write.number);
+  return [];
+}

@@ -1,0 +1,141 @@
+import { GitHubError, type Issue } from '@nightcrew/github';
+import { sleep } from '@nightcrew/host';
+import { sameName } from '@nightcrew/protocol';
+import QuickLRU from 'quick-lru';
+import { type Context, transact } from '../../store/store.ts';
+import { json, type Row } from '../../store/schema.ts';
+import { lockItem } from '../../store/items.ts';
+import { refresh } from '../ingest.ts';
+import { lagMs } from '../../outbox/waits.ts';
+import type { ItemEvent } from '../../workflow/events.ts';
+import { flowOf } from '../../workflow/labels.ts';
+import type { Entry } from './entry.ts';
+
+class Superseded extends Error {}
+
+type Change = Row<'label_intents'>['kind'];
+
+/** The labels in GitHub's reply to our last change of each subject, and when that came. */
+const lastReplies = new QuickLRU<string, { labels: string[]; at: number }>({ maxSize: 1000 });
+const subjectOf = ({ repo, write }: Entry<'label'>): string => `${repo.id} ${write.number}`;
+
+/** Leaves one flow label on a subject, or none. */
+export async function ensureLabel(ctx: Context, entry: Entry<'label'>): Promise<ItemEvent[]> {
+  const { label: wanted } = entry.write;
+  // Reading first shows a person's newer label, which supersedes this write. After an unclear try, the events say
+  // whether it landed; an intent that they leave unused stands for nothing.
+  const issue = await readPastLag(ctx, entry);
+  if (entry.isRepeat) await dropUnusedIntents(ctx, entry, issue?.labels ?? []);
+  if (!issue) return [];
+  const { labels } = ctx.config;
+  try {
+    // Old labels come off first. Were `pending/agent` still on when the new label shows, a person who asked again at
+    // once would make no event, and then lose their label to us.
+    const isWanted = (label: string): boolean => sameName(label, wanted ?? '');
+    for (const label of issue.labels) {
+      if (flowOf(label, labels) !== null && !isWanted(label)) await change(ctx, entry, 'unlabeled', label);
+    }
+    if (wanted !== null && !issue.labels.some(isWanted) && !(await isOvertaken(ctx, entry)))
+      await change(ctx, entry, 'labeled', wanted);
+  } catch (error) {
+    if (!(error instanceof Superseded)) throw error;
+  }
+  return [];
+}
+
+/** A read that disagrees with what GitHub has only just replied may be the older of the two, so it is made again later. */
+async function readPastLag(ctx: Context, entry: Entry<'label'>): Promise<Issue | null> {
+  const read = (): Promise<Issue | null> => refresh(ctx, entry.repo, entry.write.number, entry.isRepeat);
+  const flowLabels = (labels: string[]): string =>
+    String(labels.filter((label) => flowOf(label, ctx.config.labels)).sort());
+  const last = lastReplies.get(subjectOf(entry));
+  const doubtfulForMs = last ? last.at + lagMs(ctx) - performance.now() : 0;
+  const issue = await read();
+  if (!issue || !last || doubtfulForMs <= 0 || flowLabels(issue.labels) === flowLabels(last.labels)) return issue;
+  await sleep(last.at + lagMs(ctx) - performance.now());
+  return read();
+}
+
+async function change(ctx: Context, entry: Entry<'label'>, kind: Change, label: string): Promise<void> {
+  const { repo, write } = entry;
+  let intent = 0;
+  const declare = async (): Promise<void> => {
+    intent = await declareIntent(ctx, entry, kind, label);
+  };
+  const retract = (): Promise<unknown> => ctx.db.deleteFrom('label_intents').where('id', '=', intent).execute();
+  const request =
+    kind === 'labeled'
+      ? repo.api.issues.addLabel(write.number, label, declare)
+      : repo.api.issues.removeLabel(write.number, label, declare);
+  const labels = await request.catch(async (error: unknown) => {
+    if (error instanceof GitHubError && error.kind !== 'unclear') await retract();
+    throw error;
+  });
+  if (labels === null) return void (await retract());
+  lastReplies.set(subjectOf(entry), { labels, at: performance.now() });
+  await trackOwnChange(ctx, entry, kind, label);
+}
+
+function declareIntent(
+  ctx: Context,
+  { id, item, repo, write }: Entry<'label'>,
+  kind: Change,
+  label: string,
+): Promise<number> {
+  return transact(ctx, async (tx) => {
+    await lockItem(tx, item.id);
+    const row = await tx.db.selectFrom('outbox').select('superseded').where('id', '=', id).executeTakeFirstOrThrow();
+    if (row.superseded) throw new Superseded();
+    const intent = await tx.db
+      .insertInto('label_intents')
+      .values({ outbox_id: id, repo_id: repo.id, number: write.number, kind, label })
+      .returning('id')
+      .executeTakeFirstOrThrow();
+    return intent.id;
+  });
+}
+
+/** An issue's events can lag behind its labels, so an intent also stands when the labels show that it came true. */
+async function dropUnusedIntents({ db }: Context, entry: Entry<'label'>, labels: string[]): Promise<void> {
+  const intents = await db.selectFrom('label_intents').selectAll().where('outbox_id', '=', entry.id).execute();
+  for (const { id, kind, label } of intents) {
+    const cameTrue = labels.some((present) => sameName(present, label)) === (kind === 'labeled');
+    if (!cameTrue) await db.deleteFrom('label_intents').where('id', '=', id).execute();
+  }
+}
+
+/** Keeps our own change from looking like drift, which would cost the next write two more requests. */
+async function trackOwnChange(
+  ctx: Context,
+  { item, repo, write }: Entry<'label'>,
+  kind: Change,
+  label: string,
+): Promise<void> {
+  await transact(ctx, async (tx) => {
+    await lockItem(tx, item.id);
+    const key = { repo_id: repo.id, number: write.number };
+    const row = await tx.db
+      .selectFrom('subjects')
+      .select('labels')
+      .where((where) => where.and(key))
+      .executeTakeFirstOrThrow();
+    const others = row.labels.filter((present) => !sameName(present, label));
+    const labels = kind === 'labeled' ? [...others, label] : others;
+    await tx.db
+      .updateTable('subjects')
+      .set({ labels: json(labels) })
+      .where((where) => where.and(key))
+      .execute();
+  });
+}
+
+/** A later write of ours is about to replace this label, so adding it would spend two writes for nothing. */
+async function isOvertaken({ db }: Context, { id, item, write }: Entry<'label'>): Promise<boolean> {
+  const later = await db
+    .selectFrom('outbox')
+    .select('write')
+    .where('item_id', '=', item.id)
+    .where('id', '>', id)
+    .execute();
+  return later.some((row) => row.write.kind === 'label' && row.write.number === write.number);
+}

@@ -1,0 +1,123 @@
+import { GitHubError, type Pull } from '@nightcrew/github';
+import { addUsage, NO_USAGE } from '@nightcrew/protocol';
+import type { Context } from '../../store/store.ts';
+import { policyFor, readItem } from '../../store/items.ts';
+import { gitViewOf } from '../git-view.ts';
+import { readPull } from '../inspect.ts';
+import { readMergeFacts } from '../merge-facts.ts';
+import { observePull } from '../translate.ts';
+import type { ItemEvent, MergeOutcome } from '../../workflow/events.ts';
+import { type MergeRuling, ruleOnMerge } from '../../workflow/merge/rules.ts';
+import { evidenceOf } from '../../workflow/merge/merging.ts';
+import { ensureComment } from './comment.ts';
+import type { Entry } from './entry.ts';
+
+/** The last look before the call found a reason not to make it. Null when the reason is simply that things changed. */
+class CalledOff extends Error {
+  constructor(readonly ruling: MergeRuling | null) {
+    super('The merge was called off');
+  }
+}
+
+/** Uses a pull request's turn: merges it if every rule holds at the moment of the call, or else lets it catch up. */
+export async function ensureMerged(ctx: Context, entry: Entry<'merge'>): Promise<ItemEvent[]> {
+  const { pulls } = entry.repo.api;
+  const number = entry.item.state.pull?.number ?? 0;
+  const before = await pulls.get(number);
+  const outcome = before?.state === 'open' ? await takeTurn(ctx, entry, before) : null;
+  if (outcome && outcome.did !== 'fail') return [{ type: 'merge-tried', outcome }];
+  // A merge can land although its answer was an error, and this may be a repeat of one that did.
+  const after = before?.state === 'open' ? await pulls.get(number) : before;
+  if (after && after.state !== 'open') return [{ type: 'observed', subject: observePull(after) }];
+  if (after && !outcome) throw new GitHubError('unclear', 'GitHub does not show the merge yet');
+  return [{ type: 'merge-tried', outcome: outcome ?? { did: 'nothing', because: 'the pull request is gone' } }];
+}
+
+/** Null when it was merged. */
+async function takeTurn(ctx: Context, entry: Entry<'merge'>, pull: Pull): Promise<MergeOutcome | null> {
+  const { write, repo } = entry;
+  const { merging } = repo.api;
+  // Writes take turns, so no other merge of ours can come between this check and the call.
+  const lastLook = async (): Promise<void> => {
+    const ruling = await ruleAfresh(ctx, entry, pull.number);
+    if (ruling?.do !== 'merge') throw new CalledOff(ruling);
+  };
+  const merge = async (): Promise<MergeOutcome | null> => {
+    const queue = await merging.queueState(pull.number);
+    if (!queue.enabled)
+      return merging.merge(pull.number, write.head, repo.config.autopilot.mergeMethod, lastLook).then(() => null);
+    if (!queue.queued) await merging.enqueue(pull, write.head, lastLook);
+    return { did: 'enqueue' };
+  };
+  const catchUp = async (error: unknown): Promise<MergeOutcome> => {
+    if (!(error instanceof CalledOff)) throw error;
+    const { ruling } = error;
+    if (ruling?.do === 'update') return merging.updateBranch(pull.number, write.head).then(() => ({ did: 'update' }));
+    if (ruling?.do === 'resolve-conflict') return { did: 'find-conflict' };
+    return { did: 'nothing', because: ruling?.do === 'stop' ? ruling.reason : null };
+  };
+  return merge()
+    .catch(catchUp)
+    .catch((error: unknown) => {
+      if (error instanceof GitHubError && !error.passing) return { did: 'fail', detail: ctx.scrub(error.message) };
+      throw error;
+    });
+}
+
+async function ruleAfresh(
+  ctx: Context,
+  { item, repo, write }: Entry<'merge'>,
+  number: number,
+): Promise<MergeRuling | null> {
+  const pull = await readPull(repo, number);
+  if (pull?.state !== 'open' || pull.head !== write.head) return null;
+  const view = await gitViewOf(repo, item.state, pull, 'fresh');
+  if (!view) return null;
+  const checks = await repo.api.checks.on(pull.head);
+  const facts = await readMergeFacts(ctx, repo, item.state, { pull, checks, ...view }, 'fresh');
+  // Read last, so that a `cancel` made while GitHub was being read still counts.
+  const { state } = await readItem(ctx.db, item.id);
+  if (state.phase !== 'merging' || state.merge?.step !== 'sending') return null;
+  const now = ctx.github.now();
+  return ruleOnMerge(facts, evidenceOf(state, facts, now), policyFor(ctx, repo), now);
+}
+
+export async function ensureDequeued(_ctx: Context, { item, repo }: Entry<'dequeue'>): Promise<ItemEvent[]> {
+  const { pulls, merging } = repo.api;
+  const pull = item.state.pull && (await pulls.get(item.state.pull.number));
+  if (pull?.state !== 'open') return [];
+  if ((await merging.queueState(pull.number)).queued) await merging.dequeue(pull);
+  return [{ type: 'dequeued' }];
+}
+
+export async function ensureRetargeted(_ctx: Context, { write, repo }: Entry<'retarget'>): Promise<ItemEvent[]> {
+  await repo.api.pulls.retarget(write.number, write.baseBranch);
+  return [];
+}
+
+export async function ensureReceipt(ctx: Context, entry: Entry<'receipt'>): Promise<ItemEvent[]> {
+  const runs = await ctx.db.selectFrom('leases').select('usage').where('item_id', '=', entry.item.id).execute();
+  const { costUsd, inputTokens, cachedTokens, outputTokens } = runs
+    .map(({ usage }) => usage ?? NO_USAGE)
+    .reduce(addUsage, NO_USAGE);
+  const tokens = (inputTokens + cachedTokens + outputTokens).toLocaleString('en');
+  const cost = `- Cost: ${costUsd === null ? 'none' : `$${costUsd.toFixed(2)}`} reported, for ${tokens} tokens in ${runs.length} runs`;
+  return ensureComment(ctx, {
+    ...entry,
+    write: { kind: 'comment', number: entry.write.number, body: `${entry.write.body}\n${cost}` },
+  });
+}
+
+/** Deleting a branch closes the pull requests that are stacked on it, so they move to its base first. */
+export async function ensureBranchRetired(
+  _ctx: Context,
+  { write, repo }: Entry<'retire-branch'>,
+): Promise<ItemEvent[]> {
+  const { pulls, merging } = repo.api;
+  await repo.mirror.update();
+  // A branch that has moved since holds commits that were not merged.
+  if ((await repo.mirror.branchTip(write.branch)) !== write.head) return [];
+  for (const stacked of await pulls.into(write.branch)) await pulls.retarget(stacked.number, write.baseBranch);
+  await merging.deleteBranch(write.branch);
+  return [];
+}

@@ -1,0 +1,38 @@
+import { GitHubError, type Pull } from '@nightcrew/github';
+import type { Context } from '../../store/store.ts';
+import { observePull } from '../translate.ts';
+import type { ItemEvent } from '../../workflow/events.ts';
+import { beingPublished } from '../../workflow/requests/publishing.ts';
+import { isOurs } from './comment.ts';
+import type { Entry } from './entry.ts';
+import { withMarker } from '../../workflow/marker.ts';
+
+/** Opens the item's pull request, or adopts the one that its branch already has. */
+export async function ensurePull(
+  ctx: Context,
+  { write, nonce, isRepeat, item, repo }: Entry<'open-pull'>,
+): Promise<ItemEvent[]> {
+  const { branch } = item.state;
+  const { pulls } = repo.api;
+  // An earlier try's pull request counts even if it has been merged or closed since.
+  const existing = async (): Promise<Pull | undefined> =>
+    (await pulls.from(branch)).find((pull) => pull.state === 'open' || isOurs(ctx, pull, nonce));
+  const open = (): Promise<Pull> =>
+    pulls
+      .open({
+        branch,
+        baseBranch: repo.baseBranch,
+        title: ctx.scrub(write.title),
+        body: withMarker(ctx.scrub(write.body), nonce),
+      })
+      .catch(async (error: unknown) => {
+        const duplicate = error instanceof GitHubError && error.details.status === 422 && (await existing());
+        if (!duplicate) throw error;
+        return duplicate;
+      });
+
+  let pull = isRepeat ? await existing() : undefined;
+  if (!pull && beingPublished(item.state, write.head)) pull = await open();
+  if (!pull) return [];
+  return [{ type: 'pull-opened', head: write.head, subject: observePull(pull), adopted: !isOurs(ctx, pull, nonce) }];
+}

@@ -1,0 +1,74 @@
+import { GitError, type GitOutcome } from '@nightcrew/host';
+import { mapStrings, UserError } from '@nightcrew/protocol';
+import type { Context } from '../../store/store.ts';
+import { fetchTips, workflowChanges } from '../branch.ts';
+import { changedPaths } from '../../git/compare.ts';
+import { addedSecrets } from '../../git/secrets.ts';
+import { oversized, unpublishedFiles } from '../../git/sizes.ts';
+import { readItem } from '../../store/items.ts';
+import { commitSettings } from '../../store/held-changes.ts';
+import { discussionOf } from '../discussion.ts';
+import { refresh } from '../ingest.ts';
+import type { ItemEvent, PushRejection } from '../../workflow/events.ts';
+import { hasCommentSince, isOutdated } from '../../workflow/requests/held.ts';
+import { frontOf, type Item, type Unpublished } from '../../workflow/item.ts';
+import { beingPublished } from '../../workflow/requests/publishing.ts';
+import type { Entry } from './entry.ts';
+
+/** Puts an accepted commit on the item's branch, unless that would overwrite anything, show a secret or run new workflows. */
+export async function ensurePushed(ctx: Context, entry: Entry<'push'>): Promise<ItemEvent[]> {
+  const { head } = entry.write;
+  await refresh(ctx, entry.repo, frontOf(entry.item.state).number);
+  const { state } = await readItem(ctx.db, entry.item.id);
+  const change = beingPublished(state, head);
+  if (!change) return [];
+  const rejection = await push(ctx, entry, state, change);
+  if (rejection) return [{ type: 'push-rejected', head, rejection }];
+  const { mirror, baseBranch } = entry.repo;
+  const base = await mirror.branchTip(state.pull?.open ? state.pull.baseBranch : baseBranch);
+  return [{ type: 'pushed', head, paths: base ? await changedPaths(mirror, base, head) : [] }];
+}
+
+async function push(
+  ctx: Context,
+  { repo, write }: Entry<'push'>,
+  item: Item,
+  change: Unpublished,
+): Promise<PushRejection | null> {
+  const { head, allowed, unlessCommentedSince } = write;
+  if (unlessCommentedSince && hasCommentSince(await discussionOf(ctx, repo, item), unlessCommentedSince)) {
+    return { why: 'commented' };
+  }
+  const tips = await fetchTips(repo, item);
+  if (tips.branch && (await repo.mirror.contains(tips.branch, head))) return null;
+  if (tips.branch && !(await repo.mirror.contains(head, tips.branch))) return { why: 'moved' };
+  if (change.parkedAt && isOutdated(change, commitSettings(repo.config, tips.baseBranch))) return { why: 'outdated' };
+  const files = await unpublishedFiles(repo.mirror, head);
+  const tooLarge = oversized(files);
+  if (tooLarge.length > 0) return { why: 'too-large', files: mapStrings(tooLarge, ctx.scrub) };
+  // Before workflows, whose diff is posted.
+  const found = allowed.includes('secrets') ? [] : await addedSecrets(repo.mirror, head, files);
+  if (found.length > 0) return { why: 'secrets', found: mapStrings(found, ctx.scrub) };
+  const diff = allowed.includes('workflows') ? '' : await workflowChanges(repo, tips, head);
+  if (diff) return { why: 'workflows', diff: ctx.scrub(diff) };
+  return readPush(await repo.mirror.push(head, item.branch, destination(item, repo.row.default_branch)));
+}
+
+/** Where to push: the fork's URL, or undefined for the repository itself. */
+function destination({ pull, branch }: Item, defaultBranch: string): string | undefined {
+  const fork = pull?.open ? pull.fork : null;
+  if (fork?.cloneUrl && fork.canPush) return fork.cloneUrl;
+  if (fork)
+    throw new UserError('The pull request is from a fork. Its author must turn on "Allow edits by maintainers".');
+  if (branch !== defaultBranch) return undefined;
+  throw new UserError(`The pull request is from ${branch}, the default branch, which Nightcrew never pushes to.`);
+}
+
+/** Throws when trying again may help. That includes a push that lost a race, which the next try sees as a move. */
+function readPush({ ok, stdout, stderr }: GitOutcome): PushRejection | null {
+  if (ok) return null;
+  const detail = [stdout, stderr].join('\n').trim();
+  const lostRace = /but expected|reference already exists/.test(detail);
+  if (/\[remote rejected\]|error: 403/.test(detail) && !lostRace) return { why: 'refused', detail };
+  throw new GitError(`git push failed: ${detail}`);
+}

@@ -1,0 +1,42 @@
+import { hasGate } from '@nightcrew/protocol';
+import type { Decision } from '../decision.ts';
+import type { EventOf } from '../events.ts';
+import { isBusy, isOnAutopilot } from '../item.ts';
+import { passedCommit } from '../review/ledger.ts';
+import { admit, nextStage } from '../requests/requests.ts';
+import { startRound } from '../review/rounds.ts';
+import { roleToStart, startRole } from '../requests/roles.ts';
+
+/** The label hands the item over: work starts, or goes on from where it stands. */
+export function onAutopilot(decision: Decision, request: EventOf<'requested'>): void {
+  const { item, policy } = decision;
+  const { actor, label } = request;
+  const enabled = policy.repo.autopilot.enabled && hasGate(policy.repo);
+  if (!label || !enabled || actor.standing !== 'maintainer') {
+    const reason = enabled ? `${actor.name} has no write access` : 'autopilot.enabled is off for this repository';
+    decision.note(`The ${policy.labels.autopilot} label was ignored: ${reason}`, actor.name);
+    return;
+  }
+  if (!admit(decision, request)) return;
+  decision.note('Put it on autopilot', actor.name);
+  item.autopilot = { by: actor.name, on: label.on.number, at: label.at };
+  // A person's stop, or a change held for them, stands until they ask again.
+  if (isBusy(item) || item.stoppedWith || item.unpublished) return;
+  item.spent = {};
+  // An interrupted chain of roles goes on, or the merge would skip its later steps.
+  if (item.role?.isStep || !(item.pull?.open || item.proposal))
+    startRole(decision, roleToStart(item, policy, null), nextStage(item, policy, null));
+  else if (item.pull?.open && item.head && passedCommit(item.ledger)?.head === item.head.sha) decision.awaitMerge();
+  else startRound(decision);
+}
+
+/** Taking the label off ends the grant. Work under way goes on, and stops for a person where it usually would. */
+export function leaveAutopilotIfUnlabelled(decision: Decision): void {
+  const { item, policy } = decision;
+  if (!item.autopilot || isOnAutopilot(item, policy)) return;
+  item.autopilot = null;
+  if (item.phase !== 'merging') return;
+  decision.note('Taken off autopilot');
+  decision.stopJobs();
+  decision.rest();
+}

@@ -1,0 +1,112 @@
+import type { NeedKind, NoticeEvent } from '@nightcrew/protocol';
+import { type LastJob, needOf } from '../need.ts';
+import type { Effect } from '../effects.ts';
+import type { ItemEvent } from '../events.ts';
+import { frontOf, type Item, type Policy, subjectsOf } from '../item.ts';
+
+/** One decision about an item. */
+export interface Change {
+  before: Item;
+  after: Item;
+  events: ItemEvent[];
+  effects: Effect[];
+  policy: Policy;
+}
+
+export interface Happening {
+  event: NoticeEvent;
+  /** Completes a sentence that begins with the item's name. */
+  words: string;
+  text: string;
+  reason?: NeedKind;
+  /** The bot that it is addressed to. */
+  requester?: string | null;
+  /** Whoever is told of that event has heard this too. */
+  coveredBy?: NoticeEvent;
+}
+
+export const NEED_WORDS: Record<NeedKind, string> = {
+  design: 'has a design to approve',
+  pull: 'has a pull request to look at',
+  question: 'has a question',
+  reply: 'has an answer to read',
+  failure: 'failed',
+  disputed: 'did not pass review',
+  held: 'has a change that was not published',
+  stopped: 'was stopped',
+  other: 'needs a person',
+};
+
+/** Whether the last job's own words say why. They do not for a merge that autopilot gave up, for one. */
+export function isExplainedByJob(kind: NeedKind): boolean {
+  return kind === 'design' || kind === 'question' || kind === 'reply' || kind === 'failure';
+}
+
+/** What is worth telling someone about a decision. Does no I/O. */
+export function happeningsIn(change: Change): Happening[] {
+  const { before, after, events, policy } = change;
+  const { requester } = after;
+  const found: Happening[] = [];
+  const pull = `pull request #${after.pull?.number}`;
+  const opened = events.some(({ type }) => type === 'pull-opened');
+  if (opened) found.push({ event: 'pull-opened', words: `has a new ${pull}`, text: reportOf(before) ?? '' });
+  if (after.merges > before.merges)
+    found.push({ event: 'merged', words: `is done: ${pull} was merged`, text: '', requester });
+  else if (before.pull?.open && after.pull?.open === false && after.phase !== 'idle')
+    found.push({ event: 'closed', words: `had its ${pull} closed without being merged`, text: '', requester });
+  if (!isHandedOver(change) || isPersonsDoing(change)) return found;
+  const turn = failureIn(change) ?? needIn(change);
+  if (opened && after.resting) turn.coveredBy = 'pull-opened';
+  // The label says whose turn it is: a held change, for one, is never a requester's.
+  if (frontOf(after).shown === policy.labels.requester) turn.requester = requester;
+  return [...found, turn];
+}
+
+/** It has become a person's turn, or already was and there is now something more for them to read. */
+function isHandedOver({ before, after, effects }: Change): boolean {
+  return after.phase === 'human' && (before.phase !== 'human' || lastPosted(effects) !== undefined);
+}
+
+/** Whoever stops, closes or reopens something, or takes it off autopilot, knows that it is now theirs. */
+function isPersonsDoing({ before, after, events }: Change): boolean {
+  const openedOrClosed = subjectsOf(before).some((was) =>
+    subjectsOf(after).some(({ number, open }) => number === was.number && open !== was.open),
+  );
+  const leftAutopilot = before.phase === 'merging' && after.autopilot === null;
+  return openedOrClosed || leftAutopilot || events.some(({ type }) => type === 'stopped' || type === 'withdrawn');
+}
+
+function failureIn({ events }: Change): Happening | undefined {
+  const failed = events.find((event) => event.type === 'job-failed');
+  if (!failed) return undefined;
+  const text = [failed.failure.message, failed.failure.output].filter(Boolean).join('\n\n');
+  return { event: 'failed', words: `failed in its ${failed.stage} job`, text };
+}
+
+function needIn(change: Change): Happening {
+  const { before, after, effects, policy } = change;
+  const { kind, detail } = needOf(after, lastJobIn(change), policy);
+  const report = after.resting ? reportOf(before) : undefined;
+  const text = report ?? (isExplainedByJob(kind) ? detail : lastPosted(effects)) ?? '';
+  return { event: 'needs-person', words: NEED_WORDS[kind], reason: kind, text };
+}
+
+function lastJobIn({ before, events }: Change): LastJob | null {
+  const finished = events.find((event) => event.type === 'job-finished');
+  if (finished)
+    return { stage: finished.stage, state: 'done', ending: finished.result.outcome, words: finished.result.body };
+  const stage = before.phase === 'reviewing' ? 'review' : before.stage;
+  return stage && { stage, state: 'done', ending: null, words: null };
+}
+
+/** What the agent said of the change that was being published. */
+function reportOf({ unpublished }: Item): string | undefined {
+  return unpublished?.result.body;
+}
+
+/** The last thing that the decision says on GitHub, with its footer as plain text. */
+function lastPosted(effects: Effect[]): string | undefined {
+  const writes = effects.flatMap((effect) => (effect.type === 'write' ? [effect.write] : []));
+  const posts = writes.filter((write) => write.kind === 'comment' || write.kind === 'review');
+  return posts.at(-1)?.body.replace(/---\n<sub>(.*)<\/sub>$/, '$1');
+}

@@ -1,0 +1,164 @@
+import { type AgentStatus, failsSetup, type RepoConfig, sameName } from '@nightcrew/protocol';
+import type { WorkerProfile } from '../store/schema.ts';
+import type { OnlineWorker, WorkerIdentity } from '../store/presence.ts';
+
+// Which worker and agent get a job, and why none does. Nothing here does I/O.
+
+/** A worker as it last described itself, with what an administrator has changed. */
+export interface Member extends WorkerIdentity {
+  profile: WorkerProfile;
+  draining: boolean;
+}
+
+export interface Candidate extends Member, OnlineWorker {
+  freeSlots: number;
+}
+
+export interface Fleet {
+  paused: boolean;
+  /** What jobs wait for while the daily cost cap is reached. */
+  capped: string | null;
+  workers: Candidate[];
+  offline: Member[];
+  /** When each account that has hit its usage limit may be used again. */
+  limits: ReadonlyMap<string, Date>;
+  /** How many jobs run for each repository, by its configured name. */
+  running: Map<string, number>;
+}
+
+/** What a job asks of a worker. */
+export interface Need {
+  repo: RepoConfig;
+  /** What GitHub calls it, which after a rename is not what the configuration does. */
+  currentName?: string;
+  /** Set when only this agent will do. */
+  agent: string | null;
+  /** No agent of these vendors will do. */
+  avoidVendors: string[];
+}
+
+/** A refusal `yields` when a fallback agent may step in. */
+export type Offer = { agent: AgentStatus } | { refusal: string; yields?: true };
+
+/** The agent with which a worker could run a job once it has a slot, or why it cannot. */
+export function offer(worker: Member, need: Need, fleet: Fleet): Offer {
+  const own = offerAlone(worker, need, fleet);
+  return 'agent' in own && leavesToOthers(worker, need, fleet)
+    ? { refusal: `fails the setup of ${need.repo.name}` }
+    : own;
+}
+
+/** Where `setup` fails everywhere, jobs run and report it. A usage limit ends, so such a worker is worth waiting for. */
+function leavesToOthers(worker: Member, need: Need, fleet: Fleet): boolean {
+  const fails = ({ profile }: Member): boolean =>
+    (profile.rehearsals ?? []).some(
+      (last) => sameName(last.repo, need.currentName ?? need.repo.name) && failsSetup(last, need.repo.setup),
+    );
+  const couldRun = (other: Member): boolean => 'agent' in offerAlone(other, need, { ...fleet, limits: new Map() });
+  return fails(worker) && fleet.workers.some((other) => !fails(other) && couldRun(other));
+}
+
+function offerAlone(worker: Member, need: Need, fleet: Fleet): Offer {
+  const refusal = unavailable(worker) ?? unsuited(worker.profile, need.repo);
+  if (refusal) return { refusal };
+  const first = firstChoice(worker, need, fleet);
+  if ('agent' in first || !mayFallBack(need, fleet)) return first;
+  const fallbacks = need.repo.fallbackAgents.map((name) => offerAgent(worker, name, need, fleet));
+  return (
+    fallbacks.find((fallback) => 'agent' in fallback) ?? { refusal: `${first.refusal}, and no fallback agent to use` }
+  );
+}
+
+/** Of the workers that can start a job now: the one with the item's worktree, else the heaviest, else the least busy. */
+export function place(need: Need, itemId: number, fleet: Fleet): { worker: Candidate; agent: AgentStatus } | null {
+  const hasWorktree = ({ worktrees }: Candidate): number => Number(worktrees.has(itemId));
+  const ranked = ableNow(need, fleet).sort(
+    ({ worker: a }, { worker: b }) =>
+      hasWorktree(b) - hasWorktree(a) || b.profile.weight - a.profile.weight || b.freeSlots - a.freeSlots,
+  );
+  return ranked[0] ?? null;
+}
+
+export function ableNow(need: Need, fleet: Fleet): { worker: Candidate; agent: AgentStatus }[] {
+  if (holdOn(need, fleet)) return [];
+  return fleet.workers.flatMap((worker) => {
+    const answer = worker.freeSlots > 0 && offer(worker, need, fleet);
+    return answer && 'agent' in answer ? [{ worker, agent: answer.agent }] : [];
+  });
+}
+
+export function whyWaiting(need: Need, fleet: Fleet): string {
+  const hold = holdOn(need, fleet);
+  if (hold) return hold;
+  if (fleet.workers.length === 0) return 'no worker is online';
+  const refusals = fleet.workers.flatMap((worker) => {
+    const answer = offer(worker, need, fleet);
+    return 'refusal' in answer ? [`${worker.name} ${answer.refusal}`] : [];
+  });
+  if (refusals.length === fleet.workers.length) return refusals.slice(0, 5).join('; ');
+  const failing = fleet.workers.filter((worker) => leavesToOthers(worker, need, fleet)).map(({ name }) => name);
+  if (failing.length === 0) return 'a free slot';
+  return `a free slot on another worker, since the setup of ${need.repo.name} fails on ${failing.slice(0, 5).join(', ')}`;
+}
+
+/** Whether an offline worker could take a job. What it last declined for may have passed. */
+export function worthWaking(worker: Member, need: Need, fleet: Fleet): boolean {
+  const awake = { ...worker, profile: { ...worker.profile, declining: null } };
+  return !holdOn(need, fleet) && 'agent' in offer(awake, need, fleet);
+}
+
+/** Why no worker at all may start the job. */
+function holdOn({ repo }: Need, fleet: Fleet): string | null {
+  if (fleet.paused) return 'the queue is paused; run "nightcrew resume"';
+  if (fleet.capped) return fleet.capped;
+  if ((fleet.running.get(repo.name) ?? 0) >= (repo.maxRunning ?? Infinity))
+    return `another job of ${repo.name} to end (maxRunning is ${repo.maxRunning})`;
+  return null;
+}
+
+function unavailable({ draining, profile }: Member): string | null {
+  if (draining) return 'is draining';
+  if (profile.declining) return `is ${profile.declining}`;
+  return profile.slots === 0 ? 'has no slots' : null;
+}
+
+/** Why a worker is never given a repository's jobs. */
+export function unsuited(profile: Pick<WorkerProfile, 'repos' | 'tags'>, repo: RepoConfig): string | null {
+  if (profile.repos && !profile.repos.some((name) => sameName(name, repo.name))) return `does not accept ${repo.name}`;
+  const missing = repo.requiredTags.find((tag) => !profile.tags.some((own) => sameName(own, tag)));
+  return missing === undefined ? null : `lacks the tag ${missing}`;
+}
+
+/** With no agent named, the first that works is used. A usage limit does not move work to another unasked. */
+function firstChoice(worker: Member, need: Need, fleet: Fleet): Offer {
+  const ready = worker.profile.agents.filter(({ problem }) => problem === null);
+  const name = need.agent ?? need.repo.agent ?? ready.find((agent) => !isAvoided(agent, need))?.name;
+  if (name !== undefined) return offerAgent(worker, name, need, fleet);
+  if (ready.length === 0) return { refusal: 'has no agent that is ready' };
+  return { refusal: `has no ready agent from a vendor other than ${need.avoidVendors.join(' or ')}` };
+}
+
+function offerAgent({ profile }: Member, name: string, need: Need, { limits }: Fleet): Offer {
+  const agent = profile.agents.find((own) => own.name === name);
+  if (!agent) return { refusal: `has no agent called ${name}` };
+  if (isAvoided(agent, need))
+    return { refusal: `cannot use ${name}: this job needs a vendor other than ${agent.vendor}`, yields: true };
+  if (agent.problem) return { refusal: `cannot use ${name}: ${agent.problem}` };
+  const until = limits.get(agent.account);
+  return until ? { refusal: `has ${name} at its usage limit until ${until.toISOString()}`, yields: true } : { agent };
+}
+
+function isAvoided({ vendor }: AgentStatus, { avoidVendors }: Need): boolean {
+  return avoidVendors.some((avoided) => sameName(avoided, vendor));
+}
+
+/** The first choice is kept for the review or at its usage limit, and no worker has it on another account, not even a busy one. */
+function mayFallBack(need: Need, fleet: Fleet): boolean {
+  if (need.agent !== null || need.repo.fallbackAgents.length === 0) return false;
+  const choices = (workers: Member[]): Offer[] =>
+    workers.filter((worker) => !unsuited(worker.profile, need.repo)).map((worker) => firstChoice(worker, need, fleet));
+  return (
+    choices([...fleet.workers, ...fleet.offline]).some((choice) => 'yields' in choice) &&
+    !choices(fleet.workers.filter((worker) => !unavailable(worker))).some((choice) => 'agent' in choice)
+  );
+}

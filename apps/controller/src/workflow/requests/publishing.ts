@@ -1,0 +1,132 @@
+import { hasGate, type Stage } from '@nightcrew/protocol';
+import type { Decision } from '../decision.ts';
+import type { EventOf } from '../events.ts';
+import { holdOf } from './held.ts';
+import { HAZARDS, type Hold, type Item, MOST_PATHS, newHead, type Unpublished, wasReadable } from '../item.ts';
+import { onObserved } from './lifecycle.ts';
+import { messages, pullRequestText } from '../messages.ts';
+import { startRound } from '../review/rounds.ts';
+import { handOn } from './roles.ts';
+import { postVerdicts } from '../review/verdicts.ts';
+
+/** How many times in a row we merge in other people's pushes before asking them to pause. */
+const MOST_BRANCH_MOVES = 3;
+
+/** The commit being published, if `head` is still that commit. Closing or stopping the item calls publishing off. */
+export function beingPublished(item: Item, head: string): Unpublished | null {
+  return item.phase === 'publishing' && item.unpublished?.head === head ? item.unpublished : null;
+}
+
+export function publish(decision: Decision, change: Pick<Unpublished, 'head' | 'stage' | 'result' | 'settings'>): void {
+  decision.item.unpublished = { ...change, parkedAt: null, shownAt: {}, heldFor: null };
+  decision.item.phase = 'publishing';
+  decision.write({ kind: 'push', head: change.head, allowed: [], unlessCommentedSince: null });
+}
+
+/** A request with no comment means "go on with what you have", and costs no agent run. */
+export function publishParked(decision: Decision, change: Unpublished, { actor, label }: EventOf<'requested'>): void {
+  const { item, policy } = decision;
+  const { head, parkedAt, shownAt } = change;
+  const hold = holdOf(change);
+  // No approval and no setting makes a file smaller.
+  if (hold === 'too-large') {
+    decision.startJob(stageToRework(item));
+    return;
+  }
+  // It may be the branch's name that GitHub refused.
+  if (hold === 'refused' && item.issue && !item.pull) item.branch = `${policy.repo.branchPrefix}${item.issue.number}`;
+  item.phase = 'publishing';
+  const allowed = HAZARDS.filter(
+    (hazard) => actor.standing === 'maintainer' && wasReadable(shownAt[hazard] ?? null, label?.at ?? null),
+  );
+  decision.write({ kind: 'push', head, allowed, unlessCommentedSince: parkedAt });
+}
+
+export function stageToRework({ pull }: Item): Stage {
+  return pull?.open ? 'revise' : 'build';
+}
+
+export function onPushed(decision: Decision, { head, paths }: EventOf<'pushed'>): void {
+  const { item } = decision;
+  decision.note(`Pushed ${head.slice(0, 7)} to ${item.branch}`);
+  if (item.pull?.fork) item.pull.fork.approvedHead = head;
+  if (item.pull?.open) item.head = newHead(head, true, decision.now);
+  item.paths = paths.slice(0, MOST_PATHS);
+  const change = beingPublished(item, head);
+  if (!change) return;
+  if (item.pull?.open) {
+    item.unpublished = null;
+    decision.comment(messages.pushed(change.result.body, head));
+    afterChange(decision, change);
+  } else {
+    decision.write({ kind: 'open-pull', head, ...pullRequestText(item, change.result) });
+  }
+}
+
+export function onPullOpened(decision: Decision, { head, subject, adopted }: EventOf<'pull-opened'>): void {
+  const { item } = decision;
+  decision.note(`${adopted ? 'Adopted' : 'Opened'} pull request #${subject.number}`);
+  const change = beingPublished(item, head);
+  if (item.unpublished?.head === head) item.unpublished = null;
+  onObserved(decision, { subject });
+  if (item.head?.sha === head) item.head.ours = true;
+  // Anyone can open a pull request from our branch, so an adopted one's text waits for a label like any other.
+  if (!adopted && item.pull) item.pull.approved = { title: subject.title, body: subject.body, author: subject.author };
+  if (adopted && change) decision.comment(messages.pushed(change.result.body, head));
+  if (change && item.phase === 'publishing') afterChange(decision, change);
+  else if (item.phase === 'closed' && item.pull?.open) decision.handToPerson();
+}
+
+function afterChange(decision: Decision, { result }: Unpublished): void {
+  postVerdicts(decision, result);
+  if (decision.item.role?.isStep) handOn(decision, result.body);
+  else if (hasGate(decision.policy.repo) && !decision.item.askedAgain) startRound(decision);
+  else decision.rest();
+}
+
+export function onPushRejected(decision: Decision, { head, rejection }: EventOf<'push-rejected'>): void {
+  const { item, policy } = decision;
+  const change = beingPublished(item, head);
+  if (!change) return;
+  const stage = stageToRework(item);
+  const park = (reason: string, comment: string, hold?: Hold): void => {
+    decision.note(`${head.slice(0, 7)} was not published: ${reason}`);
+    change.parkedAt = decision.now.toISOString();
+    if (hold) change.heldFor = hold;
+    decision.comment(
+      comment,
+      HAZARDS.find((hazard) => hazard === hold),
+    );
+    decision.handToPerson();
+  };
+  switch (rejection.why) {
+    case 'commented':
+      decision.startJob(stage, messages.notes.parked);
+      break;
+    case 'outdated':
+      decision.note(
+        `The settings have changed since ${head.slice(0, 7)} was made, so it is checked and committed again`,
+      );
+      decision.startJob(stage, messages.notes.settingsChanged(change.result));
+      change.onlyRecheck = true;
+      break;
+    case 'too-large':
+      park('a file is too large', messages.tooLarge(rejection.files, policy), 'too-large');
+      break;
+    case 'moved':
+      if (decision.spend('branch-move', MOST_BRANCH_MOVES)) {
+        decision.note(`${item.branch} moved during the job, so it runs again with the new commits merged in`);
+        decision.startJob(stage, messages.notes.branchMoved(change.result.body));
+      } else park('the branch kept moving', messages.branchKeepsMoving(item.branch, policy));
+      break;
+    case 'secrets':
+      park('it seems to add a secret', messages.secretsHeld(rejection.found, policy), 'secrets');
+      break;
+    case 'workflows':
+      park('it changes CI workflows', messages.workflowsHeld(change.result.body, rejection.diff, policy), 'workflows');
+      break;
+    case 'refused':
+      park('GitHub refused it', messages.publishRefused(rejection.detail, policy), 'refused');
+      break;
+  }
+}

@@ -1,0 +1,161 @@
+import { roleNamed, type Stage, sameName } from '@nightcrew/protocol';
+import { backlogMessages } from '../backlog/messages.ts';
+import type { Decision } from '../decision.ts';
+import type { Milestone } from '../effects.ts';
+import type { EventOf, Observation, RequestLabel } from '../events.ts';
+import {
+  frontOf,
+  type Item,
+  isAuthoring,
+  isBusy,
+  isFinished,
+  type Policy,
+  servesRequests,
+  stageToContinue,
+  subjectsOf,
+  wasReadable,
+} from '../item.ts';
+import { acceptLabel } from '../labels.ts';
+import { openRound } from '../review/ledger.ts';
+import { messages } from '../messages.ts';
+import { publishParked } from './publishing.ts';
+import { isRequesterBot, refusalOfBot } from './requesters.ts';
+import { reviewMessages } from '../review/messages.ts';
+import { startRound } from '../review/rounds.ts';
+import { roleToStart, startRole } from './roles.ts';
+
+const ECHO_MS = 10_000;
+
+/** Why a request does not count, or null if it does. */
+export function refusalOf(item: Item, { actor }: Pick<EventOf<'requested'>, 'actor'>): string | null {
+  if (actor.standing === 'stranger') return `${actor.name} has no write access and is not in trustedUsers`;
+  if (!frontOf(item).open) return 'it is closed; reopen it first';
+  if (item.pull?.open && item.pull.fork && actor.standing !== 'maintainer') {
+    return "a fork's pull request runs only when someone with write access asks";
+  }
+  return null;
+}
+
+/** Checks a request of any kind, and takes the text and commit that it was made on as approved. */
+export function admit(decision: Decision, request: EventOf<'requested'>): boolean {
+  const { item, policy } = decision;
+  const { actor, label, wish } = request;
+  const isBot = isRequesterBot(actor.name, policy);
+  const refusal = refusalOf(item, request) ?? (isBot ? refusalOfBot(item, request, policy) : null);
+  if (refusal) {
+    decision.note(`A request was ignored: ${refusal}`, actor.name);
+    return false;
+  }
+  if (isBot) decision.spend('answer', policy.jobs.perRequest);
+  else item.needsPerson = false;
+  if (label && wish !== 'autopilot') acceptLabel(decision, label.on.number, label.name);
+  if (label && (label.editedSince || forkMayHaveMoved(item, label))) {
+    decision.note('A request was ignored: it was edited after it was labelled', actor.name);
+    if (!isBusy(item)) decision.handToPerson(messages.editedAfterLabel(policy));
+    return false;
+  }
+  if (label) approve(item, label.on);
+  return true;
+}
+
+export function onRequested(decision: Decision, request: EventOf<'requested'>): void {
+  const { item, policy } = decision;
+  if (!admit(decision, request)) return;
+  const named = request.label?.role ?? null;
+  if (named !== null && !roleNamed(policy.repo, named)) {
+    decision.note(`A request was ignored: there is no role called ${named}`, request.actor.name);
+    decision.comment(backlogMessages.unknownRole(named, policy));
+    if (!isBusy(item)) decision.handToPerson();
+    return;
+  }
+  noteRequest(decision, request.actor.name, 'Asked for work', { kind: 'asked-for-work' });
+  // Both labels are often added together, and autopilot has then started this very job.
+  const sinceAutopilot = Date.parse(request.label?.at ?? '') - Date.parse(item.autopilot?.at ?? '');
+  const isEcho = sinceAutopilot <= ECHO_MS && !item.pull?.open && !item.proposal;
+  Object.assign(item, { stoppedWith: null, turn: null, assignee: null });
+  const changesRole = named !== null && !sameName(named, item.role?.name ?? '');
+  if (isAuthoring(item) && !(changesRole && (item.phase === 'queued' || isEcho))) {
+    // A queued job reads the discussion when it starts, so it serves this request too.
+    const isServed = isEcho || (item.phase === 'queued' && servesRequests(item.stage));
+    if (!isServed) item.askedAgain = { role: changesRole ? named : null };
+    return;
+  }
+  decision.stopJobs();
+  if (item.unpublished && named === null) publishParked(decision, item.unpublished, request);
+  else startRole(decision, roleToStart(item, policy, named), nextStage(item, policy, request.label?.at ?? null));
+}
+
+export function onReviewRequested(decision: Decision, request: EventOf<'requested'>): void {
+  const { item, policy } = decision;
+  if (!admit(decision, request)) return;
+  noteRequest(decision, request.actor.name, 'Asked for a review', { kind: 'asked-for-review' });
+  // Asking for advice lifts neither a person's stop nor a hand-over, which both keep autopilot from merging.
+  if (!request.adviceOnly) Object.assign(item, { stoppedWith: null, assignee: null });
+  // What is being written goes to review when it is done.
+  if (isAuthoring(item)) return;
+  if (!item.pull?.open && !item.proposal) decision.handToPerson(reviewMessages.nothingToReview(policy));
+  else if (item.phase !== 'reviewing') startRound(decision);
+  const round = openRound(item.ledger);
+  if (round && request.adviceOnly) round.adviceOnly = true;
+}
+
+/** Renews the item's bounds. A bot's word is not a person's, so the counts of jobs, answers and cost go on. */
+function noteRequest(decision: Decision, actor: string, words: string, milestone: Milestone): void {
+  const { item, policy } = decision;
+  const isBot = isRequesterBot(actor, policy);
+  const { job = 0, answer = 0 } = item.spent;
+  decision.note(words, actor, isBot ? undefined : milestone);
+  item.spent = isBot ? { job, answer } : {};
+}
+
+/** GitHub does not say when a branch was pushed to, so any later activity puts a head that is new to us in doubt. */
+function forkMayHaveMoved(item: Item, { on: { pull }, at }: RequestLabel): boolean {
+  if (!pull?.fork || pull.head === item.pull?.fork?.approvedHead) return false;
+  return Date.parse(pull.updatedAt) > Date.parse(at);
+}
+
+function approve(item: Item, { number, title, body, author, pull }: Observation): void {
+  const subject = subjectsOf(item).find((candidate) => candidate.number === number);
+  if (subject) subject.approved = { title, body, author };
+  if (pull && item.pull?.number === number && item.pull.fork) item.pull.fork.approvedHead = pull.head;
+}
+
+export function nextStage(item: Item, policy: Policy, askedAt: string | null): Stage {
+  if (item.pull?.open) return 'revise';
+  return policy.repo.skipDesign || wasReadable(item.proposal?.comment?.at, askedAt) ? 'build' : 'design';
+}
+
+export function takeUpRepeatedRequest(decision: Decision): void {
+  const { item, policy } = decision;
+  if (!item.askedAgain || item.phase !== 'human') return;
+  item.phase = 'working';
+  startRole(
+    decision,
+    roleToStart(item, policy, item.askedAgain.role),
+    item.askedAgain.byMessage ? stageToContinue(item) : nextStage(item, policy, null),
+    messages.notes.askedAgain,
+  );
+}
+
+/** Taking the label off again calls off a job that has not started. */
+export function onWithdrawn(decision: Decision, { actor, on }: EventOf<'withdrawn'>): void {
+  const front = frontOf(decision.item);
+  if (decision.item.phase !== 'queued' || front.number !== on) return;
+  decision.note('Withdrew the request', actor);
+  decision.stopJobs();
+  decision.effects.push({ type: 'supersede-labels', number: on });
+  if (isRequesterBot(actor, decision.policy)) decision.handToPerson();
+  else decision.escalate();
+}
+
+export function onStopped(decision: Decision, event: EventOf<'stopped'>): void {
+  const { item } = decision;
+  if (item.phase === 'idle' || isFinished(item)) return;
+  if (event.with) acceptLabel(decision, event.with.number, event.with.label);
+  if (isBusy(item)) decision.note('Stopped the work', event.actor);
+  // What they have written since counts as a comment on the held change.
+  if (item.unpublished && event.at) item.unpublished.parkedAt ??= event.at;
+  decision.stopJobs();
+  item.stoppedWith = event.with ?? { number: frontOf(item).number, label: decision.policy.labels.human };
+  decision.escalate();
+}

@@ -1,0 +1,93 @@
+import type { AgentResult } from '@nightcrew/protocol';
+import { hasGate } from '@nightcrew/protocol';
+import type { Decision } from '../decision.ts';
+import type { EventOf } from '../events.ts';
+import { isOnAutopilot, roleOf, servesRequests } from '../item.ts';
+import { openRound, passedCommit, unsettled } from '../review/ledger.ts';
+import { messages } from '../messages.ts';
+import { publish } from './publishing.ts';
+import { afterPass, giveUpRound, onReviewFinished, owesReview, startRound } from '../review/rounds.ts';
+import { noteAuthor, vendorsToSpare } from '../review/reviewers.ts';
+import { onStepFinished } from './roles.ts';
+import { onSplit } from '../backlog/splitting.ts';
+import { postVerdicts } from '../review/verdicts.ts';
+
+export function onJobStarted(decision: Decision, { stage, worker, agent, vendor }: EventOf<'job-started'>): void {
+  const { item, policy } = decision;
+  decision.note(`${stage} started on ${worker} with ${agent}`);
+  if (item.phase === 'reviewing') return;
+  item.phase = 'working';
+  // This attempt reads the discussion as it is now, so it serves any request made since the last one.
+  if (servesRequests(stage) && !item.askedAgain?.role) item.askedAgain = null;
+  // A step that only reads the code is not one of its authors.
+  if (stage === 'review' || (stage === 'design' && item.pull?.open)) return;
+  noteAuthor(item, stage, vendor);
+  if (hasGate(policy.repo) && !roleOf(item, policy)?.agent)
+    decision.effects.push({ type: 'avoid-vendors', vendors: vendorsToSpare(item, stage, policy) });
+}
+
+export function onJobFinished(decision: Decision, event: EventOf<'job-finished'>): void {
+  const { item } = decision;
+  const { stage, result, head, settings } = event;
+  if (item.phase === 'reviewing') {
+    onReviewFinished(decision, event);
+    return;
+  }
+  decision.note(`${stage} ended: ${head ? 'changed' : result.outcome === 'changed' ? 'no change' : result.outcome}`);
+  if (item.split?.step === 'proposed' && result.outcome !== 'reply') item.split = null;
+  if (head) {
+    // Answers that were waiting with an earlier, unpublished commit go out with this one.
+    const verdicts = [...(result.verdicts ?? []), ...(item.unpublished?.result.verdicts ?? [])];
+    if (settings?.check) item.checked = { head, command: settings.check };
+    publish(decision, { head, stage, result: { ...result, verdicts }, settings: settings?.digest });
+  } else if (result.outcome === 'split') onSplit(decision, result);
+  else if (item.role?.isStep && result.outcome !== 'blocked') onStepFinished(decision, result);
+  else if (result.outcome === 'proposal') propose(decision, result);
+  else endWithoutChange(decision, event);
+}
+
+function propose(decision: Decision, result: AgentResult): void {
+  const { item, policy } = decision;
+  const autopilot = isOnAutopilot(item, policy);
+  item.proposal = { body: result.body, comment: null };
+  decision.comment(messages.proposal(result.body, autopilot, policy), 'proposal');
+  postVerdicts(decision, result);
+  if ((autopilot || policy.repo.review.designs) && hasGate(policy.repo) && !item.askedAgain) startRound(decision);
+  else decision.handToPerson();
+}
+
+function endWithoutChange(decision: Decision, { stage, result }: EventOf<'job-finished'>): void {
+  const { item, policy } = decision;
+  const isDone = result.outcome === 'changed' || result.outcome === 'reply';
+  // The agent has looked at any parked commit and did not offer it again. It lives on in the next job's worktree.
+  if (isDone) item.unpublished = null;
+  const blockers = unsettled(item.ledger, item.pull?.open ? 'code' : 'design', 'blocking');
+  const disputes = blockers.length > 0 && Boolean(result.verdicts?.length) && hasGate(policy.repo);
+  decision.comment(messages.withoutChange(result, policy));
+  postVerdicts(decision, result);
+  if (!isDone || item.askedAgain) decision.handToPerson();
+  else if (disputes || owesReview(decision)) startRound(decision);
+  else if (stage === 'polish' && passedCommit(item.ledger)?.head === item.head?.sha) afterPass(decision);
+  else decision.handToPerson();
+}
+
+export function onJobFailed(decision: Decision, event: EventOf<'job-failed'>): void {
+  const { stage, failure, attempts } = event;
+  if (event.atCostCap) decision.item.needsPerson = true;
+  if (decision.item.phase === 'reviewing') {
+    const reason = event.atCostCap ? 'the item has reached its cost cap' : 'a reviewer failed';
+    giveUpRound(decision, reason, [failure.message, failure.output].filter(Boolean).join('\n'));
+    return;
+  }
+  decision.note(`${stage} failed: ${failure.message}`);
+  decision.handToPerson(messages.failed(stage, failure, attempts, decision.policy));
+}
+
+export function onPosted({ item }: Decision, { offer, comment }: EventOf<'posted'>): void {
+  const round = openRound(item.ledger);
+  if (typeof offer === 'object') {
+    if (round?.number === offer.round) round.pingedAt = comment.at;
+  } else if (offer === 'proposal') {
+    if (item.proposal) item.proposal.comment = comment;
+  } else if (item.unpublished) item.unpublished.shownAt[offer] = comment.at;
+}

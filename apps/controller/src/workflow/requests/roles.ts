@@ -1,0 +1,96 @@
+import { type AgentResult, clip, personIn, type RoleConfig, roleNamed, type Stage } from '@nightcrew/protocol';
+import { backlogMessages } from '../backlog/messages.ts';
+import type { Decision } from '../decision.ts';
+import { type Item, type Policy, roleOf } from '../item.ts';
+import { passedCommit } from '../review/ledger.ts';
+import { afterPass, owesReview, startRound } from '../review/rounds.ts';
+
+// A role that says only who does the work colours the usual stages. One that says whether it changes code, or who is
+// next, is a step: it runs once and hands on. A relay and a pipeline are both chains of steps.
+
+const OUTPUT_CHARS = 30_000;
+
+function isStep({ changesCode, next, onFail }: RoleConfig): boolean {
+  return changesCode !== undefined || next !== undefined || onFail !== undefined;
+}
+
+/** The role that a request starts: the one it names, else the step that was interrupted, else a new issue's first. */
+export function roleToStart(item: Item, { repo }: Policy, named: string | null): string | null {
+  if (named !== null) return roleNamed(repo, named);
+  if (item.role?.isStep) return roleNamed(repo, item.role.name);
+  const isNew = !item.pull && !item.proposal && item.outputs.length === 0;
+  return isNew ? roleNamed(repo, repo.firstRole) : null;
+}
+
+/** `usual` is the stage to run if the role is no step. */
+export function startRole(decision: Decision, name: string | null, usual: Stage, note: string | null = null): void {
+  const { item, policy } = decision;
+  const role = name === null ? undefined : policy.repo.roles[name];
+  item.role = name !== null && role ? { name, isStep: isStep(role) } : null;
+  decision.startJob(role && isStep(role) ? stageOf(role, item) : usual, note);
+}
+
+function stageOf({ onFail, changesCode }: RoleConfig, { pull }: Item): Stage {
+  if (onFail) return 'review';
+  if (changesCode === false) return 'design';
+  return pull?.open ? 'revise' : 'build';
+}
+
+/** Takes a step's result that holds no change to the code. */
+export function onStepFinished(decision: Decision, result: AgentResult): void {
+  const { item, policy } = decision;
+  const { outcome, body, findings } = result;
+  const report = backlogMessages.report(result);
+  decision.comment(
+    backlogMessages.fromRole(item.role?.name ?? '', report),
+    outcome === 'proposal' ? 'proposal' : undefined,
+  );
+  if (outcome === 'proposal') item.proposal = { body, comment: null };
+  const role = roleOf(item, policy);
+  // A role that was to write code and proposes instead is asking for a decision.
+  if (outcome === 'proposal' && item.stage !== 'design') decision.handToPerson();
+  else if (role?.onFail && findings?.some(({ severity }) => severity === 'blocking')) sendBack(decision, role, report);
+  else handOn(decision, report);
+}
+
+function sendBack(decision: Decision, { onFail, maxReturns }: RoleConfig, report: string): void {
+  const { item, policy } = decision;
+  const judge = keepOutput(item, report);
+  if (!decision.spend(`return ${judge}`, maxReturns))
+    decision.handToPerson(backlogMessages.tooManyReturns(judge, maxReturns, policy));
+  else startNext(decision, roleNamed(policy.repo, onFail), backlogMessages.notes.sentBack(judge));
+}
+
+/** A step has done its part. The review gate has its say once, at the end of the chain. */
+export function handOn(decision: Decision, output: string): void {
+  const { item, policy } = decision;
+  const next = roleOf(item, policy)?.next;
+  keepOutput(item, output);
+  const role = roleNamed(policy.repo, next);
+  if (role !== null) {
+    startNext(decision, role, null);
+    return;
+  }
+  item.assignee = personIn(next);
+  // What the gate asks for is done by the role that wrote the code, if that was the last, and otherwise as usual.
+  item.role = item.role && (item.stage === 'build' || item.stage === 'revise') ? { ...item.role, isStep: false } : null;
+  if (item.askedAgain || !item.pull?.open) decision.handToPerson();
+  else if (owesReview(decision)) startRound(decision);
+  else if (passedCommit(item.ledger)?.head === item.head?.sha) afterPass(decision);
+  else decision.rest();
+}
+
+function startNext(decision: Decision, name: string | null, note: string | null): void {
+  const { item } = decision;
+  const { askedAgain } = item;
+  startRole(decision, name, item.pull?.open ? 'revise' : 'build', note);
+  // The next step reads what the person wrote, but cannot stand in for a role that they named.
+  if (askedAgain?.role) item.askedAgain = askedAgain;
+}
+
+/** Keeps each role's latest output, for those that follow. Returns the role's name. */
+function keepOutput(item: Item, text: string): string {
+  const role = item.role?.name ?? '';
+  item.outputs = [...item.outputs.filter((output) => output.role !== role), { role, text: clip(text, OUTPUT_CHARS) }];
+  return role;
+}

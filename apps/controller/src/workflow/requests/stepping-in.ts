@@ -1,0 +1,57 @@
+import { accessOf } from '@nightcrew/protocol';
+import type { Decision } from '../decision.ts';
+import type { EventOf } from '../events.ts';
+import { type Item, isAuthoring, stageToContinue } from '../item.ts';
+import { openRound } from '../review/ledger.ts';
+import { roleToStart, startRole } from './roles.ts';
+
+// What follows when a person steps into the work, with a message or with their own hands.
+
+/** One more job reads it. A review or a merge makes way for that, or the work could be merged with it unread. */
+export function onMessageMissed(decision: Decision): void {
+  const { item } = decision;
+  if (isAuthoring(item)) item.askedAgain ??= { role: null, byMessage: true };
+  else if (item.phase === 'merging' || (item.phase === 'reviewing' && !openRound(item.ledger)?.adviceOnly)) {
+    decision.note('Called off the review or merge, so that a message is read first');
+    const { assignee } = item;
+    carryOn(decision);
+    // A message approves nothing, so whoever was to have the last word still has it.
+    item.assignee = assignee;
+  }
+}
+
+/** Whether an author's job is there to be held, or will be once its blockers are done. */
+export function hasJobToHold({ phase }: Item): boolean {
+  return phase === 'queued' || phase === 'working' || phase === 'blocked';
+}
+
+/** A held item always has a job that waits, so that it is neither reviewed nor merged under the person's hands. */
+export function onTakenOver(decision: Decision): void {
+  if (!hasJobToHold(decision.item)) carryOn(decision);
+}
+
+export function onHandedBack(decision: Decision, { actor, edited }: EventOf<'handed-back'>): void {
+  const { item } = decision;
+  decision.note(edited ? 'Handed back, with edits' : 'Handed back', actor, { kind: 'asked-for-work' });
+  item.spent = {};
+  const writes = item.stage !== null && accessOf(item.stage) === 'write';
+  if (hasJobToHold(item) && (writes || !edited)) return;
+  if (!edited) carryOn(decision);
+  else {
+    // A job that only reads would not even be given the edits.
+    callOff(decision);
+    decision.leaveChain();
+    decision.startJob(item.pull?.open ? 'revise' : 'build');
+  }
+}
+
+function carryOn(decision: Decision): void {
+  const { item, policy } = decision;
+  callOff(decision);
+  startRole(decision, roleToStart(item, policy, null), stageToContinue(item));
+}
+
+function callOff(decision: Decision): void {
+  decision.stopJobs();
+  Object.assign(decision.item, { spent: {}, stoppedWith: null, turn: null, assignee: null });
+}

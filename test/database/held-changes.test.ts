@@ -7,13 +7,13 @@ import { git, startLoop } from '@nightcrew/host';
 import { LIMITS, leaseRefPrefix, NO_USAGE } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { transact } from '../../apps/controller/src/store/store.ts';
-import { applyEvents, lockItem, readItem } from '../../apps/controller/src/store/items.ts';
-import { startOutbox } from '../../apps/controller/src/sync/writes/runner.ts';
 import { beginLease } from '../../apps/controller/src/runs/brief.ts';
 import { dispatch } from '../../apps/controller/src/runs/queue/dispatcher.ts';
 import { finishLease } from '../../apps/controller/src/runs/reports.ts';
+import { applyEvents, lockItem, readItem } from '../../apps/controller/src/store/items.ts';
 import { Repos } from '../../apps/controller/src/store/repos.ts';
+import { transact } from '../../apps/controller/src/store/store.ts';
+import { startOutbox } from '../../apps/controller/src/sync/writes/runner.ts';
 import { copyBlankDatabase } from '../support/embedded-template.ts';
 import { openQueue } from './suite.ts';
 

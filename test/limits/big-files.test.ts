@@ -8,11 +8,11 @@ import { git } from '@nightcrew/host';
 import { LIMITS } from '@nightcrew/protocol';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { workflowChanges } from '../../apps/controller/src/sync/branch.ts';
 import { changedPaths, isCleanMergeOfBase, isInDiff, readableDiff } from '../../apps/controller/src/git/compare.ts';
 import { Mirror } from '../../apps/controller/src/git/mirror.ts';
 import { addedSecrets } from '../../apps/controller/src/git/secrets.ts';
 import { oversized, unpublishedFiles } from '../../apps/controller/src/git/sizes.ts';
+import { workflowChanges } from '../../apps/controller/src/sync/branch.ts';
 
 const MB = 1024 * 1024;
 const REPO = 'acme/shop';

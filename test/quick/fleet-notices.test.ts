@@ -2,8 +2,8 @@ import { NO_USAGE } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
 import { readDigest } from '../../apps/controller/src/features/notify/digest.ts';
 import { dispatch } from '../../apps/controller/src/runs/queue/dispatcher.ts';
-import { extendAllLeases, lapseLeases } from '../../apps/controller/src/store/leases.ts';
 import { finishLease } from '../../apps/controller/src/runs/reports.ts';
+import { extendAllLeases, lapseLeases } from '../../apps/controller/src/store/leases.ts';
 import { openQueue } from '../database/suite.ts';
 import { copyBlankDatabase } from '../support/embedded-template.ts';
 

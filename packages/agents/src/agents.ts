@@ -8,7 +8,8 @@ import { cursor } from './drivers/cursor.ts';
 import { gemini } from './drivers/gemini.ts';
 import { opencode } from './drivers/opencode.ts';
 import { baseEnvironment, pickVariables } from './environment.ts';
-import type { Agent, Environment } from './types.ts';
+import type { Agent } from './types.ts';
+import type { Environment } from './variables.ts';
 
 const DRIVERS: Record<DriverName, Driver> = { claude, codex, opencode, gemini, cursor };
 

@@ -10,7 +10,8 @@ import { Tail } from './process/output.ts';
 import { type Progress, supervise } from './process/supervise.ts';
 import { checkResultText, TOO_LARGE } from './result.ts';
 import { pathFolders } from './sandbox/machine.ts';
-import type { Agent, AgentEnding, AgentRequest, Environment } from './types.ts';
+import type { Agent, AgentEnding, AgentRequest } from './types.ts';
+import type { Environment } from './variables.ts';
 
 /** An agent that is any command: the prompt goes to its stdin, and it writes its result to a file. */
 export function createCustomAgent(name: string, config: AgentConfig, base: Environment): Agent {

@@ -1,4 +1,4 @@
-import type { AgentRequest, Environment } from './types.ts';
+import type { Environment } from './variables.ts';
 
 /** Variables that say where tools and their stores are. */
 export const TOOL_FOLDERS = [
@@ -32,7 +32,10 @@ export function baseEnvironment(env: Environment, passEnv: readonly string[]): R
   return pickVariables(env, [...BASE, ...passEnv]);
 }
 
-export function requestEnvironment(env: Environment, request: AgentRequest): Environment {
+export function requestEnvironment(
+  env: Environment,
+  request: { env: Environment; stage: string; item: string },
+): Environment {
   return { ...env, ...request.env, NIGHTCREW_STAGE: request.stage, NIGHTCREW_ITEM: request.item };
 }
 

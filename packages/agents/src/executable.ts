@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import which from 'which';
-import type { Environment } from './types.ts';
+import type { Environment } from './variables.ts';
 
 export async function findExecutable(name: string, env: Environment): Promise<string | null> {
   const found = await which(name, { path: env.PATH || '/usr/bin:/bin', nothrow: true });

@@ -8,3 +8,4 @@ export { checkFinalMessage } from './result.ts';
 export * from './sandbox/index.ts';
 export { runShell } from './shell.ts';
 export * from './types.ts';
+export type { Environment } from './variables.ts';

@@ -9,8 +9,7 @@ import {
 import { z } from 'zod';
 import type { Inbox } from './inbox.ts';
 import type { Sandbox } from './sandbox/sandbox.ts';
-
-export type Environment = Record<string, string | undefined>;
+import type { Environment } from './variables.ts';
 
 export const conversationSchema = z.object({
   /** The CLI's own id. It becomes an argument and part of a file name, hence the narrow alphabet. */

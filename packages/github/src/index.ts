@@ -5,13 +5,10 @@ export { type Listed, RECENT_ROWS, type Summary, type Vocabulary } from './board
 export type { ProjectOutline } from './board/project.ts';
 export type { Placed, Placement } from './board/project-items.ts';
 export type { Quota } from './budget.ts';
-export type { Check } from './checks.ts';
 export { type Credential, fixedToken, isFresh, Renewable, Secrets } from './credential.ts';
 export { logInByDevice, refreshUserToken, type UserToken } from './device-flow.ts';
 export { GitHubError } from './errors.ts';
 export { GitHub, type GitHubOptions, type RepoApi } from './github.ts';
 export { codeBlock, inert, inlineCode, MAX_BODY_CHARS } from './markdown.ts';
 export type { BranchRules } from './merging.ts';
-export type { OpenIssue } from './open-issues.ts';
-export type { LineComment } from './pulls.ts';
-export type * from './shapes.ts';
+export type * from './types.ts';

@@ -2,7 +2,15 @@ import { codeBlock, inlineCode } from '@nightcrew/github/markdown';
 import { byteLength, type Redactor } from '@nightcrew/protocol';
 import { BOUNDS } from './limits.ts';
 import instructions from './prompt.md?raw';
-import type { SelectedFile } from './snapshot.ts';
+
+export interface SelectedFile {
+  path: string;
+  before: string | null;
+  after: string | null;
+  diff: string;
+  /** Of the text in the working tree, by which a later edit is noticed. */
+  hash: string;
+}
 
 /** Quotes whole files beside their diffs if that fits, or else the diffs alone. Null if neither does. */
 export function composePrompt(files: SelectedFile[], redact: Redactor): string | null {
@@ -25,3 +33,5 @@ function numbered(text: string): string {
   const lines = text.trimEnd().split('\n');
   return codeBlock(lines.map((line, at) => `${at + 1}\t${line}`).join('\n'), 'text');
 }
+
+/** A changed file, redacted. `before` is null for a new one, and `after` for a deleted one. */

@@ -3,7 +3,7 @@ import { byteLength, formatBytes, type Redactor, UsageError } from '@nightcrew/p
 import { createTwoFilesPatch, OMIT_HEADERS } from 'diff';
 import { type Change, type Checkout, listChanges, startingPoint } from './checkout.ts';
 import { BOUNDS } from './limits.ts';
-import { composePrompt } from './prompt.ts';
+import { composePrompt, type SelectedFile } from './prompt.ts';
 import { holdsSecrets, isWithin, reasonInName } from './selection.ts';
 import { digest, readBlob, readSource } from './source-file.ts';
 
@@ -12,16 +12,6 @@ export interface Scope {
   base?: string;
   /** Only these files and folders: absolute, or relative to the root. */
   files?: string[];
-}
-
-/** A changed file, redacted. `before` is null for a new one, and `after` for a deleted one. */
-export interface SelectedFile {
-  path: string;
-  before: string | null;
-  after: string | null;
-  diff: string;
-  /** Of the text in the working tree, by which a later edit is noticed. */
-  hash: string;
 }
 
 export interface LeftOut {

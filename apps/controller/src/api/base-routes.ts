@@ -1,15 +1,15 @@
 import { baseRoutes } from '@nightcrew/protocol';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { refusalOf } from './access/rules.ts';
-import type { Context } from '../store/store.ts';
 import { basesFor, readRefusals } from '../features/fleet/bases.ts';
 import { GIT_PATHS, serveGit } from '../git/backend.ts';
+import type { SyncDeps } from '../sync/deps.ts';
+import { refusalOf } from './access/rules.ts';
 import type { Identify } from './callers.ts';
 
 type Request = FastifyRequest<{ Params: { repo: string } }>;
 
 /** What a worker needs to check out a base branch with no lease. */
-export function addBaseRoutes(app: FastifyInstance, ctx: Context, identify: Identify): void {
+export function addBaseRoutes(app: FastifyInstance, ctx: SyncDeps, identify: Identify): void {
   app.get(baseRoutes.list, async (request, reply) => {
     const caller = await identify(request.raw);
     if (caller.role !== 'worker') return refuse(reply, refusalOf(caller));

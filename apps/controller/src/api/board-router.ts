@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { adminProcedure, router, viewerProcedure } from './trpc.ts';
 import { findProject } from '../features/board/lookup.ts';
 import { changeSource, checkConnection, sourceChange } from '../features/board/settings.ts';
 import { watchBoard } from '../features/board/updates.ts';
+import { adminProcedure, router, viewerProcedure } from './trpc.ts';
 
 export const boardRouter = router({
   updates: viewerProcedure.subscription(({ ctx, signal }) => watchBoard(ctx.app, signal)),

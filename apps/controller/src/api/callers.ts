@@ -1,10 +1,10 @@
 import type { IncomingMessage } from 'node:http';
 import { hashToken } from '@nightcrew/host';
+import type { Db } from '../store/schema.ts';
+import { workerWithToken } from '../store/workers.ts';
 import type { Gate } from './access/gate.ts';
 import { type Caller, type Credential, callerWith } from './access/rules.ts';
 import { sessionWithToken } from './access/sessions.ts';
-import type { Db } from '../store/schema.ts';
-import { workerWithToken } from '../store/workers.ts';
 
 /** Says who is calling. The token is the request's bearer token, unless a socket's first message gave one. */
 export type Identify = (request: IncomingMessage, token?: string) => Promise<Caller>;

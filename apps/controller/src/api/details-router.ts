@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { router, viewerProcedure } from './trpc.ts';
 import { readDetails } from '../features/board/details.ts';
+import { router, viewerProcedure } from './trpc.ts';
 
 const key = z.string().regex(/^[\w.-]{1,100}\/[\w.-]{1,100}#[1-9]\d{0,8}$/, 'An item is named owner/repo#N.');
 

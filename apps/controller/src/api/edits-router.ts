@@ -1,12 +1,12 @@
 import { editRequestSchema, messageOf, UserError } from '@nightcrew/protocol';
 import { z } from 'zod';
-import { adminProcedure, router, viewerProcedure } from './trpc.ts';
-import { perController } from '../store/store.ts';
-import { SharedView } from '../store/shared-view.ts';
 import { findEdit, queueEdit, recentEdits } from '../features/board/edits/store.ts';
+import { SharedView } from '../store/shared-view.ts';
+import { perController, type Store } from '../store/store.ts';
+import { adminProcedure, router, viewerProcedure } from './trpc.ts';
 
 const recentView = perController(
-  (ctx) =>
+  (ctx: Store) =>
     new SharedView({
       read: () => recentEdits(ctx.db),
       listen: (changed) => ctx.signals.follow(['edits'], changed),

@@ -1,7 +1,7 @@
 import { joinSchema, MOST_CODE_USES, MOST_SLOTS } from '@nightcrew/protocol';
 import { z } from 'zod';
-import { admitWorker } from '../features/fleet/enrolment.ts';
 import { revokeWorker, setDraining, setSlots } from '../features/fleet/admin.ts';
+import { admitWorker } from '../features/fleet/enrolment.ts';
 import { adminProcedure, router, sameProtocolProcedure } from './trpc.ts';
 
 const namedProcedure = adminProcedure.input(z.object({ name: z.string().max(300) }));

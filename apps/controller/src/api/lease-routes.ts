@@ -1,14 +1,15 @@
 import { leaseRefPrefix, UserError } from '@nightcrew/protocol';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { refusalOf } from './access/rules.ts';
-import type { Context } from '../store/store.ts';
 import { GIT_PATHS, serveGit } from '../git/backend.ts';
 import { readConversation, storeConversation } from '../runs/conversations.ts';
 import { findHeld, type Held } from '../store/leases.ts';
-import { addTakeoverRoutes } from './takeover-routes.ts';
+import type { FileStore } from '../store/store.ts';
+import type { SyncDeps } from '../sync/deps.ts';
+import { refusalOf } from './access/rules.ts';
 import { addBaseRoutes } from './base-routes.ts';
 import type { Identify } from './callers.ts';
+import { addTakeoverRoutes } from './takeover-routes.ts';
 
 const params = z.object({ lease: z.coerce.number().pipe(z.int32()) });
 const STALE = 'This lease has ended, or belongs to another worker.\n';
@@ -16,7 +17,7 @@ const STALE = 'This lease has ended, or belongs to another worker.\n';
 type Handler = (request: FastifyRequest, reply: FastifyReply) => Promise<unknown>;
 
 /** Git and conversations: what a lease needs that is too large for a message. */
-export function addLeaseRoutes(app: FastifyInstance, ctx: Context, identify: Identify): void {
+export function addLeaseRoutes(app: FastifyInstance, ctx: FileStore & SyncDeps, identify: Identify): void {
   // Bodies are streamed, never parsed.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', (_request, _body, done) => done(null));

@@ -3,9 +3,9 @@ import { type AddressInfo, createServer, type Server } from 'node:net';
 import { errorCode, startLoop } from '@nightcrew/host';
 import { messageOf, UserError } from '@nightcrew/protocol';
 import type { FastifyInstance } from 'fastify';
+import type { Store } from '../store/store.ts';
 import { isEveryInterface, tailnetListeners } from './access/address.ts';
 import type { TailnetWatch } from './access/tailnet-watch.ts';
-import type { Context } from '../store/store.ts';
 
 const LOOPBACK = '127.0.0.1';
 const FOLLOW_EVERY_MS = 5000;
@@ -16,7 +16,7 @@ export interface Listeners {
 }
 
 /** Listens on loopback, on `server.host`, and on this machine's tailnet addresses for as long as it has them. */
-export async function listen(app: FastifyInstance, { config, log }: Context, watch: TailnetWatch): Promise<Listeners> {
+export async function listen(app: FastifyInstance, { config, log }: Store, watch: TailnetWatch): Promise<Listeners> {
   const { host = LOOPBACK, port: wanted } = config.server;
   const first = isEveryInterface(host) ? host : LOOPBACK;
   await app.listen({ host: first, port: wanted }).catch((error: unknown) => explain(error, first, wanted));

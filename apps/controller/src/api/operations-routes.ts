@@ -3,15 +3,21 @@ import { hashToken } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
-import type { Identify } from './callers.ts';
-import type { Context } from '../store/store.ts';
 import { BACKUP_PATH, backUp } from '../features/operations/backup.ts';
 import { readMetrics } from '../features/operations/metrics.ts';
 import { ensureMetricsToken, METRICS_TOKEN_FILE } from '../features/operations/metrics-token.ts';
+import type { StatusDeps } from '../runs/queue/status.ts';
+import type { FileStore } from '../store/store.ts';
+import type { SyncDeps } from '../sync/deps.ts';
+import type { Identify } from './callers.ts';
 
 const backupRequest = z.object({ config: z.string().nullable() });
 
-export async function addOperationsRoutes(app: FastifyInstance, ctx: Context, identify: Identify): Promise<void> {
+export async function addOperationsRoutes(
+  app: FastifyInstance,
+  ctx: FileStore & StatusDeps & SyncDeps,
+  identify: Identify,
+): Promise<void> {
   const scraper = hashToken(`Bearer ${await ensureMetricsToken(ctx.dir)}`);
 
   app.get('/metrics', async ({ headers, raw }, reply) => {

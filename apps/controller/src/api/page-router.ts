@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { itemProcedure } from './items.ts';
-import { router, viewerProcedure } from './trpc.ts';
 import { followTranscript, readTail } from '../features/page/transcript.ts';
 import { viewsOf } from '../features/page/views.ts';
+import { itemProcedure } from './items.ts';
+import { router, viewerProcedure } from './trpc.ts';
 
 const runProcedure = itemProcedure.input(z.object({ run: z.int32() }));
 

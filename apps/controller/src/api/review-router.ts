@@ -1,8 +1,8 @@
 import { checkoutReviewSchema, requestIdSchema } from '@nightcrew/protocol';
 import { z } from 'zod';
-import { findItem } from '../store/lookup.ts';
 import { askAboutCheckout, cancelCheckout, checkoutProgress } from '../features/review/asked-checkouts.ts';
 import { askAboutPull, pullProgress } from '../features/review/asked-pulls.ts';
+import { findItem } from '../store/lookup.ts';
 import { itemInput } from './items.ts';
 import { adminProcedure, router } from './trpc.ts';
 

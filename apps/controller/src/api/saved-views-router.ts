@@ -1,7 +1,7 @@
 import { UserError } from '@nightcrew/protocol';
 import { z } from 'zod';
-import { adminProcedure, router, viewerProcedure } from './trpc.ts';
 import type { Db } from '../store/schema.ts';
+import { adminProcedure, router, viewerProcedure } from './trpc.ts';
 
 const MOST_VIEWS = 200;
 

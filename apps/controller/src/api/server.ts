@@ -9,14 +9,14 @@ import { addressToGive } from './access/address.ts';
 import { Gate } from './access/gate.ts';
 import { Invitations } from './access/invitations.ts';
 import { TailnetWatch } from './access/tailnet-watch.ts';
-import type { Context } from '../store/store.ts';
-import { addOperationsRoutes } from './operations-routes.ts';
-import { addPageRoutes } from './page-routes.ts';
 import { identifier } from './callers.ts';
 import { addLeaseRoutes } from './lease-routes.ts';
 import { listen } from './listeners.ts';
+import { addOperationsRoutes } from './operations-routes.ts';
+import { addPageRoutes } from './page-routes.ts';
 import { controllerRouter } from './router.ts';
 import { type ContextFor, type Sockets, startSockets } from './sockets.ts';
+import type { ApiDeps } from './trpc.ts';
 
 const HEALTH_PATH = '/healthz';
 
@@ -28,7 +28,7 @@ export interface Server {
   close(): Promise<void>;
 }
 
-export async function startServer(ctx: Context, adminToken: string, tailscale: Tailscale | null): Promise<Server> {
+export async function startServer(ctx: ApiDeps, adminToken: string, tailscale: Tailscale | null): Promise<Server> {
   const watch = new TailnetWatch(ctx.config.tailscale.mode === 'off' ? null : tailscale, ctx.log);
   const gate = new Gate(ctx.config, watch);
   const identify = identifier(ctx.db, gate, adminToken);

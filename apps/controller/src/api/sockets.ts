@@ -4,8 +4,8 @@ import { errorCode, startLoop } from '@nightcrew/host';
 import { formatBytes, LIMITS, messageOf, RPC_PATH } from '@nightcrew/protocol';
 import { applyWSSHandler } from '@trpc/server/adapters/ws';
 import { type WebSocket, WebSocketServer } from 'ws';
+import type { Store } from '../store/store.ts';
 import type { Caller } from './access/rules.ts';
-import type { Context } from '../store/store.ts';
 import { MOST_CALLS, OpenCalls } from './call-limit.ts';
 import { controllerRouter } from './router.ts';
 import type { RpcContext } from './trpc.ts';
@@ -38,7 +38,7 @@ interface Connection {
 }
 
 /** Serves the router over WebSocket, and drops the sockets that should not stay. */
-export function startSockets({ log, signals }: Context, contextFor: ContextFor): Sockets {
+export function startSockets({ log, signals }: Store, contextFor: ContextFor): Sockets {
   const wss = new WebSocketServer({
     noServer: true,
     path: RPC_PATH,

@@ -1,13 +1,13 @@
 import { hostname } from 'node:os';
 import { commitSchema, UserError } from '@nightcrew/protocol';
 import { z } from 'zod';
+import { discardHold, handBack, leaveTakeover } from '../features/takeover/end.ts';
+import { beginTakeover, openTakeover } from '../features/takeover/take.ts';
+import { itemName } from '../store/items.ts';
+import { findItem } from '../store/lookup.ts';
+import { takeoverWithToken } from '../store/takeovers.ts';
 import { refusalOf } from './access/rules.ts';
 import { adminProcedure, router, sameProtocolProcedure } from './trpc.ts';
-import { findItem } from '../store/lookup.ts';
-import { itemName } from '../store/items.ts';
-import { discardHold, handBack, leaveTakeover } from '../features/takeover/end.ts';
-import { takeoverWithToken } from '../store/takeovers.ts';
-import { beginTakeover, openTakeover } from '../features/takeover/take.ts';
 
 const named = z.object({ item: z.string().max(2000) });
 /** The taker makes the token, and stores it first, so that a lost reply loses no hold. */

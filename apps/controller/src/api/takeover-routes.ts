@@ -1,18 +1,18 @@
 import { createReadStream, existsSync } from 'node:fs';
 import { takeoverRefPrefix, takeoverRoutes, UserError } from '@nightcrew/protocol';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import type { Context } from '../store/store.ts';
-import { GIT_PATHS, serveGit } from '../git/backend.ts';
-import { readItem } from '../store/items.ts';
-import { conversationFile, receiveConversation } from '../runs/conversations.ts';
 import { NEXT_LEASE } from '../features/takeover/end.ts';
 import { liveTakeover, TakeoverEnded, withTakeover } from '../features/takeover/fence.ts';
+import { GIT_PATHS, serveGit } from '../git/backend.ts';
+import { conversationFile, receiveConversation } from '../runs/conversations.ts';
+import { readItem } from '../store/items.ts';
+import type { FileStore } from '../store/store.ts';
 import type { Takeover } from '../store/takeovers.ts';
 
 type Handler = (request: FastifyRequest, reply: FastifyReply) => Promise<unknown>;
 
 /** Git and the conversation, as a lease has them, for whoever has a take-over's token. */
-export function addTakeoverRoutes(app: FastifyInstance, ctx: Context): void {
+export function addTakeoverRoutes(app: FastifyInstance, ctx: FileStore): void {
   function opened(handle: (takeover: Takeover, ...exchange: Parameters<Handler>) => Promise<unknown>): Handler {
     return async (request, reply) => {
       try {

@@ -1,13 +1,18 @@
 import { messageOf, protocolMismatch, UsageError, UserError } from '@nightcrew/protocol';
 import type { Peer } from '@nightcrew/tailnet';
 import { initTRPC, TRPCError } from '@trpc/server';
+import type { SettingsDeps } from '../features/board/settings.ts';
+import type { StatusDeps } from '../runs/queue/status.ts';
+import type { FileStore } from '../store/store.ts';
 import type { Invitations } from './access/invitations.ts';
 import { type Caller, refusalOf } from './access/rules.ts';
-import type { Context } from '../store/store.ts';
 import { MOST_CALLS, type OpenCalls, untilOver } from './call-limit.ts';
 
+/** What the procedures and routes need between them. */
+export type ApiDeps = FileStore & SettingsDeps & StatusDeps;
+
 export interface RpcContext {
-  app: Context;
+  app: ApiDeps;
   invitations: Invitations;
   /** The tailnet machine that the call comes from, if it comes from one. */
   peer: Peer | null;

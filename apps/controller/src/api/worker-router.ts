@@ -10,15 +10,15 @@ import {
   UserError,
 } from '@nightcrew/protocol';
 import { z } from 'zod';
-import type { Context } from '../store/store.ts';
-import type { WorkerIdentity } from '../store/presence.ts';
-import { takeHeartbeat } from '../store/workers.ts';
-import { earlierDiscussion } from '../runs/prompts/earlier-discussion.ts';
 import { beginLease } from '../runs/brief.ts';
-import { findHeld, leasesOf } from '../store/leases.ts';
-import { finishLease, storeCheckpoint, storeLog } from '../runs/reports.ts';
 import { messagesFor, noteHeard } from '../runs/messages/messages.ts';
+import { earlierDiscussion } from '../runs/prompts/earlier-discussion.ts';
+import { finishLease, storeCheckpoint, storeLog } from '../runs/reports.ts';
+import { findHeld, leasesOf } from '../store/leases.ts';
+import type { Store } from '../store/store.ts';
 import { leasesToRelease } from '../store/takeovers.ts';
+import { takeHeartbeat } from '../store/workers.ts';
+import type { WorkerIdentity } from '../workflow/placement.ts';
 import { router, workerProcedure } from './trpc.ts';
 
 /** Signals are only hints, so look again now and then regardless. */
@@ -66,7 +66,7 @@ export const workerRouter = router({
 
 /** Always the whole list, never a change to it, so a reconnecting worker has nothing to catch up on. */
 async function* watchAssignments(
-  ctx: Context,
+  ctx: Store,
   worker: WorkerIdentity,
   signal?: AbortSignal,
 ): AsyncGenerator<Assignments> {

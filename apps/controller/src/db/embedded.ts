@@ -18,7 +18,7 @@ import {
   PostgresQueryCompiler,
   type QueryResult,
 } from 'kysely';
-import type { Db } from '../store/schema.ts';
+import type { UntypedDb } from './sql.ts';
 
 // Recompiling Postgres with V8's optimiser costs seconds and some 80 MB, and made our short queries no faster.
 const BASELINE_COMPILER_ONLY = ['--no-wasm-tier-up', '--no-wasm-dynamic-tiering'];
@@ -91,7 +91,7 @@ class PGliteDriver implements Driver, DatabaseConnection {
   }
 }
 
-export async function openEmbedded(dir: string): Promise<Db> {
+export async function openEmbedded(dir: string): Promise<UntypedDb> {
   // PGlite takes no lock, and two processes on one folder silently lose each other's commits.
   const lock = tryFileLock(`${dir}.lock`);
   if (!lock) throw new UserError(`The database in ${dir} is in use by another Nightcrew. Stop that one first.`);

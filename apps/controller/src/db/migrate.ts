@@ -10,7 +10,7 @@ import { sources } from './migrations/007-sources.ts';
 import { savedViews } from './migrations/008-saved-views.ts';
 import { steering } from './migrations/009-steering.ts';
 import { bookkeeping } from './migrations/010-bookkeeping.ts';
-import type { Db } from '../store/schema.ts';
+import type { UntypedDb } from './sql.ts';
 
 /** In order; a migration's number is its place here. A released one is never edited. Keep them valid on Postgres 15. */
 export const MIGRATIONS: readonly string[] = [
@@ -27,11 +27,11 @@ export const MIGRATIONS: readonly string[] = [
 ];
 
 /** Brings the schema up to date, all or nothing. */
-export function migrate(db: Db, migrations: readonly string[] = MIGRATIONS): Promise<void> {
+export function migrate(db: UntypedDb, migrations: readonly string[] = MIGRATIONS): Promise<void> {
   return db.transaction().execute((trx) => migrateWithin(trx, migrations));
 }
 
-export async function migrateWithin(trx: Db, migrations: readonly string[]): Promise<void> {
+export async function migrateWithin(trx: UntypedDb, migrations: readonly string[]): Promise<void> {
   await sql`create table if not exists migrations (number integer primary key)`.execute(trx);
   const applied = await schemaNumber(trx);
   if (applied > migrations.length) {
@@ -45,7 +45,7 @@ export async function migrateWithin(trx: Db, migrations: readonly string[]): Pro
 }
 
 /** How many migrations the database has had. */
-export async function schemaNumber(db: Db): Promise<number> {
+export async function schemaNumber(db: UntypedDb): Promise<number> {
   const { rows } = await sql<{ applied: number }>`select count(*) as applied from migrations`.execute(db);
   return rows[0]?.applied ?? 0;
 }

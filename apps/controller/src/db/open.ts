@@ -2,11 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Logger } from '@nightcrew/host';
 import { sql } from 'kysely';
-import type { Db } from '../store/schema.ts';
 import { openServer } from './server.ts';
+import type { UntypedDb } from './sql.ts';
 
 export interface Database {
-  db: Db;
+  db: UntypedDb;
   /** Periodic upkeep. Returns how long until it is due again; a `UserError` means that the controller must stop. */
   tend(): Promise<number>;
   close(): Promise<void>;

@@ -2,7 +2,7 @@ import { messageOf, UsageError, UserError } from '@nightcrew/protocol';
 import { Kysely, PostgresDialect, sql } from 'kysely';
 import postgres from 'postgres';
 import { createPool } from './pool.ts';
-import type { Db } from '../store/schema.ts';
+import type { UntypedDb } from './sql.ts';
 
 const OLDEST_VERSION = 15;
 const CONNECT_SECONDS = 10;
@@ -48,7 +48,7 @@ export async function checkDatabase(url: string): Promise<number> {
 }
 
 export interface ServerDatabase {
-  db: Db;
+  db: UntypedDb;
   /** Takes the controller's lock again, as a restart of the server drops it. Throws a `UserError` if another has it. */
   holdLock(): Promise<void>;
   close(): Promise<void>;
@@ -56,7 +56,7 @@ export interface ServerDatabase {
 
 export async function openServer(url: string): Promise<ServerDatabase> {
   await checkDatabase(url);
-  const openPool = (size: number): Db =>
+  const openPool = (size: number): UntypedDb =>
     new Kysely({ dialect: new PostgresDialect({ pool: createPool(size, (onClose) => connect(url, onClose)) }) });
   // An advisory lock belongs to a session, so it gets a connection of its own.
   const session = openPool(1);

@@ -1,5 +1,5 @@
 import { secretKindsIn } from '@nightcrew/protocol';
-import type { AddedSecret } from '../workflow/events.ts';
+import type { AddedSecret } from './findings.ts';
 import type { Mirror } from './mirror.ts';
 import { chunksOf, linesOf, OVERLAP, PIECE } from './output.ts';
 import { bigPaths, type ChangedFile, excluding, unpublishedCommits } from './sizes.ts';

@@ -1,6 +1,6 @@
 import { git } from '@nightcrew/host';
 import { LIMITS } from '@nightcrew/protocol';
-import type { OversizedFile } from '../workflow/events.ts';
+import type { OversizedFile } from './findings.ts';
 import { BIG_FILE_BYTES, type Mirror } from './mirror.ts';
 
 // Git loads both versions of a file to compare them, so sizes are looked up first, and big files kept out of diffs.

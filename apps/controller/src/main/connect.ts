@@ -8,9 +8,9 @@ import {
 } from '@nightcrew/github';
 import type { Logger } from '@nightcrew/host';
 import { type Config, sameName } from '@nightcrew/protocol';
+import { saveRepo } from '../store/repos.ts';
 import type { Db } from '../store/schema.ts';
 import { readSetting, writeSetting } from '../store/settings.ts';
-import { saveRepo } from '../store/repos.ts';
 
 export interface Access {
   account: Account;

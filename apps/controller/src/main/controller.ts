@@ -1,50 +1,27 @@
-import type { GitHubOptions } from '@nightcrew/github';
-import { type Logger, type Loop, newToken, startLoop } from '@nightcrew/host';
+import { type Loop, newToken, startLoop } from '@nightcrew/host';
 import { type Config, checkReceivers, messageOf, UserError } from '@nightcrew/protocol';
-import type { Tailscale } from '@nightcrew/tailnet';
 import { startServer } from '../api/server.ts';
+import { startWebhookServer } from '../api/webhook/server.ts';
+import type { Database } from '../db/open.ts';
 import { watchMaxItems } from '../features/backlog/max-items.ts';
 import { backlogPolls } from '../features/backlog/polls.ts';
 import { startEditing } from '../features/board/edits/runner.ts';
 import { boardPolls } from '../features/board/polls.ts';
-import type { ConfigEditor } from '../features/board/settings.ts';
-import type { Context } from '../store/store.ts';
-import type { Database } from '../db/open.ts';
 import { enrolLocalWorker } from '../features/fleet/enrolment.ts';
-import { enrolWorker } from '../store/workers.ts';
 import { startDailyDigest } from '../features/notify/daily.ts';
 import { startNotifier } from '../features/notify/runner.ts';
-import { type Cleanup, openContext } from './parts.ts';
 import { startTidying } from '../features/operations/mirrors.ts';
 import { startRetention } from '../features/operations/retention.ts';
-import { startOutbox } from '../sync/writes/runner.ts';
-import { startDispatcher } from '../runs/queue/dispatcher.ts';
-import { reconfigure } from './reconfigure.ts';
-import { startPlanner } from '../store/merge-planner.ts';
 import { commentPolls } from '../runs/messages/comments.ts';
+import { startDispatcher } from '../runs/queue/dispatcher.ts';
+import { startPlanner } from '../store/merge-planner.ts';
+import type { Store } from '../store/store.ts';
+import { enrolWorker } from '../store/workers.ts';
 import { startPoller } from '../sync/poller.ts';
 import { trackWatches } from '../sync/watches.ts';
-import { startWebhookServer } from '../api/webhook/server.ts';
-
-export interface ControllerOptions {
-  /** Where the embedded database, the mirrors and the conversations are kept. */
-  dir: string;
-  config: Config;
-  /** Without it, sources cannot be changed on the page. */
-  editor?: ConfigEditor | undefined;
-  github: Pick<GitHubOptions, 'apiUrl' | 'token'>;
-  /** Without it there is no webhook route. */
-  webhookSecret?: string | undefined;
-  databaseUrl?: string | undefined;
-  /** Without it the controller knows of no tailnet. */
-  tailscale?: Tailscale | undefined;
-  /** No more than this many items are started. */
-  maxItems?: number | undefined;
-  /** Tells commands where to find it. The health check passes only after this. */
-  announce?: (address: { url: string; token: string }) => Promise<void>;
-  version: string;
-  logger: Logger;
-}
+import { startOutbox } from '../sync/writes/runner.ts';
+import { type Cleanup, type ControllerOptions, openParts } from './parts.ts';
+import { reconfigure } from './reconfigure.ts';
 
 export interface RunningController {
   url: string;
@@ -83,7 +60,7 @@ export async function startController(options: ControllerOptions): Promise<Runni
   };
 
   try {
-    const { ctx, database } = await openContext(options, halt.signal, cleanups);
+    const { ctx, database } = await openParts(options, halt.signal, cleanups);
     await ctx.sources.dropRemoved();
     const adminToken = newToken('admin');
     const server = await startServer(ctx, adminToken, options.tailscale ?? null);
@@ -127,7 +104,7 @@ export async function startController(options: ControllerOptions): Promise<Runni
   }
 }
 
-function startTending({ log }: Context, database: Database, halt: AbortController): Loop {
+function startTending({ log }: Store, database: Database, halt: AbortController): Loop {
   return startLoop(database.tend, (error) => {
     if (error instanceof UserError) halt.abort(error);
     else log.warn({ reason: messageOf(error) }, 'the database is not answering');

@@ -4,15 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Logger } from '@nightcrew/host';
 import type { Plan } from '@nightcrew/protocol';
-import type { ControllerOptions } from './controller.ts';
 import { MIGRATIONS, migrateWithin } from '../db/migrate.ts';
 import { type Database, embeddedDir, openUnmigrated } from '../db/open.ts';
-import type { WorkerProfile } from '../store/schema.ts';
-import { readSetting } from '../store/settings.ts';
-import { type Cleanup, openContext } from './parts.ts';
-import { readFleet } from '../runs/queue/fleet-view.ts';
-import type { Member } from '../workflow/placement.ts';
 import { makePlan } from '../features/backlog/plan.ts';
+import { readFleet } from '../runs/queue/fleet-view.ts';
+import { readSetting } from '../store/settings.ts';
+import type { Member, WorkerProfile } from '../workflow/placement.ts';
+import { type Cleanup, type ControllerOptions, openParts } from './parts.ts';
 
 /** The plan of a controller that is not running, were it started with `local` and every paired worker came back. */
 export async function planStopped(
@@ -26,7 +24,7 @@ export async function planStopped(
     const isFirstRun = !existsSync(options.databaseUrl ? options.dir : embeddedDir(options.dir));
     const dir = isFirstRun ? await mkdtemp(join(tmpdir(), 'nightcrew-plan-')) : options.dir;
     if (isFirstRun) cleanups.push(() => rm(dir, { recursive: true, force: true }));
-    const { ctx } = await openContext({ ...options, dir }, stopping.signal, cleanups, openUncommitted);
+    const { ctx } = await openParts({ ...options, dir }, stopping.signal, cleanups, openUncommitted);
 
     const fleet = await readFleet(ctx);
     const name = (await readSetting(ctx.db, 'localWorker')) ?? local.name;

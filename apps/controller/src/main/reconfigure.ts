@@ -1,10 +1,10 @@
 import { verifyRepository } from '@nightcrew/github';
 import { type Config, checkReceivers, type RepoConfig, sameName } from '@nightcrew/protocol';
-import type { Context } from '../store/store.ts';
+import type { BoardDeps } from '../features/board/deps.ts';
 import { saveRepo } from '../store/repos.ts';
 
 /** Puts a configuration to use, after the checks that a start would make. If one fails, it throws and none applies. */
-export async function reconfigure(ctx: Context, config: Config): Promise<void> {
+export async function reconfigure(ctx: BoardDeps, config: Config): Promise<void> {
   checkReceivers(config, process.env);
   const isChecked = ({ name, baseBranch }: RepoConfig): boolean =>
     ctx.config.repos.some((known) => sameName(known.name, name) && known.baseBranch === baseBranch);

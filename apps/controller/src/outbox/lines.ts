@@ -2,12 +2,12 @@ import { GitHubError } from '@nightcrew/github';
 import { GitError, type Loop, sleep, startLoop } from '@nightcrew/host';
 import { messageOf, UserError } from '@nightcrew/protocol';
 import { type AliasedRawBuilder, type RawBuilder, sql } from 'kysely';
-import type { Context } from '../store/store.ts';
-import { fromNow, NOW } from '../store/schema.ts';
+import { fromNow, NOW } from '../db/sql.ts';
 import { isOutage } from '../git/outage.ts';
-import { lagMs } from './waits.ts';
-import { waitingReason } from '../sync/poller.ts';
-import { backoffMs } from '../sync/schedule.ts';
+import type { Store } from '../store/store.ts';
+import { backoffMs, lagMs, waitingReason } from './waits.ts';
+
+type OutboxDeps = Pick<Store, 'config' | 'db' | 'github' | 'log' | 'scrub' | 'signals'>;
 
 /** Stored writes, each in a line that is sent in order. */
 export interface Lines<Line, Row> {
@@ -32,7 +32,7 @@ const REST_MS = 500;
 const IDLE_MS = 30_000;
 
 /** Sends what the lines hold, with none waiting for another's trouble. */
-export function startLines<Line, Row extends { tries: number }>(ctx: Context, lines: Lines<Line, Row>): Loop {
+export function startLines<Line, Row extends { tries: number }>(ctx: OutboxDeps, lines: Lines<Line, Row>): Loop {
   const sending = new Map<Line, Promise<void>>();
   const report = (error: unknown): void => ctx.log.error({ reason: messageOf(error) }, 'the outbox failed');
   const startedAt = performance.now();
@@ -78,7 +78,7 @@ export function isFinal(error: unknown, failures: number): boolean {
 
 /** An outage is waited out however long it lasts, at no more than a try a minute: giving up would drop the work. */
 export function delayAfter(
-  ctx: Context,
+  ctx: OutboxDeps,
   error: unknown,
   { tries, failures }: { tries: number; failures: number },
 ): { until: RawBuilder<Date>; reason: string; failures: number } {

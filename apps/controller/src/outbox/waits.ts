@@ -1,6 +1,21 @@
-import type { Context } from '../store/store.ts';
+import { GitHubError } from '@nightcrew/github';
+import { messageOf } from '@nightcrew/protocol';
+import type { Store } from '../store/store.ts';
 
 /** GitHub can answer a read with what was true this long ago, whatever it has told us since. */
-export function lagMs({ config }: Context): number {
+export function lagMs({ config }: Pick<Store, 'config'>): number {
   return config.github.lagSeconds * 1000;
+}
+
+/** Why something must wait for GitHub, in words. */
+export function waitingReason(error: unknown): string {
+  const retryAt = error instanceof GitHubError ? error.details.retryAt : undefined;
+  return retryAt ? `${messageOf(error)}; waiting until ${new Date(retryAt).toISOString()}` : messageOf(error);
+}
+
+const LONGEST_BACKOFF_MS = 60_000;
+
+/** The pause after a run of failures: doubling from `firstMs`, up to a minute. */
+export function backoffMs(failures: number, firstMs: number): number {
+  return Math.min(firstMs * 2 ** Math.max(0, failures - 1), Math.max(firstMs, LONGEST_BACKOFF_MS));
 }

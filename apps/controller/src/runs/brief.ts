@@ -8,36 +8,36 @@ import {
   type Stage,
   UserError,
 } from '@nightcrew/protocol';
-import type { Context } from '../store/store.ts';
-import { json } from '../store/schema.ts';
-import { fetchTips, type Tips } from '../sync/branch.ts';
+import { json } from '../db/sql.ts';
 import { isOutage } from '../git/outage.ts';
+import { backoffMs, waitingReason } from '../outbox/waits.ts';
+import { commitSettings, heldFor } from '../store/held-changes.ts';
 import { applyEvents, type ItemRow, readItem } from '../store/items.ts';
+import { isSeat } from '../store/jobs.ts';
+import { type Claimed, fenced, findHeld, type Held } from '../store/leases.ts';
+import type { Repo } from '../store/repos.ts';
+import { settleSetback } from '../store/setbacks.ts';
+import type { Store } from '../store/store.ts';
+import { readBlockers } from '../sync/blockers.ts';
+import { fetchTips, type Tips } from '../sync/branch.ts';
+import type { SyncDeps } from '../sync/deps.ts';
+import { discussionOf } from '../sync/discussion.ts';
+import { watchItem } from '../sync/inspect.ts';
+import type { CommitSettings, Remark } from '../workflow/events.ts';
+import { frontOf, type Item, roleOf, servesRequests } from '../workflow/item.ts';
+import { messages, paragraphs } from '../workflow/messages.ts';
+import { holdOf } from '../workflow/requests/held.ts';
+import type { Setback } from '../workflow/retry.ts';
+import { listensToComments } from '../workflow/review/comments.ts';
+import { openRound } from '../workflow/review/ledger.ts';
+import { checkoutBrief } from './checkout-brief.ts';
+import { conversationSource } from './conversations.ts';
+import { jobSettings } from './job-settings.ts';
+import { notePrompted, readForPrompt } from './messages/prompted.ts';
 import { composePrompt } from './prompts/compose.ts';
 import { readExhibits } from './prompts/exhibits.ts';
 import { otherWork } from './prompts/other-work.ts';
 import { readRepoRules } from './prompts/repo-rules.ts';
-import { watchItem } from '../sync/inspect.ts';
-import { notePrompted, readForPrompt } from './messages/prompted.ts';
-import { readBlockers } from '../sync/blockers.ts';
-import { discussionOf } from '../sync/discussion.ts';
-import { waitingReason } from '../sync/poller.ts';
-import type { Repo } from '../store/repos.ts';
-import { backoffMs } from '../sync/schedule.ts';
-import type { CommitSettings, Remark } from '../workflow/events.ts';
-import { holdOf } from '../workflow/requests/held.ts';
-import { frontOf, type Item, roleOf, servesRequests } from '../workflow/item.ts';
-import { openRound } from '../workflow/review/ledger.ts';
-import { messages, paragraphs } from '../workflow/messages.ts';
-import { listensToComments } from '../workflow/review/comments.ts';
-import { checkoutBrief } from './checkout-brief.ts';
-import { conversationSource } from './conversations.ts';
-import { commitSettings, heldFor } from '../store/held-changes.ts';
-import { jobSettings } from './job-settings.ts';
-import { isSeat } from '../store/jobs.ts';
-import { type Claimed, fenced, findHeld, type Held } from '../store/leases.ts';
-import type { Setback } from '../workflow/retry.ts';
-import { settleSetback } from '../store/setbacks.ts';
 
 const COMMIT_VERBS: Partial<Record<Stage, string>> = {
   build: 'Implement',
@@ -54,7 +54,7 @@ interface Prepared {
 }
 
 /** Prepares a lease from GitHub as it is now. Null when the lease is over, which includes that it cannot begin. */
-export async function beginLease(ctx: Context, claimed: Claimed): Promise<Brief | null> {
+export async function beginLease(ctx: SyncDeps, claimed: Claimed): Promise<Brief | null> {
   const held = await findHeld(ctx, claimed);
   if (!held) return null;
   if (held.lease.commits && !(await countRestart(ctx, held))) return null;
@@ -81,7 +81,7 @@ export async function beginLease(ctx: Context, claimed: Claimed): Promise<Brief 
 }
 
 /** A worker that begins a lease twice has died in between, perhaps of this very job. False once that is too often. */
-async function countRestart(ctx: Context, held: Held): Promise<boolean> {
+async function countRestart(ctx: Store, held: Held): Promise<boolean> {
   const outcome = await fenced(ctx, held, async (tx, item, job) => {
     const mayGoOn = job.hand_overs < tx.config.jobs.handOvers;
     if (mayGoOn)
@@ -96,7 +96,7 @@ async function countRestart(ctx: Context, held: Held): Promise<boolean> {
   return outcome === true;
 }
 
-async function setbackFor(ctx: Context, { job }: Held, error: unknown): Promise<Setback> {
+async function setbackFor(ctx: Store, { job }: Held, error: unknown): Promise<Setback> {
   if (!isOutage(error)) {
     const kind = error instanceof UserError ? 'hopeless' : 'failure';
     return { kind, failure: { kind: 'setup', message: ctx.scrub(messageOf(error)) } };
@@ -112,7 +112,7 @@ async function setbackFor(ctx: Context, { job }: Held, error: unknown): Promise<
   return { kind: 'postponed', reason: ctx.scrub(waitingReason(error)), delayMs };
 }
 
-async function prepareBrief(ctx: Context, held: Held): Promise<Prepared> {
+async function prepareBrief(ctx: SyncDeps, held: Held): Promise<Prepared> {
   const { job, lease } = held;
   const repo = ctx.repos.get(job.repo_id);
   const found = await readItem(ctx.db, job.item_id);
@@ -183,7 +183,7 @@ function modelFor({ job, lease }: Held, item: Item, config: RepoConfig): string 
 }
 
 /** A dependency may have been added since the item was asked for. If so, this ends the lease. */
-async function recheckBlockers(ctx: Context, held: Held, { state, number, repo_id }: ItemRow): Promise<void> {
+async function recheckBlockers(ctx: SyncDeps, held: Held, { state, number, repo_id }: ItemRow): Promise<void> {
   if (isSeat(held.job) || !state.issue || state.pull?.open) return;
   const event = await readBlockers(ctx, ctx.repos.get(repo_id), number, null, true);
   if (event.blockers.length + state.blockers.length === 0) return;
@@ -191,7 +191,7 @@ async function recheckBlockers(ctx: Context, held: Held, { state, number, repo_i
 }
 
 /** People's comments get their ids in the ledger before the prompt names them. */
-async function takeInComments(ctx: Context, held: Held, row: ItemRow, discussion: Remark[]): Promise<ItemRow> {
+async function takeInComments(ctx: Store, held: Held, row: ItemRow, discussion: Remark[]): Promise<ItemRow> {
   const { config } = ctx.repos.get(row.repo_id);
   if (!listensToComments(config)) return row;
   const remarks = discussion.filter(({ on }) => on === frontOf(row.state).number);
@@ -200,7 +200,7 @@ async function takeInComments(ctx: Context, held: Held, row: ItemRow, discussion
 }
 
 /** A review is of one commit. If the branch has moved, an inspection starts a new round, which ends this lease. */
-async function requireCommitUnderReview(ctx: Context, { id, state }: ItemRow, tips: Tips): Promise<void> {
+async function requireCommitUnderReview(ctx: SyncDeps, { id, state }: ItemRow, tips: Tips): Promise<void> {
   const head = openRound(state.ledger)?.head;
   if (!head || head === tips.branch) return;
   await watchItem(ctx, id);

@@ -5,20 +5,20 @@ import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { type Fenced, formatBytes, LIMITS, UserError } from '@nightcrew/protocol';
-import type { Context } from '../store/store.ts';
 import { readItem } from '../store/items.ts';
 import { isSeat } from '../store/jobs.ts';
 import { fenced, type Held } from '../store/leases.ts';
+import type { FileStore, Store } from '../store/store.ts';
 
 // A conversation must resume unchanged, so it is stored whole and unredacted: in a private file, served only to the
 // lease or take-over that continues it. It outlasts a merge, so that its agent can still be asked why.
 
-export function conversationFile({ dir }: Context, { item_id, agent }: { item_id: number; agent: string }): string {
+export function conversationFile({ dir }: FileStore, { item_id, agent }: { item_id: number; agent: string }): string {
   return join(dir, 'conversations', `${item_id}-${Buffer.from(agent).toString('hex').slice(0, 200)}`);
 }
 
 /** The lease that stored the conversation that this one continues. Reviewers and steps start afresh. */
-export async function conversationSource({ db }: Context, { job, lease }: Held): Promise<number | null> {
+export async function conversationSource({ db }: Store, { job, lease }: Held): Promise<number | null> {
   if (isSeat(job)) return null;
   const stored = await db
     .selectFrom('conversations')
@@ -34,11 +34,11 @@ export async function conversationSource({ db }: Context, { job, lease }: Held):
   return Math.max(stored.lease_id, stored.handed_back_for_lease);
 }
 
-export async function readConversation(ctx: Context, held: Held): Promise<ReadStream | null> {
+export async function readConversation(ctx: FileStore, held: Held): Promise<ReadStream | null> {
   return (await conversationSource(ctx, held)) === null ? null : createReadStream(conversationFile(ctx, held.lease));
 }
 
-export async function storeConversation(ctx: Context, held: Held, body: Readable): Promise<Fenced> {
+export async function storeConversation(ctx: FileStore, held: Held, body: Readable): Promise<Fenced> {
   if (isSeat(held.job)) return 'accepted';
   return receiveConversation(conversationFile(ctx, held.lease), body, (keep) =>
     fenced(ctx, held, async ({ db }) => {

@@ -1,11 +1,10 @@
-import type { Base } from '@nightcrew/protocol';
-import type { Context } from '../store/store.ts';
-import { removalHookOf } from '../features/notify/hooks.ts';
+import type { Base, Brief, RepoConfig } from '@nightcrew/protocol';
 import type { Repo } from '../store/repos.ts';
+import type { SyncDeps } from '../sync/deps.ts';
 
 /** How a repository is checked out and its commands are run: the same for a job, a spare checkout and a rehearsal. */
 export function jobSettings(
-  { account, config: { jobs } }: Pick<Context, 'account' | 'config'>,
+  { account, config: { jobs } }: Pick<SyncDeps, 'account' | 'config'>,
   { id, name, row, config }: Repo,
 ): Omit<Base, 'baseBranch' | 'commit'> {
   // The private address under which GitHub credits commits to the token's account.
@@ -20,4 +19,9 @@ export function jobSettings(
     author: config.commitAuthor ?? { name: account.name, email },
     timeoutMs: jobs.timeoutMinutes * 60_000,
   };
+}
+
+function removalHookOf({ hooks }: RepoConfig): Brief['beforeRemoval'] {
+  const command = hooks.beforeWorktreeRemoved;
+  return command ? { command, timeoutMs: hooks.timeoutSeconds * 1000 } : null;
 }

@@ -1,15 +1,15 @@
 import { Bell } from '@nightcrew/host';
 import type { LogPage } from '@nightcrew/protocol';
-import type { Context } from '../store/store.ts';
-import { isBusy } from '../workflow/item.ts';
 import { readItem } from '../store/items.ts';
+import type { Store } from '../store/store.ts';
+import { isBusy } from '../workflow/item.ts';
 
 /** With chunks at their largest, a page still fits in one message. */
 const CHUNKS_PER_PAGE = 8;
 
 /** The next page of an item's log. While a job is under way and there is nothing new, waits up to `waitMs` for more. */
 export async function logOf(
-  ctx: Context,
+  ctx: Store,
   itemId: number,
   after: number,
   waitMs: number,
@@ -27,7 +27,7 @@ export async function logOf(
   }
 }
 
-async function logPage({ db }: Context, itemId: number, after: number): Promise<LogPage> {
+async function logPage({ db }: Store, itemId: number, after: number): Promise<LogPage> {
   // Read first: once a job has ended, all of its log is already stored.
   const busy = isBusy((await readItem(db, itemId)).state);
   const rows = await db

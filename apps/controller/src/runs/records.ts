@@ -1,10 +1,10 @@
 import { addUsage, type ItemHistory, NO_USAGE, type RunRecord, UserError } from '@nightcrew/protocol';
-import type { Context } from '../store/store.ts';
-import { messageRecords } from './messages/records.ts';
-import { takeoverRecord } from '../store/takeovers.ts';
 import { type ItemRow, itemName } from '../store/items.ts';
+import type { Store } from '../store/store.ts';
+import { takeoverRecord } from '../store/takeovers.ts';
+import { messageRecords } from './messages/records.ts';
 
-export async function historyOf(ctx: Context, row: ItemRow): Promise<ItemHistory> {
+export async function historyOf(ctx: Store, row: ItemRow): Promise<ItemHistory> {
   const events = await ctx.db.selectFrom('history').selectAll().where('item_id', '=', row.id).orderBy('id').execute();
   const runs = await runsOf(ctx, row.id);
   return {
@@ -20,7 +20,7 @@ export async function historyOf(ctx: Context, row: ItemRow): Promise<ItemHistory
   };
 }
 
-async function runsOf({ db }: Context, itemId: number): Promise<RunRecord[]> {
+async function runsOf({ db }: Store, itemId: number): Promise<RunRecord[]> {
   const rows = await db
     .selectFrom('leases')
     .innerJoin('jobs', 'jobs.id', 'leases.job_id')
@@ -40,7 +40,7 @@ async function runsOf({ db }: Context, itemId: number): Promise<RunRecord[]> {
 }
 
 /** The prompt of one run, or of the latest that had one. */
-export async function promptOf(ctx: Context, row: ItemRow, run?: number | null): Promise<string> {
+export async function promptOf(ctx: Store, row: ItemRow, run?: number | null): Promise<string> {
   const lease = await ctx.db
     .selectFrom('leases')
     .select('prompt')

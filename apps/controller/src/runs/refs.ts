@@ -1,8 +1,7 @@
 import { leaseRefPrefix, takeoverRefPrefix } from '@nightcrew/protocol';
-
-import type { Context } from '../store/store.ts';
-import type { Row } from '../store/schema.ts';
 import type { Repo } from '../store/repos.ts';
+import type { Row } from '../store/schema.ts';
+import type { Store } from '../store/store.ts';
 
 // A lease's own refs are the worker's to change. What we accept from it is pinned under refs/items/, out of its reach.
 
@@ -21,7 +20,7 @@ export async function pinFromLease(repo: Repo, lease: LeaseKey, what: Pinned, co
 }
 
 /** Drops the refs of ended leases and take-overs. Pins stay, since one may be the only copy of work that was never published. */
-export async function pruneRefs({ db }: Context, repo: Repo): Promise<void> {
+export async function pruneRefs({ db }: Store, repo: Repo): Promise<void> {
   const refs = await repo.mirror.listRefs('refs/leases/');
   const leaseOf = (ref: string): number => Number(ref.split('/')[2]);
   const held = await db.selectFrom('jobs').select('lease_id').where('lease_id', 'is not', null).execute();

@@ -10,15 +10,17 @@ import {
   type Report,
 } from '@nightcrew/protocol';
 import type { z } from 'zod';
-import type { Context } from '../store/store.ts';
-import { json } from '../store/schema.ts';
-import { pinFromLease, pinOf } from './refs.ts';
+import { json } from '../db/sql.ts';
 import { applyEvents, readItem } from '../store/items.ts';
+import { endLease } from '../store/jobs.ts';
+import { type Claimed, fenced, findHeld, type Held } from '../store/leases.ts';
+import { settleSetback } from '../store/setbacks.ts';
+import type { Store } from '../store/store.ts';
+import type { SyncDeps } from '../sync/deps.ts';
+import type { Setback } from '../workflow/retry.ts';
 import { takeInLastComments } from './messages/comments.ts';
 import { missedMessages } from './messages/messages.ts';
-import { type Claimed, endLease, fenced, findHeld, type Held } from '../store/leases.ts';
-import type { Setback } from '../workflow/retry.ts';
-import { settleSetback } from '../store/setbacks.ts';
+import { pinFromLease, pinOf } from './refs.ts';
 
 // What a worker writes under a lease. All of it is fenced and safe to repeat.
 
@@ -30,7 +32,7 @@ const MOST_CHUNKS = LIMITS.logBytes / 256;
 const MOST_FAILED_REPORTS = 7;
 
 export async function storeLog(
-  ctx: Context,
+  ctx: Store,
   claimed: Claimed,
   { sequence, text }: z.infer<typeof logChunkSchema>,
 ): Promise<Fenced> {
@@ -48,7 +50,7 @@ export async function storeLog(
 }
 
 export async function storeCheckpoint(
-  ctx: Context,
+  ctx: Store,
   claimed: Claimed,
   { commit, usage }: z.infer<typeof checkpointSchema>,
 ): Promise<Fenced> {
@@ -81,7 +83,7 @@ export async function storeCheckpoint(
   return answer;
 }
 
-export async function finishLease(ctx: Context, claimed: Claimed, raw: Report): Promise<Fenced> {
+export async function finishLease(ctx: SyncDeps, claimed: Claimed, raw: Report): Promise<Fenced> {
   const held = await findHeld(ctx, claimed);
   if (!held) return (await wasReported(ctx, claimed, raw)) ? 'accepted' : 'stale';
   const report = mapStrings(raw, ctx.scrub);
@@ -94,14 +96,14 @@ export async function finishLease(ctx: Context, claimed: Claimed, raw: Report): 
   }
 }
 
-function takeSetback(ctx: Context, held: Held, report: Exclude<Report, ResultReport>): Promise<Fenced> {
+function takeSetback(ctx: Store, held: Held, report: Exclude<Report, ResultReport>): Promise<Fenced> {
   return fenced(ctx, held, async (tx, item, job) => {
     await settleSetback(tx, item, job, report, report.usage);
     return 'accepted' as const;
   });
 }
 
-async function takeResult(ctx: Context, held: Held, report: ResultReport): Promise<Fenced> {
+async function takeResult(ctx: SyncDeps, held: Held, report: ResultReport): Promise<Fenced> {
   const problem = await problemWith(ctx, held, report);
   if (problem) return refuse(ctx, held, { kind: 'failure', failure: { kind: 'bad-result', message: problem } }, report);
 
@@ -136,7 +138,7 @@ async function takeResult(ctx: Context, held: Held, report: ResultReport): Promi
 }
 
 /** Ends a lease whose report brings nothing that can be used. The worker must not think that its work is safe here. */
-function refuse(ctx: Context, held: Held, setback: Setback, { usage }: Report): Promise<Fenced> {
+function refuse(ctx: Store, held: Held, setback: Setback, { usage }: Report): Promise<Fenced> {
   return fenced(ctx, held, async (tx, item, job) => {
     await settleSetback(tx, item, job, setback, usage);
     return 'refused' as const;
@@ -144,7 +146,7 @@ function refuse(ctx: Context, held: Held, setback: Setback, { usage }: Report): 
 }
 
 /** The count is in the database so that its own outage, which passes, is not held against the report. */
-async function countFailedReport({ db }: Context, { lease }: Held): Promise<number> {
+async function countFailedReport({ db }: Store, { lease }: Held): Promise<number> {
   const { failed_reports } = await db
     .updateTable('leases')
     .set((eb) => ({ failed_reports: eb('failed_reports', '+', 1) }))
@@ -155,7 +157,7 @@ async function countFailedReport({ db }: Context, { lease }: Held): Promise<numb
 }
 
 /** Whether this very report ended the lease, and the worker is asking again because our answer was lost. */
-async function wasReported({ db, repos }: Context, { worker, lease }: Claimed, report: Report): Promise<boolean> {
+async function wasReported({ db, repos }: Store, { worker, lease }: Claimed, report: Report): Promise<boolean> {
   const row = await db
     .selectFrom('leases')
     .innerJoin('jobs', 'jobs.id', 'leases.job_id')
@@ -168,7 +170,7 @@ async function wasReported({ db, repos }: Context, { worker, lease }: Claimed, r
   return report.head === null || repos.get(row.repo_id).mirror.isUnder(pinOf(row, 'result'), report.head);
 }
 
-async function problemWith(ctx: Context, { job, lease }: Held, { result, head }: ResultReport): Promise<string | null> {
+async function problemWith(ctx: Store, { job, lease }: Held, { result, head }: ResultReport): Promise<string | null> {
   const checked = checkAgentResult(job.stage, result);
   if ('problem' in checked) return checked.problem;
   if (!lease.commits) return 'The worker reported on a job that it had not begun.';
@@ -180,7 +182,7 @@ async function problemWith(ctx: Context, { job, lease }: Held, { result, head }:
 
 /** Git, not the agent, says whether there is anything to publish. */
 async function changeToPublish(
-  ctx: Context,
+  ctx: Store,
   { job, lease }: Held,
   { head, result }: ResultReport,
 ): Promise<string | null> {

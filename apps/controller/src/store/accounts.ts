@@ -1,6 +1,7 @@
-import type { Tx } from './store.ts';
-import { type Db, fromNow, NOW } from './schema.ts';
+import { fromNow, NOW } from '../db/sql.ts';
 import { notify } from './notices.ts';
+import type { Db } from './schema.ts';
+import type { Tx } from './store.ts';
 
 /** No worker runs an agent on this account until its usage limit has reset. A pause is never shortened. */
 export async function pauseAccount(tx: Tx, account: string, ms: number): Promise<void> {

@@ -1,7 +1,5 @@
+import type { Ranks } from '../workflow/backlog/rules.ts';
 import type { Repo } from './repos.ts';
-
-/** A rank for each issue or pull request that has one, by its number. */
-export type Ranks = ReadonlyMap<number, number>;
 
 export interface RepoBacklog {
   /** Whether all that was waiting at the start has been taken in and ranked. */

@@ -1,8 +1,8 @@
 import { type AliasedRawBuilder, sql } from 'kysely';
-import type { Context } from './store.ts';
-import { anyOf } from './schema.ts';
-import { type ItemRow, itemName, policyFor } from './items.ts';
+import { anyOf } from '../db/sql.ts';
 import { type LastJob, type Need, needOf } from '../workflow/need.ts';
+import { type ItemRow, itemName, policyFor } from './items.ts';
+import type { Store } from './store.ts';
 
 export interface GitHubLink {
   number: number;
@@ -27,11 +27,7 @@ export const SINCE: AliasedRawBuilder<Date, 'since'> = sql<Date>`coalesce(
   (select at from history where item_id = items.id order by id desc limit 1), items.updated_at)`.as('since');
 
 /** `detailLength` is the most of an agent's words that a card carries. */
-export async function cardsOf(
-  ctx: Context,
-  rows: (ItemRow & { since: Date })[],
-  detailLength: number,
-): Promise<Card[]> {
+export async function cardsOf(ctx: Store, rows: (ItemRow & { since: Date })[], detailLength: number): Promise<Card[]> {
   const lastJobs = await lastJobsOf(ctx, rows, detailLength);
   return rows.map((row) => {
     const repo = ctx.repos.get(row.repo_id);
@@ -49,7 +45,7 @@ export async function cardsOf(
   });
 }
 
-async function lastJobsOf({ db }: Context, rows: ItemRow[], length: number): Promise<Map<number, LastJob>> {
+async function lastJobsOf({ db }: Store, rows: ItemRow[], length: number): Promise<Map<number, LastJob>> {
   const jobs = await db
     .selectFrom('jobs')
     .leftJoin('leases', (join) => join.onRef('leases.item_id', '=', 'jobs.item_id').onRef('job_id', '=', 'jobs.id'))

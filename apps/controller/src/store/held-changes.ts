@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Brief, RepoConfig } from '@nightcrew/protocol';
 import type { CommitSettings, Remark } from '../workflow/events.ts';
-import { hasCommentSince, holdOf, isOutdated } from '../workflow/requests/held.ts';
 import type { Item } from '../workflow/item.ts';
+import { hasCommentSince, holdOf, isOutdated } from '../workflow/requests/held.ts';
 
 /** The settings that shape a commit. They are compared by digest, since a variable may hold a secret. */
 export function commitSettings({ setup, check, env, commitAuthor }: RepoConfig, baseBranch: string): CommitSettings {

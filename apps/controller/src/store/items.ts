@@ -2,24 +2,25 @@ import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { formatItem } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import type { Context, Tx } from './store.ts';
-import { type Db, json, NOW, type Row } from './schema.ts';
-import { notifyOfChange } from './notices.ts';
-import { cancelJobs, enqueue, setAvoidedVendors, setPriority } from './jobs.ts';
-import type { Repo } from './repos.ts';
+import { json, NOW } from '../db/sql.ts';
 import { decide } from '../workflow/decide.ts';
 import type { Effect, Milestone } from '../workflow/effects.ts';
 import type { ItemEvent } from '../workflow/events.ts';
 import { newItem, type Policy, subjectsOf } from '../workflow/item.ts';
 import { priorityOf } from '../workflow/labels.ts';
+import { cancelJobs, enqueue, setAvoidedVendors, setPriority } from './jobs.ts';
+import { notifyOfChange } from './notices.ts';
+import type { Repo } from './repos.ts';
+import type { Db, Row } from './schema.ts';
+import type { Store, Tx } from './store.ts';
 
 export type ItemRow = Row<'items'>;
 
-export function policyFor({ config, presence }: Context, repo: Repo): Policy {
+export function policyFor({ config, presence }: Store, repo: Repo): Policy {
   return { repo: repo.config, labels: config.labels, jobs: config.jobs, vendorOf: (agent) => presence.vendorOf(agent) };
 }
 
-export function itemName(ctx: Context, row: Pick<ItemRow, 'repo_id' | 'number'>): string {
+export function itemName(ctx: Store, row: Pick<ItemRow, 'repo_id' | 'number'>): string {
   return formatItem(ctx.repos.get(row.repo_id).name, row.number);
 }
 

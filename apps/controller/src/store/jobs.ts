@@ -1,9 +1,9 @@
 import type { Stage } from '@nightcrew/protocol';
-import { sql } from 'kysely';
-import type { Tx } from './store.ts';
-import { json, NOW, type Row } from './schema.ts';
+import { sql, type UpdateObject } from 'kysely';
+import { json, NOW } from '../db/sql.ts';
 import type { Effect } from '../workflow/effects.ts';
-import { endLease } from './leases.ts';
+import type { Row, Tables } from './schema.ts';
+import type { Tx } from './store.ts';
 
 export type JobRow = Row<'jobs'>;
 
@@ -78,4 +78,32 @@ export async function hurryJobs(tx: Tx, itemId: number): Promise<boolean> {
     .execute();
   tx.afterCommit(() => tx.signals.emit('queue'));
   return hurried.length > 0;
+}
+
+/** Records how a job's lease ended, if it has one, and what becomes of the job. */
+export async function endLease(
+  tx: Tx,
+  job: JobRow,
+  record: UpdateObject<Tables, 'leases'>,
+  next: UpdateObject<Tables, 'jobs'>,
+): Promise<void> {
+  // A note may quote private code, and only a job that will run again needs it. Retention covers the lease's prompt.
+  const note = next.state === 'queued' ? undefined : null;
+  await tx.db
+    .updateTable('jobs')
+    .set({ ...next, note, lease_id: null, lease_until: null })
+    .where('id', '=', job.id)
+    .execute();
+  const { lease_id, worker_id } = job;
+  if (lease_id === null || worker_id === null) return;
+  await tx.db
+    .updateTable('leases')
+    .set({ ...record, ended_at: NOW })
+    .where('id', '=', lease_id)
+    .execute();
+  tx.afterCommit(() => {
+    tx.signals.emit('leases', worker_id);
+    tx.signals.emit('queue');
+    tx.signals.emit('item', job.item_id);
+  });
 }

@@ -1,11 +1,12 @@
 import { formatItem, type Lease } from '@nightcrew/protocol';
-import type { RawBuilder, UpdateObject } from 'kysely';
-import { type Context, type Tx, transact } from './store.ts';
-import { anyOf, fromNow, NOW, type Row, type Tables } from './schema.ts';
-import { noteLost } from './losses.ts';
-import type { WorkerIdentity } from './presence.ts';
+import type { RawBuilder } from 'kysely';
+import { anyOf, fromNow, NOW } from '../db/sql.ts';
+import type { WorkerIdentity } from '../workflow/placement.ts';
 import { type ItemRow, lockItem } from './items.ts';
 import type { JobRow } from './jobs.ts';
+import { noteLost } from './losses.ts';
+import type { Row } from './schema.ts';
+import { type Store, type Tx, transact } from './store.ts';
 
 /** A lease, as a worker names it. */
 export interface Claimed {
@@ -18,12 +19,12 @@ export interface Held {
   lease: Row<'leases'>;
 }
 
-export function leaseEnd({ config }: Context): RawBuilder<Date> {
+export function leaseEnd({ config }: Store): RawBuilder<Date> {
   return fromNow(config.fleet.leaseSeconds * 1000);
 }
 
 /** The job that this worker holds under this lease. A lapsed lease still counts until somebody else claims the job. */
-export async function findHeld({ db }: Context, { worker, lease }: Claimed): Promise<Held | null> {
+export async function findHeld({ db }: Store, { worker, lease }: Claimed): Promise<Held | null> {
   const job = await db
     .selectFrom('jobs')
     .selectAll()
@@ -36,7 +37,7 @@ export async function findHeld({ db }: Context, { worker, lease }: Claimed): Pro
 
 /** The fence: runs `work` with the item locked if the lease is still the job's, and otherwise changes nothing. */
 export function fenced<T>(
-  ctx: Context,
+  ctx: Store,
   { job, lease }: Held,
   work: (tx: Tx, item: ItemRow, job: JobRow) => Promise<T>,
 ): Promise<T | 'stale'> {
@@ -52,35 +53,7 @@ export function fenced<T>(
   });
 }
 
-/** Records how a job's lease ended, if it has one, and what becomes of the job. */
-export async function endLease(
-  tx: Tx,
-  job: JobRow,
-  record: UpdateObject<Tables, 'leases'>,
-  next: UpdateObject<Tables, 'jobs'>,
-): Promise<void> {
-  // A note may quote private code, and only a job that will run again needs it. Retention covers the lease's prompt.
-  const note = next.state === 'queued' ? undefined : null;
-  await tx.db
-    .updateTable('jobs')
-    .set({ ...next, note, lease_id: null, lease_until: null })
-    .where('id', '=', job.id)
-    .execute();
-  const { lease_id, worker_id } = job;
-  if (lease_id === null || worker_id === null) return;
-  await tx.db
-    .updateTable('leases')
-    .set({ ...record, ended_at: NOW })
-    .where('id', '=', lease_id)
-    .execute();
-  tx.afterCommit(() => {
-    tx.signals.emit('leases', worker_id);
-    tx.signals.emit('queue');
-    tx.signals.emit('item', job.item_id);
-  });
-}
-
-export async function renewLeases(ctx: Context, workerId: number, leases: number[]): Promise<void> {
+export async function renewLeases(ctx: Store, workerId: number, leases: number[]): Promise<void> {
   if (leases.length === 0) return;
   await ctx.db
     .updateTable('jobs')
@@ -91,7 +64,7 @@ export async function renewLeases(ctx: Context, workerId: number, leases: number
 }
 
 /** After the controller itself was away, silence says nothing about the workers: each gets a full term to speak up. */
-export async function extendAllLeases(ctx: Context): Promise<void> {
+export async function extendAllLeases(ctx: Store): Promise<void> {
   await ctx.db
     .updateTable('jobs')
     .set({ state: 'running', lease_until: leaseEnd(ctx) })
@@ -100,7 +73,7 @@ export async function extendAllLeases(ctx: Context): Promise<void> {
 }
 
 /** Offers the jobs of silent workers to others. The lease stays on the job, for a holder that returns in time. */
-export async function lapseLeases(ctx: Context): Promise<void> {
+export async function lapseLeases(ctx: Store): Promise<void> {
   const lapsed = await ctx.db
     .updateTable('jobs')
     .set({ state: 'queued' })
@@ -112,7 +85,7 @@ export async function lapseLeases(ctx: Context): Promise<void> {
   for (const { worker_id } of lapsed) if (worker_id !== null) await noteLost(ctx, worker_id);
 }
 
-export async function leasesOf({ db, repos }: Context, workerId: number): Promise<Lease[]> {
+export async function leasesOf({ db, repos }: Store, workerId: number): Promise<Lease[]> {
   const rows = await db
     .selectFrom('jobs')
     .innerJoin('leases', 'leases.id', 'jobs.lease_id')

@@ -1,8 +1,8 @@
-import { type Context, transact } from './store.ts';
 import { notify } from './notices.ts';
+import { type Store, transact } from './store.ts';
 
 /** Tells of a worker whose lease has lapsed: once, however many it held, until it is heard from again. */
-export async function noteLost(ctx: Context, workerId: number): Promise<void> {
+export async function noteLost(ctx: Store, workerId: number): Promise<void> {
   if (ctx.presence.get(workerId)) return;
   await transact(ctx, async (tx) => {
     const worker = await tx.db

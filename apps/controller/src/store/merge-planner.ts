@@ -1,12 +1,12 @@
 import { type Loop, startLoop } from '@nightcrew/host';
 import { type GateStatus, messageOf } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import { type Context, transact } from './store.ts';
-import { applyEvents, type ItemRow, itemName, lockItem } from './items.ts';
 import { refsOf } from '../workflow/backlog/dependencies.ts';
 import { openBlockers } from '../workflow/item.ts';
-import { openRound } from '../workflow/review/ledger.ts';
 import { type Contender, type Plan, planMerges } from '../workflow/merge/plan.ts';
+import { openRound } from '../workflow/review/ledger.ts';
+import { applyEvents, type ItemRow, itemName, lockItem } from './items.ts';
+import { type Store, transact } from './store.ts';
 
 /** A kept turn runs out with no signal to say so. */
 const TICK_MS = 1000;
@@ -15,7 +15,7 @@ const IDLE_MS = 60_000;
 const PHASE = sql<string>`state->>'phase'`;
 
 /** Gives each base branch's next pull request its turn. The plan is made anew after every change. */
-export function startPlanner(ctx: Context): Loop {
+export function startPlanner(ctx: Store): Loop {
   const loop = startLoop(
     async () => {
       if (!ctx.repos.watched.some(({ config }) => config.autopilot.enabled)) return IDLE_MS;
@@ -32,7 +32,7 @@ export function startPlanner(ctx: Context): Loop {
   return loop;
 }
 
-async function readPlans({ db, repos, github }: Context): Promise<{ rows: ItemRow[]; plan: Plan }[]> {
+async function readPlans({ db, repos, github }: Store): Promise<{ rows: ItemRow[]; plan: Plan }[]> {
   const contending = await db
     .selectFrom('items')
     .selectAll()
@@ -48,7 +48,7 @@ async function readPlans({ db, repos, github }: Context): Promise<{ rows: ItemRo
 }
 
 /** The pull request whose merge into a branch autopilot is sending just now, if any. */
-export async function pullBeingMerged(ctx: Context, repoId: number, baseBranch: string): Promise<number | null> {
+export async function pullBeingMerged(ctx: Store, repoId: number, baseBranch: string): Promise<number | null> {
   const rows = await ctx.db
     .selectFrom('items')
     .selectAll()
@@ -70,7 +70,7 @@ function contenderOf({ state: { pull, merge, paths, turn } }: ItemRow): Contende
 }
 
 /** What each item that is blocked, in review or on its way to a merge waits for. */
-export async function readGates(ctx: Context): Promise<GateStatus[]> {
+export async function readGates(ctx: Store): Promise<GateStatus[]> {
   const status = (row: ItemRow, state: GateStatus['state'], waitingFor: string): GateStatus => {
     const { title, pull } = row.state;
     return { item: itemName(ctx, row), title, pullRequest: pull?.open ? pull.number : null, state, waitingFor };

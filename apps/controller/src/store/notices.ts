@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { clip, formatItem, mapStrings, type Notice, type NoticeItem } from '@nightcrew/protocol';
-import type { Tx } from './store.ts';
-import { json, type Row } from './schema.ts';
-import type { Repo } from './repos.ts';
+import { json } from '../db/sql.ts';
 import { type Change, type Happening, happeningsIn } from '../workflow/notices/happenings.ts';
-import { receiversOf, recipientsOf } from '../workflow/notices/recipients.ts';
-import type { Recipient } from '../notify/tables.ts';
+import { type Recipient, receiversOf, recipientsOf } from '../workflow/notices/recipients.ts';
+import type { Repo } from './repos.ts';
+import type { Row } from './schema.ts';
+import type { Tx } from './store.ts';
 
 type Draft = Omit<Notice, 'id' | 'at'>;
 

@@ -1,16 +1,5 @@
-import type { WorkerProfile } from './schema.ts';
+import type { OnlineWorker } from '../workflow/placement.ts';
 import { Tenancy } from './tenancy.ts';
-
-export interface WorkerIdentity {
-  id: number;
-  name: string;
-}
-
-/** A worker that is connected and has been heard from lately. */
-export interface OnlineWorker extends WorkerIdentity {
-  profile: WorkerProfile;
-  worktrees: ReadonlySet<number>;
-}
 
 /** Who is online. It is kept in memory: every worker says it all again in its next heartbeat. */
 export class Presence {

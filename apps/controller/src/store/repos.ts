@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { GitHub, RepoApi, Repository } from '@nightcrew/github';
 import { type Config, defaultRepoConfig, type RepoConfig, sameName } from '@nightcrew/protocol';
-import type { Db, Row } from './schema.ts';
 import { Mirror, type Remote } from '../git/mirror.ts';
+import type { Db, Row } from './schema.ts';
 
 /** GitHub's ids are positive. */
 export const CHECKOUTS_REPO_ID = -1;

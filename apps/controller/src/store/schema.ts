@@ -1,26 +1,14 @@
-import type { AgentResult, Brief, Heartbeat, Stage, Usage } from '@nightcrew/protocol';
-import { type Generated, type Kysely, type RawBuilder, type Selectable, sql } from 'kysely';
-import type { BacklogTables } from '../backlog/tables.ts';
-import type { EditTables } from '../board/edits/tables.ts';
-import type { SourceTables } from '../board/tables.ts';
-import type { NotifyTables } from '../notify/tables.ts';
-import type { SteeringTables } from '../steering/tables.ts';
-import type { TakeoverTables } from '../takeover/tables.ts';
+import type { AgentResult, Brief, Edit, EditRecord, Notice, Stage, TakeoverEnding, Usage } from '@nightcrew/protocol';
+import type { Generated, Kysely, Selectable } from 'kysely';
 import type { GitHubWrite, Milestone } from '../workflow/effects.ts';
 import type { CommitSettings } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
-import type { AccessTables } from '../db/access-tables.ts';
+import type { Recipient } from '../workflow/notices/recipients.ts';
+import type { WorkerProfile } from '../workflow/placement.ts';
 
 export type Db = Kysely<Tables>;
 
-export interface Tables
-  extends BacklogTables,
-    SourceTables,
-    EditTables,
-    NotifyTables,
-    AccessTables,
-    SteeringTables,
-    TakeoverTables {
+export interface Tables {
   settings: { key: string; value: unknown };
   repos: RepoTable;
   items: ItemTable;
@@ -35,6 +23,77 @@ export interface Tables
   account_pauses: { account: string; until: Date };
   outbox: OutboxTable;
   label_intents: LabelIntentTable;
+  /** What has been seen in a Project, which goes by its node id. `added_at` is null when somebody else added it. */
+  project_items: { project: string; repo_id: number; number: number; added_at: Date | null };
+  /** A copy of what GitHub said, so that the board is there at once after a restart, and during an outage. */
+  sources: { id: string; about: unknown; synced_at: Date | null };
+  source_entries: { source: string; node_id: string; entry: unknown };
+  saved_views: { name: string; address: string };
+  /** What people have changed from the page. A row waits its turn, and then stays as the record of who did what. */
+  edits: {
+    id: Generated<number>;
+    /** The browser's id for it. */
+    nonce: string;
+    key: string;
+    edit: Edit;
+    actor: string;
+    at: Generated<Date>;
+    state: Generated<EditRecord['state']>;
+    note: string | null;
+    created: string | null;
+    /** Raised before each try, so that after a crash we know that one may have landed. */
+    tries: Generated<number>;
+    /** The tries that failed for another reason than an outage. */
+    failures: Generated<number>;
+    not_before: Date | null;
+    /** The entry's newest event before any label was changed. What the edit causes comes after it. */
+    after_event: number | null;
+    settled_at: Date | null;
+  };
+  /** The notices that have yet to reach a recipient. */
+  deliveries: Recipient & {
+    id: Generated<number>;
+    notice: Notice;
+    item_id: number | null;
+    /** The item's newest write to GitHub at the time. It waits for that one. */
+    after_write: number | null;
+    failures: Generated<number>;
+    not_before: Generated<Date>;
+  };
+  /** Browsers that have signed in to the page. */
+  sessions: { token_hash: string; name: string; expires_at: Date };
+  messages: {
+    id: Generated<number>;
+    item_id: number;
+    at: Generated<Date>;
+    actor: string;
+    text: string;
+    /** The comment that it came from, if it did. */
+    comment: string | null;
+    /** The lease whose agent was given it. If that ends without a result, the next is given it too. */
+    lease_id: number | null;
+  };
+  /** The comments that a lease's prompt held. Any other is news to its agent. */
+  prompted_comments: { lease_id: number; comments: string[] };
+  takeovers: {
+    id: Generated<number>;
+    item_id: number;
+    /** The fence: its holder made the token, and it counts until there is an ending. */
+    token_hash: string;
+    machine: string;
+    /** Null on the controller's own machine. */
+    worker_id: number | null;
+    /** False for a finished item, which any number of people may read. */
+    holds: boolean;
+    /** The item had no job to hold, so one was queued for it. */
+    queued_job: Generated<boolean>;
+    /** No worker has the job any more. */
+    opened: Generated<boolean>;
+    /** Whose conversation it continues. */
+    agent: string | null;
+    started_at: Generated<Date>;
+    ending: TakeoverEnding | null;
+  };
 }
 
 interface RepoTable {
@@ -102,8 +161,6 @@ interface WorkerTable {
   last_seen_at: Date | null;
   created_at: Generated<Date>;
 }
-
-export type WorkerProfile = Omit<Heartbeat, 'leases' | 'worktrees'>;
 
 interface JobTable {
   id: Generated<number>;
@@ -182,22 +239,3 @@ interface LabelIntentTable {
 }
 
 export type Row<Table extends keyof Tables> = Selectable<Tables[Table]>;
-
-/** The one way to bind JSON that both engines store as JSON, not as a string. */
-export function json<T>(value: T): RawBuilder<T> {
-  return sql<T>`${JSON.stringify(value)}::text::jsonb`;
-}
-
-export const NOW: RawBuilder<Date> = sql<Date>`now()`;
-
-/** By the database's clock, which alone judges leases and delays. */
-export function fromNow(ms: number): RawBuilder<Date> {
-  return sql<Date>`now() + ${`${Math.round(ms)} milliseconds`}::text::interval`;
-}
-
-/** Like `in`, but one statement serves any list, the empty one too. */
-export function anyOf<T extends string | number>(values: readonly T[]): RawBuilder<T> {
-  // Sent as an array's text, since the server's driver is set up without array types.
-  const elements = values.map((value) => `"${String(value).replace(/["\\]/g, '\\$&')}"`);
-  return sql<T>`any(${`{${elements.join()}}`})`;
-}

@@ -1,12 +1,11 @@
 import type { Usage } from '@nightcrew/protocol';
-import type { Tx } from './store.ts';
-import { fromNow, json } from './schema.ts';
+import { fromNow, json } from '../db/sql.ts';
+import { ruleOn, type Setback } from '../workflow/retry.ts';
 import { pauseAccount } from './accounts.ts';
 import { addNote, applyEvents, type ItemRow } from './items.ts';
+import { endLease, type JobRow } from './jobs.ts';
+import type { Tx } from './store.ts';
 import { holdOn } from './takeovers.ts';
-import type { JobRow } from './jobs.ts';
-import { endLease } from './leases.ts';
-import { ruleOn, type Setback } from '../workflow/retry.ts';
 
 /** Ends a lease that brought no result, and either queues its job again or gives the item to a person. */
 export async function settleSetback(tx: Tx, item: ItemRow, job: JobRow, given: Setback, usage?: Usage): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Account } from '@nightcrew/github';
-import { type Db, json } from './schema.ts';
+import { json } from '../db/sql.ts';
+import type { Db } from './schema.ts';
 
 interface Settings {
   paused: boolean;

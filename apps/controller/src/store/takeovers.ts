@@ -1,8 +1,9 @@
 import { hashToken } from '@nightcrew/host';
-import type { Lease, TakeoverRecord } from '@nightcrew/protocol';
+import type { Lease, TakeoverEnding, TakeoverRecord } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import type { Context } from './store.ts';
+import { addNote, applyEvents, type ItemRow, lockItem } from './items.ts';
 import type { Row } from './schema.ts';
+import { type Store, type Tx, transact } from './store.ts';
 
 export type Takeover = Row<'takeovers'>;
 
@@ -10,26 +11,26 @@ export type Takeover = Row<'takeovers'>;
 const HOLDS = sql<boolean>`takeovers.holds and takeovers.ending is null`;
 export const IS_HELD = sql<boolean>`exists (select from takeovers where takeovers.item_id = jobs.item_id and ${HOLDS})`;
 
-export function holdOn({ db }: Context, itemId: number): Promise<Takeover | undefined> {
+export function holdOn({ db }: Store, itemId: number): Promise<Takeover | undefined> {
   return db.selectFrom('takeovers').selectAll().where('item_id', '=', itemId).where(HOLDS).executeTakeFirst();
 }
 
-export function takeoverWithToken({ db }: Context, token: string): Promise<Takeover | undefined> {
+export function takeoverWithToken({ db }: Store, token: string): Promise<Takeover | undefined> {
   return db.selectFrom('takeovers').selectAll().where('token_hash', '=', hashToken(token)).executeTakeFirst();
 }
 
 /** What each held item waits for, by its id. */
-export async function holdReasons({ db }: Context): Promise<Map<number, string>> {
+export async function holdReasons({ db }: Store): Promise<Map<number, string>> {
   const holds = await db.selectFrom('takeovers').selectAll().where(HOLDS).execute();
   return new Map(holds.map((hold) => [hold.item_id, reasonOf(hold)]));
 }
 
-export async function takeoverRecord(ctx: Context, itemId: number): Promise<TakeoverRecord | null> {
+export async function takeoverRecord(ctx: Store, itemId: number): Promise<TakeoverRecord | null> {
   const hold = await holdOn(ctx, itemId);
   return hold ? { machine: hold.machine, since: hold.started_at.toISOString(), waitingFor: reasonOf(hold) } : null;
 }
 
-export async function leasesToRelease(ctx: Context, leases: Lease[]): Promise<number[]> {
+export async function leasesToRelease(ctx: Store, leases: Lease[]): Promise<number[]> {
   if (leases.length === 0) return [];
   const held = await holdReasons(ctx);
   return leases.filter(({ itemId }) => held.has(itemId)).map(({ id }) => id);
@@ -37,4 +38,37 @@ export async function leasesToRelease(ctx: Context, leases: Lease[]): Promise<nu
 
 function reasonOf({ machine }: Takeover): string {
   return `\`nightcrew handback\` on ${machine}, where it was taken over`;
+}
+
+export async function endTakeoversOf(ctx: Store, workerId: number, actor: string): Promise<void> {
+  const live = ({ db }: Store): Promise<Takeover[]> =>
+    db.selectFrom('takeovers').selectAll().where('worker_id', '=', workerId).where('ending', 'is', null).execute();
+  for (const { id, item_id } of await live(ctx)) {
+    await transact(ctx, async (tx) => {
+      const row = await lockItem(tx, item_id);
+      const takeover = (await live(tx)).find((candidate) => candidate.id === id);
+      if (takeover) await discardTakeover(tx, row, takeover, actor);
+    });
+  }
+}
+
+export async function discardTakeover(tx: Tx, row: ItemRow, takeover: Takeover, actor: string): Promise<void> {
+  if (takeover.holds) await addNote(tx, row, `Ended the take-over on ${takeover.machine}, without its edits`, actor);
+  // Nobody has asked for that job.
+  if (takeover.queued_job) await applyEvents(tx, row, [{ type: 'stopped', actor, with: null }]);
+  await endTakeover(tx, row, takeover, 'discarded');
+}
+
+export async function endTakeover(
+  tx: Tx,
+  row: ItemRow,
+  { id }: Takeover,
+  ending: TakeoverEnding,
+): Promise<TakeoverEnding> {
+  await tx.db.updateTable('takeovers').set({ ending }).where('id', '=', id).execute();
+  tx.afterCommit(() => {
+    tx.signals.emit('queue');
+    tx.signals.emit('item', row.id);
+  });
+  return ending;
 }

@@ -2,10 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { hashToken, newToken } from '@nightcrew/host';
 import { type Heartbeat, type HeartbeatReply, mapStrings } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import type { Context } from './store.ts';
-import { anyOf, type Db, json, NOW, type Row } from './schema.ts';
+import { anyOf, json, NOW } from '../db/sql.ts';
+import type { WorkerIdentity } from '../workflow/placement.ts';
 import { renewLeases } from './leases.ts';
-import type { WorkerIdentity } from './presence.ts';
+import type { Db, Row } from './schema.ts';
+import type { Store } from './store.ts';
 
 /** Several heartbeats may be lost before a lease lapses. */
 const BEATS_PER_LEASE = 4;
@@ -34,7 +35,7 @@ export function workerWithToken(db: Db, token: string): Promise<EnrolledWorker |
     .executeTakeFirst();
 }
 
-export async function takeHeartbeat(ctx: Context, worker: WorkerIdentity, beat: Heartbeat): Promise<HeartbeatReply> {
+export async function takeHeartbeat(ctx: Store, worker: WorkerIdentity, beat: Heartbeat): Promise<HeartbeatReply> {
   const { leases, worktrees, ...profile } = beat;
   for (const rehearsal of profile.rehearsals ?? []) rehearsal.failure &&= mapStrings(rehearsal.failure, ctx.scrub);
   // Renew first: a worker back from sleep must have its own jobs again before it is offered any.

@@ -1,8 +1,8 @@
 import type { IssueEvent } from '@nightcrew/github';
 import { type Edit, sameName } from '@nightcrew/protocol';
-import type { Context } from '../store/store.ts';
-import { fromNow } from '../store/schema.ts';
-import { type EditRow, ENTRY } from '../features/board/edits/store.ts';
+import { fromNow } from '../db/sql.ts';
+import { type EditRow, ENTRY } from '../store/edits.ts';
+import type { SyncDeps } from './deps.ts';
 
 /** An event on GitHub, with what the page's record adds to it. */
 export interface Act extends IssueEvent {
@@ -19,7 +19,7 @@ const EVENT_LAG_MS = 2 * 60_000;
 /** More than clocks differ by, or a write's turn takes to come. */
 const LATE_MS = 30_000;
 
-export async function withPageActors({ db, account }: Context, key: string, events: IssueEvent[]): Promise<Act[]> {
+export async function withPageActors({ db, account }: SyncDeps, key: string, events: IssueEvent[]): Promise<Act[]> {
   if (events.length === 0) return events;
   const causes = await db
     .selectFrom('edits')

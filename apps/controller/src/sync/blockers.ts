@@ -1,10 +1,11 @@
 import { GitHubError, type Issue } from '@nightcrew/github';
 import { formatItem, sameName } from '@nightcrew/protocol';
-import { type Context, transact } from '../store/store.ts';
 import { applyEvents, lockItem, readItem } from '../store/items.ts';
+import type { Repo } from '../store/repos.ts';
+import { type Store, transact } from '../store/store.ts';
 import type { EventOf } from '../workflow/events.ts';
 import type { Blocker, Item } from '../workflow/item.ts';
-import type { Repo } from '../store/repos.ts';
+import type { SyncDeps } from './deps.ts';
 
 /** How many issues a search for a cycle reads. One that is longer is left to wait. */
 const MOST_VISITS = 50;
@@ -14,7 +15,7 @@ type Dependency = Link & Pick<Issue, 'open' | 'dropped'>;
 
 /** What an issue waits for. A cycle is searched for only on request: it takes a request for each issue on the way. */
 export async function readBlockers(
-  ctx: Context,
+  ctx: SyncDeps,
   repo: Repo,
   number: number,
   split: Item['split'],
@@ -32,7 +33,7 @@ export async function readBlockers(
 }
 
 /** Looks at a blocked item's blockers, whose closing shows in none of its own events. */
-export async function watchBlockers(ctx: Context, itemId: number, findCycles: boolean): Promise<void> {
+export async function watchBlockers(ctx: SyncDeps, itemId: number, findCycles: boolean): Promise<void> {
   const { state, repo_id, number } = await readItem(ctx.db, itemId);
   if (state.split?.step === 'creating') return;
   const event = await readBlockers(ctx, ctx.repos.get(repo_id), number, state.split, findCycles);
@@ -56,13 +57,13 @@ function refTo(repo: Repo, { repo: name, number }: Link): string {
 }
 
 /** An issue that was closed ahead of its pull request still blocks: what depends on it needs the merge. */
-async function stateOf(ctx: Context, issue: Dependency): Promise<Blocker['state']> {
+async function stateOf(ctx: Store, issue: Dependency): Promise<Blocker['state']> {
   if (issue.open) return 'open';
   if (issue.dropped) return 'dropped';
   return (await itemAt(ctx, issue))?.state.pull?.open ? 'open' : 'done';
 }
 
-async function itemAt({ db, repos }: Context, link: Link): Promise<{ repo: Repo; state: Item } | undefined> {
+async function itemAt({ db, repos }: Store, link: Link): Promise<{ repo: Repo; state: Item } | undefined> {
   const repo = repos.named(link.repo);
   if (!repo?.watched) return undefined;
   const row = await db
@@ -75,7 +76,7 @@ async function itemAt({ db, repos }: Context, link: Link): Promise<{ repo: Repo;
 }
 
 /** The way from the start of `path` back to itself, through open blockers. */
-async function findCycle(ctx: Context, path: Link[], blockers: Link[], visited: Set<string>): Promise<Link[] | null> {
+async function findCycle(ctx: SyncDeps, path: Link[], blockers: Link[], visited: Set<string>): Promise<Link[] | null> {
   const keyOf = ({ repo, number }: Link): string => formatItem(repo.toLowerCase(), number);
   for (const blocker of blockers) {
     if (path[0] && keyOf(blocker) === keyOf(path[0])) return [...path, blocker];
@@ -94,14 +95,14 @@ async function findCycle(ctx: Context, path: Link[], blockers: Link[], visited: 
 }
 
 /** An issue that has been split waits for its parts, so a part that it blocks would wait for ever. */
-async function dependenciesOf(ctx: Context, link: Link): Promise<Dependency[]> {
+async function dependenciesOf(ctx: SyncDeps, link: Link): Promise<Dependency[]> {
   const item = await itemAt(ctx, link);
   const split = item?.state.split;
   return item && split?.step === 'waiting' ? partsOf(item.repo, split.numbers) : visibleBlockersOf(ctx, link);
 }
 
 /** A blocker may be where our credential does not reach. That ends the search there, and must not lose the request. */
-async function visibleBlockersOf({ github }: Context, { repo, number }: Link): Promise<Issue[]> {
+async function visibleBlockersOf({ github }: SyncDeps, { repo, number }: Link): Promise<Issue[]> {
   try {
     return await github.repo(repo).relations.blockersOf(number);
   } catch (error) {

@@ -1,8 +1,8 @@
 import { UserError } from '@nightcrew/protocol';
+import { readableDiff } from '../git/compare.ts';
 import type { Repo } from '../store/repos.ts';
 import type { Item } from '../workflow/item.ts';
 import { MAX_DIFF_CHARS } from '../workflow/messages.ts';
-import { readableDiff } from '../git/compare.ts';
 
 const WORKFLOW_PATHS = ['.github/workflows', '.github/actions'];
 

@@ -1,14 +1,14 @@
 import { sameName } from '@nightcrew/protocol';
-import type { Context } from '../store/store.ts';
-import { splitPageMarker, withoutMarker } from '../workflow/marker.ts';
+import type { Repo } from '../store/repos.ts';
 import type { Remark } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
+import { splitPageMarker, withoutMarker } from '../workflow/marker.ts';
 import { currentRequester } from '../workflow/requests/requesters.ts';
-import type { Repo } from '../store/repos.ts';
+import type { SyncDeps } from './deps.ts';
 import { isTrusted } from './trust.ts';
 
 /** Every comment on an issue, or on all three surfaces of a pull request, whoever wrote it. */
-export async function remarksOn(ctx: Context, repo: Repo, number: number, isPull: boolean): Promise<Remark[]> {
+export async function remarksOn(ctx: SyncDeps, repo: Repo, number: number, isPull: boolean): Promise<Remark[]> {
   const { issues, pulls } = repo.api;
   const surfaces = [issues.comments(number), ...(isPull ? [pulls.reviews(number), pulls.inlineComments(number)] : [])];
   return (await Promise.all(surfaces)).flat().map((comment) => {
@@ -19,7 +19,7 @@ export async function remarksOn(ctx: Context, repo: Repo, number: number, isPull
 
 /** What trusted people and Nightcrew have said, oldest first. */
 export async function trustedOnly(
-  ctx: Context,
+  ctx: SyncDeps,
   repo: Repo,
   remarks: Remark[],
   requester: string | null = null,
@@ -36,7 +36,7 @@ export async function trustedOnly(
 }
 
 /** The trusted discussion on an item's issue and pull request. */
-export async function discussionOf(ctx: Context, repo: Repo, item: Item): Promise<Remark[]> {
+export async function discussionOf(ctx: SyncDeps, repo: Repo, item: Item): Promise<Remark[]> {
   const { issue, pull } = item;
   const remarks = await Promise.all([
     issue ? remarksOn(ctx, repo, issue.number, false) : [],

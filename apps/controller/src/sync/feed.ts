@@ -1,17 +1,18 @@
 import { GitHubError, type Issue, type IssueEvent } from '@nightcrew/github';
 import { messageOf, UserError } from '@nightcrew/protocol';
-import { promptSource } from './poll-early.ts';
-import type { Context } from '../store/store.ts';
-import { fromNow } from '../store/schema.ts';
-import { hasDrifted, ingest, refresh } from './ingest.ts';
+import { fromNow } from '../db/sql.ts';
 import { type Repo, saveRepo } from '../store/repos.ts';
+import type { Store } from '../store/store.ts';
+import type { SyncDeps } from './deps.ts';
+import { hasDrifted, ingest, refresh } from './ingest.ts';
+import { promptSource } from './poll-early.ts';
 import { wishOf } from './translate.ts';
 
 /** An event that has not appeared this long after its write never will. */
 const INTENT_LIFETIME_MS = 60 * 60_000;
 
 /** Takes in the repository's new events: labels, closings and merges, each with who did it. */
-export async function pollEvents(ctx: Context, repo: Repo): Promise<void> {
+export async function pollEvents(ctx: SyncDeps, repo: Repo): Promise<void> {
   const cursor = repo.row.event_cursor;
   const events = await repo.api.issues.eventsAfter(cursor);
   // The first poll only finds its place in the feed. Labels that are already there are found by listing.
@@ -25,7 +26,7 @@ export async function pollEvents(ctx: Context, repo: Repo): Promise<void> {
 }
 
 /** Lists everything open, to catch what the feed does not show: earlier labels, deletions, transfers and renames. */
-export async function relist(ctx: Context, repo: Repo): Promise<void> {
+export async function relist(ctx: SyncDeps, repo: Repo): Promise<void> {
   const details = await repo.api.details();
   if (details?.id !== repo.id) throw new UserError(`${repo.name} is gone, or the token has lost access to it`);
   repo.row = await saveRepo(ctx.db, repo.row.configured_as, details);
@@ -66,7 +67,7 @@ function byIssue(events: IssueEvent[]): { issue: Issue; events: IssueEvent[] }[]
 
 /** One issue's trouble holds up no other. Trouble that may pass is thrown at the end, so the pass is repeated. */
 export async function eachIndependently<T>(
-  { log }: Context,
+  { log }: Store,
   values: T[],
   work: (value: T) => Promise<unknown>,
 ): Promise<void> {

@@ -1,9 +1,9 @@
 import type { Pull } from '@nightcrew/github';
 import QuickLRU from 'quick-lru';
-import { fetchTips } from './branch.ts';
 import { changedPaths } from '../git/compare.ts';
 import type { Repo } from '../store/repos.ts';
 import type { Item } from '../workflow/item.ts';
+import { fetchTips } from './branch.ts';
 
 /** `recent` may use what we already know, to decide whether to try. Only `fresh` facts are ever merged on. */
 export type Freshness = 'recent' | 'fresh';

@@ -1,15 +1,17 @@
 import { GitHubError, type Issue, type IssueEvent, type Pull } from '@nightcrew/github';
 import { sleep } from '@nightcrew/host';
 import { formatItem } from '@nightcrew/protocol';
-import { withPageActors } from './attribution.ts';
-import { type Context, type Tx, transact } from '../store/store.ts';
-import { anyOf, type Db, json, type Row } from '../store/schema.ts';
+import { anyOf, json } from '../db/sql.ts';
+import { lagMs } from '../outbox/waits.ts';
 import { applyEvents, ensureItem, type ItemRow, lockItem, readItem } from '../store/items.ts';
+import { type Repo, saveRepo } from '../store/repos.ts';
+import type { Db, Row } from '../store/schema.ts';
+import { type Store, type Tx, transact } from '../store/store.ts';
 import type { Actor, EventOf, ItemEvent } from '../workflow/events.ts';
 import { type Item, subjectsOf } from '../workflow/item.ts';
+import { withPageActors } from './attribution.ts';
 import { readBlockers } from './blockers.ts';
-import { lagMs } from '../outbox/waits.ts';
-import { type Repo, saveRepo } from '../store/repos.ts';
+import type { SyncDeps } from './deps.ts';
 import { isRequest, matchIntents, observe, type Surroundings, stillStanding, toItemEvents } from './translate.ts';
 import { actorFor, isTrusted } from './trust.ts';
 
@@ -33,7 +35,7 @@ export function hasDrifted(subject: SubjectRow, { open, labels }: Issue): boolea
  * Takes in an issue or pull request and events on it. Safe to repeat and to run twice at once: each event counts once,
  * in the transaction that stores what follows from it.
  */
-export async function ingest(ctx: Context, repo: Repo, issue: Issue, events: IssueEvent[]): Promise<void> {
+export async function ingest(ctx: SyncDeps, repo: Repo, issue: Issue, events: IssueEvent[]): Promise<void> {
   const known = await findSubject(ctx.db, repo, issue.number);
   const news = known ? events.filter(({ id }) => id > known.last_event_id) : stillStanding(events, issue);
   const unseen = await withPageActors(ctx, formatItem(repo.name, issue.number), news);
@@ -73,7 +75,7 @@ export async function ingest(ctx: Context, repo: Repo, issue: Issue, events: Iss
 }
 
 /** With no event to say that an issue was reopened, the read may be from before it was closed. */
-async function isOpenPastLag(ctx: Context, repo: Repo, number: number): Promise<boolean> {
+async function isOpenPastLag(ctx: Store, repo: Repo, number: number): Promise<boolean> {
   await sleep(lagMs(ctx));
   return (await repo.api.issues.get(number))?.open === true;
 }
@@ -88,7 +90,7 @@ export interface Unlabelled extends Pick<EventOf<'requested'>, 'actor' | 'advice
 
 /** Takes an open issue or pull request in as if `actor` had labelled it. */
 export async function requestUnlabelled(
-  ctx: Context,
+  ctx: SyncDeps,
   repo: Repo,
   issue: Issue,
   { admits, past, ...request }: Unlabelled,
@@ -137,7 +139,7 @@ async function markSeen(
 }
 
 async function blockersFor(
-  ctx: Context,
+  ctx: SyncDeps,
   repo: Repo,
   issue: Issue,
   known: SubjectRow | undefined,
@@ -148,7 +150,7 @@ async function blockersFor(
 }
 
 /** Reads an issue or pull request and takes in whatever is new. Returns it, or null if it is gone. */
-export async function refresh(ctx: Context, repo: Repo, number: number, always = false): Promise<Issue | null> {
+export async function refresh(ctx: SyncDeps, repo: Repo, number: number, always = false): Promise<Issue | null> {
   const issue = await repo.api.issues.get(number);
   const known = await findSubject(ctx.db, repo, number);
   if (!issue) {
@@ -164,7 +166,7 @@ export async function refresh(ctx: Context, repo: Repo, number: number, always =
 }
 
 /** A deleted or transferred issue counts as closed. */
-async function noteGone(ctx: Context, repo: Repo, { item_id, number }: SubjectRow): Promise<void> {
+async function noteGone(ctx: Store, repo: Repo, { item_id, number }: SubjectRow): Promise<void> {
   // The same 404 comes when the token has lost the whole repository, and that must stop nothing.
   const details = await repo.api.details();
   if (!details) return;
@@ -196,7 +198,7 @@ async function noteGone(ctx: Context, repo: Repo, { item_id, number }: SubjectRo
 }
 
 /** A pull request from an issue's own branch belongs to that issue's item, unless another already does. */
-async function issueBehind(ctx: Context, repo: Repo, pull: Pull): Promise<Issue | null> {
+async function issueBehind(ctx: Store, repo: Repo, pull: Pull): Promise<Issue | null> {
   const { branchPrefix } = repo.config;
   const digits = /^\d{1,9}(?=$|-\d+$)/.exec(pull.branch.slice(branchPrefix.length))?.[0];
   if (pull.fork || !pull.branch.startsWith(branchPrefix) || !digits) return null;
@@ -208,7 +210,7 @@ async function issueBehind(ctx: Context, repo: Repo, pull: Pull): Promise<Issue 
 }
 
 async function surroundingsOf(
-  ctx: Context,
+  ctx: SyncDeps,
   repo: Repo,
   issue: Issue,
   pull: Pull | null,
@@ -226,7 +228,7 @@ async function surroundingsOf(
 }
 
 async function withoutOurOwn(
-  { db, account }: Tx,
+  { db, account }: Tx & SyncDeps,
   repo: Repo,
   number: number,
   events: IssueEvent[],

@@ -1,15 +1,16 @@
 import type { BranchRules, Check, Comment, Pull } from '@nightcrew/github';
 import { sameName } from '@nightcrew/protocol';
 import QuickLRU from 'quick-lru';
-import type { Context } from '../store/store.ts';
 import type { Repo } from '../store/repos.ts';
-import { isTrusted } from './trust.ts';
+import type { MergeFacts } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
-import { lastVerdict } from '../workflow/review/ledger.ts';
-import { type MergeFacts, namesOf } from '../workflow/merge/rules.ts';
+import { namesOf } from '../workflow/merge/rules.ts';
 import { isRequesterBot } from '../workflow/requests/requesters.ts';
 import { isReviewBot } from '../workflow/review/comments.ts';
+import { lastVerdict } from '../workflow/review/ledger.ts';
+import type { SyncDeps } from './deps.ts';
 import type { Freshness, GitView } from './git-view.ts';
+import { isTrusted } from './trust.ts';
 
 export interface PullState extends GitView {
   pull: Pull;
@@ -22,7 +23,7 @@ const RULES_LAST_MS = 60_000;
 const rulesByRepo = new WeakMap<Repo, QuickLRU<string, BaseRules>>();
 
 export async function readMergeFacts(
-  ctx: Context,
+  ctx: SyncDeps,
   repo: Repo,
   item: Item,
   { pull, base, checks, paths, upToDate }: PullState,
@@ -70,7 +71,7 @@ async function parentOf(repo: Repo, { baseBranch }: Pull, base: string): Promise
   return parents.find(({ state }) => state === 'open') ?? parents.find(({ head }) => head === base) ?? null;
 }
 
-async function changesRequestedBy(ctx: Context, repo: Repo, { ledger }: Item, reviews: Comment[]): Promise<string[]> {
+async function changesRequestedBy(ctx: SyncDeps, repo: Repo, { ledger }: Item, reviews: Comment[]): Promise<string[]> {
   const latest = new Map(
     reviews.filter(({ verdict }) => verdict !== 'COMMENTED').map((review) => [review.author, review]),
   );
@@ -87,7 +88,7 @@ async function changesRequestedBy(ctx: Context, repo: Repo, { ledger }: Item, re
 
 /** Asks GitHub, not our records or a cache, who added the label and what they may do. The labels are read last. */
 async function readAuthority(
-  { config, account }: Context,
+  { config, account }: SyncDeps,
   { api, config: repo }: Repo,
   item: Item,
   pull: Pull,

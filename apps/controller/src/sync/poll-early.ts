@@ -1,10 +1,10 @@
-import type { Context } from '../store/store.ts';
+import type { Store } from '../store/store.ts';
 
 export function pollKey(source: string, poll: string): string {
   return `board ${source.toLowerCase()} ${poll}`;
 }
 
 /** Brings forward a look at a repository's latest changes, or at its labels and milestones. */
-export function promptSource({ signals }: Pick<Context, 'signals'>, name: string, poll: 'recent' | 'about'): void {
+export function promptSource({ signals }: Pick<Store, 'signals'>, name: string, poll: 'recent' | 'about'): void {
   signals.emit('prompt', pollKey(name, poll));
 }

@@ -1,12 +1,14 @@
 import { GitHubError } from '@nightcrew/github';
 import { type Loop, startLoop } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
-import { promptSource } from './poll-early.ts';
-import type { Context } from '../store/store.ts';
-import { createLabels } from './create-labels.ts';
-import { pollEvents, relist } from './feed.ts';
+import { backoffMs, waitingReason } from '../outbox/waits.ts';
 import type { Repo } from '../store/repos.ts';
-import { backoffMs, nextPoll, promptedLookAt } from './schedule.ts';
+import type { Store } from '../store/store.ts';
+import { createLabels } from './create-labels.ts';
+import type { SyncDeps } from './deps.ts';
+import { pollEvents, relist } from './feed.ts';
+import { promptSource } from './poll-early.ts';
+import { nextPoll, promptedLookAt } from './schedule.ts';
 
 /** Something to read from GitHub again and again. */
 export interface PollSpec {
@@ -47,7 +49,7 @@ export function feedKey(repo: Repo): string {
 }
 
 /** The pause between two polls of a label feed, by which other polls set their pace. */
-export function feedMs({ config, github }: Context): number {
+export function feedMs({ config, github }: SyncDeps): number {
   return Math.max(config.github.pollSeconds * 1000, github.pollPacing.intervalMs);
 }
 
@@ -61,7 +63,7 @@ function isPromptedFeed({ spec, running, failures, startedAt, promptedAt }: Poll
   return spec.urgent && !running && failures === 0 && promptedAt > startedAt;
 }
 
-function pollsOf(ctx: Context, repo: Repo): PollSpec[] {
+function pollsOf(ctx: SyncDeps, repo: Repo): PollSpec[] {
   const { relistSeconds } = ctx.config.github;
   const polls = [{ key: feedKey(repo), urgent: true, everyMs: feedMs(ctx), cost: 1, run: () => pollEvents(ctx, repo) }];
   // Listing before we have a place in the feed would leave a gap between the two.
@@ -85,7 +87,7 @@ function pollsOf(ctx: Context, repo: Repo): PollSpec[] {
 }
 
 /** Starts every repository's polls in turn, spaced to fit the budget. A slow one holds up no other. */
-export function startPoller(ctx: Context, sources: PollSource[]): Loop {
+export function startPoller(ctx: SyncDeps, sources: PollSource[]): Loop {
   let polls = new Map<string, Poll>();
   const running = new Set<Promise<void>>();
   let urgentStreak = 0;
@@ -178,13 +180,7 @@ export function startPoller(ctx: Context, sources: PollSource[]): Loop {
   };
 }
 
-/** Why something must wait for GitHub, in words. */
-export function waitingReason(error: unknown): string {
-  const retryAt = error instanceof GitHubError ? error.details.retryAt : undefined;
-  return retryAt ? `${messageOf(error)}; waiting until ${new Date(retryAt).toISOString()}` : messageOf(error);
-}
-
-function noteHealth({ log, scrub }: Context, repo: PollSpec['repo'], problem: string | null): void {
+function noteHealth({ log, scrub }: Store, repo: PollSpec['repo'], problem: string | null): void {
   if (problem && !repo.problem) log.warn({ repo: repo.name, reason: problem }, 'cannot read GitHub; trying again');
   if (!problem && repo.problem) log.info({ repo: repo.name }, 'reading GitHub again');
   repo.problem = problem && scrub(problem);

@@ -28,10 +28,3 @@ const LOOKS_AFTER_PROMPT_MS = [0, 1000, 4000, 15_000];
 export function promptedLookAt(promptedAt: number, startedAt: number): number {
   return LOOKS_AFTER_PROMPT_MS.map((ms) => promptedAt + ms).find((at) => at > startedAt) ?? Infinity;
 }
-
-const LONGEST_BACKOFF_MS = 60_000;
-
-/** The pause after a run of failures: doubling from `firstMs`, up to a minute. */
-export function backoffMs(failures: number, firstMs: number): number {
-  return Math.min(firstMs * 2 ** Math.max(0, failures - 1), Math.max(firstMs, LONGEST_BACKOFF_MS));
-}

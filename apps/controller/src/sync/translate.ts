@@ -1,9 +1,9 @@
 import type { Issue, IssueEvent, Pull } from '@nightcrew/github';
 import { type Labels, sameName } from '@nightcrew/protocol';
-import type { Act } from './attribution.ts';
 import type { Row } from '../store/schema.ts';
 import type { Actor, ItemEvent, Observation, Wish } from '../workflow/events.ts';
 import { flowOf, suffixOf } from '../workflow/labels.ts';
+import type { Act } from './attribution.ts';
 
 // From GitHub's events to ours. Nothing here does I/O.
 

@@ -1,8 +1,8 @@
 import { sameName } from '@nightcrew/protocol';
 import QuickLRU from 'quick-lru';
-import type { Context } from '../store/store.ts';
-import type { Actor } from '../workflow/events.ts';
 import type { Repo } from '../store/repos.ts';
+import type { Actor } from '../workflow/events.ts';
+import type { SyncDeps } from './deps.ts';
 
 /** Long enough to cover a burst of labels, short enough that a change of access soon counts. */
 const REMEMBER_MS = 15_000;
@@ -10,7 +10,7 @@ const REMEMBER_MS = 15_000;
 const writersByRepo = new WeakMap<Repo, QuickLRU<string, boolean>>();
 
 /** Trust comes from permission, never from a label or from `author_association`. A deleted account has none. */
-export async function actorFor(ctx: Context, repo: Repo, login: string | null): Promise<Actor> {
+export async function actorFor(ctx: SyncDeps, repo: Repo, login: string | null): Promise<Actor> {
   if (login === null) return { name: 'ghost', standing: 'stranger' };
   if (sameName(login, ctx.account.login) || (await canWrite(repo, login)))
     return { name: login, standing: 'maintainer' };
@@ -18,7 +18,7 @@ export async function actorFor(ctx: Context, repo: Repo, login: string | null): 
   return { name: login, standing: listed ? 'trusted' : 'stranger' };
 }
 
-export async function isTrusted(ctx: Context, repo: Repo, login: string | null): Promise<boolean> {
+export async function isTrusted(ctx: SyncDeps, repo: Repo, login: string | null): Promise<boolean> {
   return (await actorFor(ctx, repo, login)).standing !== 'stranger';
 }
 

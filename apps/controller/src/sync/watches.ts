@@ -1,11 +1,11 @@
 import { sql } from 'kysely';
-import type { Context } from '../store/store.ts';
-import { anyOf } from '../store/schema.ts';
+import { anyOf } from '../db/sql.ts';
 import { type ItemRow, policyFor } from '../store/items.ts';
-import { watchItem } from './inspect.ts';
+import type { Store } from '../store/store.ts';
 import { watchFor } from '../workflow/review/inspection.ts';
-
 import { watchBlockers } from './blockers.ts';
+import type { SyncDeps } from './deps.ts';
+import { watchItem } from './inspect.ts';
 import type { PollSpec } from './poller.ts';
 
 type Watched = Pick<ItemRow, 'id' | 'repo_id' | 'state'>;
@@ -15,7 +15,7 @@ const PACE = { closely: 2, blocked: 3, loosely: 10 };
 const REQUESTS_A_LOOK = 6;
 
 /** Keeps the list of items to poll one by one. Call the result for the current list. */
-export function trackWatches(ctx: Context): () => Promise<PollSpec[]> {
+export function trackWatches(ctx: SyncDeps): () => Promise<PollSpec[]> {
   const watches = new Map<number, PollSpec[]>();
   let changed: Set<number> | null = null;
   let config = ctx.config;
@@ -38,14 +38,14 @@ export function trackWatches(ctx: Context): () => Promise<PollSpec[]> {
   };
 }
 
-function readWatched({ db }: Context, ids: number[] | null): Promise<Watched[]> {
+function readWatched({ db }: Store, ids: number[] | null): Promise<Watched[]> {
   const items = db.selectFrom('items').select(['id', 'repo_id', 'state']);
   if (ids) return items.where('id', '=', anyOf(ids)).execute();
   return items.where(sql`state->>'phase'`, 'in', ['blocked', 'reviewing', 'merging', 'human']).execute();
 }
 
 /** A poll with a new key starts over. What has only just changed has also just been looked at, and can wait its turn. */
-function pollsFor(ctx: Context, { id, repo_id, state }: Watched, justChanged: boolean): PollSpec[] {
+function pollsFor(ctx: SyncDeps, { id, repo_id, state }: Watched, justChanged: boolean): PollSpec[] {
   const repo = ctx.repos.get(repo_id);
   const { pollSeconds, relistSeconds } = ctx.config.github;
   const poll = (name: string, everyMs: number, cost: number, run: PollSpec['run'], atOnce = false): PollSpec => {

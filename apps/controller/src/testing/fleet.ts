@@ -1,6 +1,5 @@
 import { type AgentStatus, defaultRepoConfig, type RepoConfig } from '@nightcrew/protocol';
-import type { WorkerProfile } from '../store/schema.ts';
-import type { Candidate, Fleet, Need } from '../workflow/placement.ts';
+import type { Candidate, Fleet, Need, WorkerProfile } from '../workflow/placement.ts';
 
 export const CLAUDE: AgentStatus = { name: 'claude', vendor: 'anthropic', account: 'claude', problem: null };
 export const CODEX: AgentStatus = { name: 'codex', vendor: 'openai', account: 'codex', problem: null };

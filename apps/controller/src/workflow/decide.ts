@@ -1,21 +1,21 @@
-import { leaveAutopilotIfUnlabelled, onAutopilot } from './merge/autopilot.ts';
-import { onCheckoutEvent, onCheckoutSent } from './review/checkouts.ts';
-import { Decision } from './decision.ts';
 import { onBlockers, unblockIfPossible } from './backlog/dependencies.ts';
+import { onDelegated, onPartsCreated, onSplitRefused } from './backlog/splitting.ts';
+import { Decision } from './decision.ts';
 import type { Effect } from './effects.ts';
 import type { ItemEvent } from './events.ts';
-import { onInspected } from './review/inspection.ts';
 import type { Item, Policy } from './item.ts';
 import { showLabels } from './labels.ts';
-import { onObserved } from './requests/lifecycle.ts';
+import { leaveAutopilotIfUnlabelled, onAutopilot } from './merge/autopilot.ts';
 import { onDequeued, onMergeTried, onTurn } from './merge/merging.ts';
+import { onObserved } from './requests/lifecycle.ts';
 import { onPullOpened, onPushed, onPushRejected } from './requests/publishing.ts';
 import { standingOn } from './requests/requesters.ts';
 import { onRequested, onReviewRequested, onStopped, onWithdrawn, takeUpRepeatedRequest } from './requests/requests.ts';
 import { onJobFailed, onJobFinished, onJobStarted, onPosted } from './requests/results.ts';
-import { onHeard } from './review/comments.ts';
-import { onDelegated, onPartsCreated, onSplitRefused } from './backlog/splitting.ts';
 import { onHandedBack, onMessageMissed, onTakenOver } from './requests/stepping-in.ts';
+import { onCheckoutEvent, onCheckoutSent } from './review/checkouts.ts';
+import { onHeard } from './review/comments.ts';
+import { onInspected } from './review/inspection.ts';
 
 /** What an item becomes after some events, and what must be done about it. Does no I/O. */
 export function decide(item: Item, events: ItemEvent[], policy: Policy, now: Date): { item: Item; effects: Effect[] } {

@@ -1,8 +1,9 @@
 import type { Stage } from '@nightcrew/protocol';
-import type { Effect, GitHubWrite, Milestone, Offer } from './effects.ts';
+import type { Effect, GitHubWrite, Milestone } from './effects.ts';
+import type { Offer } from './events.ts';
 import { frontOf, type Item, isAuthoring, isBusy, type Policy, roleOf } from './item.ts';
-import { openRound } from './review/ledger.ts';
 import { messages } from './messages.ts';
+import { openRound } from './review/ledger.ts';
 import { vendorsToSpare } from './review/reviewers.ts';
 
 /** A decision being made: a private copy of the item to change, and the effects gathered so far. */

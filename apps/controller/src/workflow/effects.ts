@@ -1,10 +1,7 @@
-import type { LineComment } from '@nightcrew/github';
+import type { LineComment } from '@nightcrew/github/types';
 import type { Stage } from '@nightcrew/protocol';
-import type { EventOf } from './events.ts';
+import type { EventOf, Offer } from './events.ts';
 import type { Hazard, Part } from './item.ts';
-
-/** What a comment asks a person or a bot to rule on. An answer counts only once the comment was there to be read. */
-export type Offer = 'proposal' | Hazard | { round: number };
 
 /** Something to do on GitHub. These wait in the outbox, so a change to a stored shape needs a migration. */
 export type GitHubWrite =

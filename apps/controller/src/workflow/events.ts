@@ -1,8 +1,7 @@
-import type { Check, Comment, Pull } from '@nightcrew/github';
+import type { Check, Comment, Pull } from '@nightcrew/github/types';
 import type { AgentResult, CheckoutReview, Failure, Stage } from '@nightcrew/protocol';
-import type { Offer } from './effects.ts';
-import type { Blocker, Grant, Wording } from './item.ts';
-import type { MergeFacts } from './merge/rules.ts';
+import type { AddedSecret, OversizedFile } from '../git/findings.ts';
+import type { Blocker, Grant, Hazard, Wording } from './item.ts';
 
 export interface Actor {
   /** A GitHub login, or `cli`. */
@@ -38,20 +37,6 @@ export interface Posted {
   at: string;
 }
 
-export interface AddedSecret {
-  /** Such as "a GitHub token". Never the secret itself. */
-  kind: string;
-  commit: string;
-  /** Null for the commit's message. */
-  path: string | null;
-}
-
-export interface OversizedFile {
-  commit: string;
-  path: string;
-  bytes: number;
-}
-
 /** The settings that a job ran under. */
 export interface CommitSettings {
   /** Of those that shape its commit. */
@@ -76,6 +61,38 @@ export interface Remark extends Comment {
   on: number;
   /** Written by Nightcrew, not by the person whose account it may share. */
   ours: boolean;
+}
+
+/** What a comment asks a person or a bot to rule on. An answer counts only once the comment was there to be read. */
+export type Offer = 'proposal' | Hazard | { round: number };
+
+/** What GitHub says about a pull request that autopilot wants to merge. */
+export interface MergeFacts {
+  head: string;
+  baseBranch: string;
+  /** The pull request, and its issue if it has one. */
+  open: boolean;
+  /** Those of the pull request, of its issue, and of the issues that its authority comes through. */
+  labels: string[];
+  /** Whoever last added an `autopilot` label that is still there, if they have write access. */
+  authorisedBy: string | null;
+  draft: boolean;
+  /** Null while GitHub works it out. */
+  conflicts: boolean | null;
+  /** GitHub's own verdict, such as `clean`, `behind`, `unstable` or `blocked`. */
+  mergeState: string;
+  /** The head contains the base branch's tip. */
+  upToDate: boolean;
+  checks: Check[];
+  requiredChecks: string[];
+  /** The names of the checks on the base branch's tip. Not read while one of the head's own is red or pending. */
+  baseChecks: string[];
+  /** Trusted people and review bots whose latest verdict is to request changes. */
+  changesRequestedBy: string[];
+  paths: string[];
+  /** The pull request whose branch this one targets. */
+  parent: Pick<Pull, 'number' | 'state' | 'baseBranch'> | null;
+  queue: { enabled: boolean; queued: boolean };
 }
 
 /** A close look at an item on GitHub. What its phase has no use for is null. */

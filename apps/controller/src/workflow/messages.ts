@@ -1,6 +1,6 @@
-import { codeBlock, inert, inlineCode, MAX_BODY_CHARS } from '@nightcrew/github';
+import { codeBlock, inert, inlineCode, MAX_BODY_CHARS } from '@nightcrew/github/markdown';
 import { type AgentResult, clip, clipStart, type Failure, formatBytes, LIMITS, type Stage } from '@nightcrew/protocol';
-import type { AddedSecret, OversizedFile } from './events.ts';
+import type { AddedSecret, OversizedFile } from '../git/findings.ts';
 import type { Hold, Item, Policy } from './item.ts';
 
 // Everything that Nightcrew says on GitHub. An agent's words go through `said`, and program output into a code block.

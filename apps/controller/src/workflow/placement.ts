@@ -1,8 +1,19 @@
-import { type AgentStatus, failsSetup, type RepoConfig, sameName } from '@nightcrew/protocol';
-import type { WorkerProfile } from '../store/schema.ts';
-import type { OnlineWorker, WorkerIdentity } from '../store/presence.ts';
+import { type AgentStatus, failsSetup, type Heartbeat, type RepoConfig, sameName } from '@nightcrew/protocol';
 
 // Which worker and agent get a job, and why none does. Nothing here does I/O.
+
+export type WorkerProfile = Omit<Heartbeat, 'leases' | 'worktrees'>;
+
+export interface WorkerIdentity {
+  id: number;
+  name: string;
+}
+
+/** A worker that is connected and has been heard from lately. */
+export interface OnlineWorker extends WorkerIdentity {
+  profile: WorkerProfile;
+  worktrees: ReadonlySet<number>;
+}
 
 /** A worker as it last described itself, with what an administrator has changed. */
 export interface Member extends WorkerIdentity {

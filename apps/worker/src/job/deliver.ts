@@ -7,8 +7,7 @@ import { isRejection } from '../link.ts';
 import { failureReport } from './attempt.ts';
 import { sendCheckpoint } from './checkpoints.ts';
 import type { Ending } from './folder.ts';
-import type { Job } from './job.ts';
-import { reportHeard } from './messages.ts';
+import { type Job, reportHeard } from './job.ts';
 
 const RETRY_MS = 5000;
 /** A finished change costs nothing to keep and an agent's run to make again, so it outwaits a whole night's trouble. */

@@ -1,11 +1,10 @@
-import type { Inbox } from '@nightcrew/agents';
+import { Inbox } from '@nightcrew/agents';
 import type { Logger } from '@nightcrew/host';
 import { type Fenced, type Lease, NO_USAGE } from '@nightcrew/protocol';
 import type { WorkerContext } from '../context.ts';
 import type { Notify } from '../git/rescue.ts';
 import { JobLog } from '../log/job-log.ts';
 import { LeaseFolder, type LeaseRecord } from './folder.ts';
-import { openInbox } from './messages.ts';
 
 /** One lease, from the moment it is assigned until its report is answered. */
 export class Job {
@@ -64,4 +63,20 @@ export class Job {
     this.logger.warn(fields, message);
     this.log.note(`${message}: ${Object.values(fields).join(', ')}`);
   };
+}
+
+function openInbox(job: Job): Inbox {
+  return new Inbox(({ id, text }) => {
+    job.record.heard = [...(job.record.heard ?? []), id];
+    job.log.note(`The agent was given a message.\n${text}`);
+    // Delivery tells the controller again, so a failure only delays what the sender sees.
+    job.worker.link
+      .persist(() => reportHeard(job, job.signal), job.signal)
+      .catch((error) => job.logger.debug({ err: error }, 'Reporting a message failed'));
+  });
+}
+
+export async function reportHeard(job: Job, signal: AbortSignal): Promise<void> {
+  const { heard: messages } = job.record;
+  if (messages) job.accepted(await job.worker.link.api.heard.mutate({ lease: job.lease.id, messages }, { signal }));
 }

@@ -12,11 +12,20 @@ import {
   rulesFor,
   type Sandbox,
 } from '@nightcrew/agents';
+import type { Brief } from '@nightcrew/protocol';
+import type { WorkerContext } from '../context.ts';
 import type { Checkout } from '../git/checkout.ts';
-import type { RunnerOptions } from '../runner.ts';
+import type { JobLog } from '../log/job-log.ts';
 
 const MOST_REFUSALS = 20;
 const DOCKER_SOCKETS = ['/var/run/docker.sock', '/run/docker.sock'];
+
+interface ConfineOptions {
+  worker: Pick<WorkerContext, 'env' | 'sandboxSettings'>;
+  brief: Pick<Brief, 'repo' | 'access' | 'trusted' | 'env' | 'sandboxWritable'>;
+  checkout: Checkout;
+  log: Pick<JobLog, 'note'>;
+}
 
 export interface Confinement {
   sandbox: Sandbox;
@@ -30,7 +39,7 @@ export interface Confinement {
 }
 
 /** The sandbox for one job's agent and commands. Null when the worker has none. */
-export async function confine(options: RunnerOptions, scratchDir: string): Promise<Confinement | null> {
+export async function confine(options: ConfineOptions, scratchDir: string): Promise<Confinement | null> {
   const { worker, brief, checkout, log } = options;
   const { sandbox: machine, homes } = checkout.cache;
   if (!machine || !homes) return null;
@@ -81,13 +90,13 @@ export async function confine(options: RunnerOptions, scratchDir: string): Promi
 }
 
 /** What a stranger's code writes must not turn up in a job that is given the local files, nor the other way round. */
-function homeUse({ trusted, access }: RunnerOptions['brief']): HomeUse {
+function homeUse({ trusted, access }: ConfineOptions['brief']): HomeUse {
   if (!trusted) return 'apart';
   return access === 'review' ? 'borrow' : 'keep';
 }
 
 /** The controller only asks for a repository's paths. This machine's own configuration decides. */
-function writablePaths({ worker, brief }: RunnerOptions, home: string): { opened: string[]; withheld: string[] } {
+function writablePaths({ worker, brief }: ConfineOptions, home: string): { opened: string[]; withheld: string[] } {
   const { sandboxWritable, writableByRepo } = worker.sandboxSettings();
   const absolute = (paths: string[] = []): string[] => paths.map((path) => resolve('/', expandHome(path, home)));
   const opened = absolute(sandboxWritable);

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { DriverName, Usage } from '@nightcrew/protocol';
 import type { Policy, Rule } from '../sandbox/policy.ts';
-import type { AgentRequest, Environment } from '../types.ts';
+import type { AgentRequest } from '../types.ts';
+import type { Environment } from '../variables.ts';
 
 /** What is particular to one agent CLI. Running, supervising and judging it are the same for all. */
 export interface Driver {

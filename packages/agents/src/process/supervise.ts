@@ -4,7 +4,8 @@ import type { Duplex, Readable } from 'node:stream';
 import { atMost, Bell } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import type { Clock, Environment } from '../types.ts';
+import type { Clock } from '../types.ts';
+import type { Environment } from '../variables.ts';
 import { Family } from './family.ts';
 import { startStopwatch } from './stopwatch.ts';
 

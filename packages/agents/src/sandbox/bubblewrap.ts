@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import type { Environment } from '../types.ts';
+import type { Environment } from '../variables.ts';
 import { conceals, type Gateway, type Policy, ruleOver } from './policy.ts';
 import type { Layout, Place } from './survey.ts';
 

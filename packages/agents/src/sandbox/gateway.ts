@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
-import type { Environment } from '../types.ts';
+import type { Environment } from '../variables.ts';
 import { type Policy, rulesFor } from './policy.ts';
 
 const WEB_PORTS = [80, 443];

@@ -1,7 +1,7 @@
 import { delimiter, isAbsolute, join } from 'node:path';
 import { TOOL_FOLDERS } from '../environment.ts';
 import { findExecutable } from '../executable.ts';
-import type { Environment } from '../types.ts';
+import type { Environment } from '../variables.ts';
 import { type Policy, rulesFor } from './policy.ts';
 
 const TEMPORARY = ['/tmp', '/var/tmp'];

@@ -2,7 +2,7 @@ import { userInfo } from 'node:os';
 import { clip, messageOf } from '@nightcrew/protocol';
 import { execa } from 'execa';
 import { findExecutable } from '../executable.ts';
-import type { Environment } from '../types.ts';
+import type { Environment } from '../variables.ts';
 import { bubblewrapArgs, mountFolders, variableArgs } from './bubblewrap.ts';
 import { findAgentPrograms, machinePolicy } from './machine.ts';
 import { extend, type Policy } from './policy.ts';

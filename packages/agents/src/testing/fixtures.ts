@@ -7,7 +7,8 @@ import { onTestFinished } from 'vitest';
 import { createAgents } from '../agents.ts';
 import { listProcesses } from '../process/table.ts';
 import { HomeStore, probeSandbox, rulesFor, Sandbox } from '../sandbox/index.ts';
-import type { Agent, AgentRequest, Clock, Environment } from '../types.ts';
+import type { Agent, AgentRequest, Clock } from '../types.ts';
+import type { Environment } from '../variables.ts';
 
 // For this package's own tests.
 

@@ -1,5 +1,4 @@
-import type { Field, Option, Project, ProjectItem, SavedView } from '../model/projects.ts';
-import type { User } from '../model/state.ts';
+import type { Field, Option, Project, ProjectItem, SavedView, User } from '../model/state.ts';
 import { type Call, signedIn } from '../server/call.ts';
 import { nodeId, type View } from '../views/accounts.ts';
 import { connection, issueNode, refuse, unresolved } from './nodes.ts';

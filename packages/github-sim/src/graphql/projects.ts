@@ -1,5 +1,5 @@
-import { BUILT_IN_FIELDS, type Field, type Project, type ProjectItem } from '../model/projects.ts';
-import type { Issue } from '../model/state.ts';
+import { BUILT_IN_FIELDS } from '../model/projects.ts';
+import type { Field, Issue, Project, ProjectItem } from '../model/state.ts';
 import { atLeast, nextId, userNamed } from '../model/world.ts';
 import { type Call, signedIn } from '../server/call.ts';
 import type { View } from '../views/accounts.ts';

@@ -1,5 +1,3 @@
-import type { Project } from './projects.ts';
-
 export const ROLES = ['read', 'triage', 'write', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
 
@@ -269,4 +267,45 @@ export interface QueueEntry {
   issue: Pull;
   headSha: string;
   enqueued: Act;
+}
+
+export interface Project {
+  id: number;
+  owner: User;
+  number: number;
+  title: string;
+  fields: Field[];
+  items: ProjectItem[];
+  views: SavedView[];
+}
+
+export interface Field {
+  id: number;
+  name: string;
+  dataType: string;
+  /** A single-select field's options, or an iteration field's iterations. */
+  options: Option[];
+}
+
+export interface Option {
+  id: string;
+  name: string;
+  startDate?: string;
+  duration?: number;
+}
+
+export interface ProjectItem {
+  id: number;
+  issue: Issue;
+  values: Map<Field, Option>;
+}
+
+export interface SavedView {
+  name: string;
+  layout: 'table' | 'board' | 'roadmap';
+  filter: string | null;
+  fields: Field[];
+  groupBy: Field[];
+  verticalGroupBy: Field[];
+  sortBy: { field: Field; direction: 'asc' | 'desc' }[];
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { projectUrl } from '../graphql/project-nodes.ts';
-import type { Field } from '../model/projects.ts';
+import type { Field } from '../model/state.ts';
 import { nextId, timestamp } from '../model/world.ts';
 import { byId, parse, type Routes, signedIn } from '../server/call.ts';
 import { created, found } from '../server/reply.ts';

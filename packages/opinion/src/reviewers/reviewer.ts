@@ -1,5 +1,5 @@
 import type { AgentResult, Failure } from '@nightcrew/protocol';
-import type { SelectedFile } from '../snapshot.ts';
+import type { SelectedFile } from '../prompt.ts';
 
 /** All that a reviewer gets. It is redacted, and says nothing of where the checkout is. */
 export interface Submission {

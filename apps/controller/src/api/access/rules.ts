@@ -2,8 +2,8 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { isIP } from 'node:net';
 import { type Config, isLoopback, sameName } from '@nightcrew/protocol';
 import type { Peer, Tailnet } from '@nightcrew/tailnet';
-import type { WorkerIdentity } from '../../store/presence.ts';
 import type { EnrolledWorker } from '../../store/workers.ts';
+import type { WorkerIdentity } from '../../workflow/placement.ts';
 import type { Session } from './sessions.ts';
 
 // Who may do what. Nothing here does I/O. A refusal is a sentence for the person who is refused.

@@ -1,6 +1,7 @@
 import { hashToken, newToken } from '@nightcrew/host';
-import type { Context } from '../../store/store.ts';
-import { type Db, fromNow, NOW } from '../../store/schema.ts';
+import { fromNow, NOW } from '../../db/sql.ts';
+import type { Db } from '../../store/schema.ts';
+import type { Store } from '../../store/store.ts';
 
 const SESSION_MS = 30 * 24 * 60 * 60_000;
 
@@ -10,7 +11,7 @@ export interface Session {
   name: string;
 }
 
-export async function openSession({ db, log }: Context, name: string): Promise<string> {
+export async function openSession({ db, log }: Store, name: string): Promise<string> {
   const token = newToken('admin');
   await db.deleteFrom('sessions').where('expires_at', '<', NOW).execute();
   await db
@@ -30,12 +31,12 @@ export function sessionWithToken(db: Db, token: string): Promise<Session | undef
     .executeTakeFirst();
 }
 
-export async function closeSession({ db, signals }: Context, { token_hash }: Session): Promise<void> {
+export async function closeSession({ db, signals }: Store, { token_hash }: Session): Promise<void> {
   await db.deleteFrom('sessions').where('token_hash', '=', token_hash).execute();
   signals.emit('credentials');
 }
 
-export async function closeAllSessions({ db, signals, log }: Context, actor: string): Promise<void> {
+export async function closeAllSessions({ db, signals, log }: Store, actor: string): Promise<void> {
   await db.deleteFrom('sessions').execute();
   log.info({ by: actor }, 'signed every browser out');
   signals.emit('credentials');

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { z } from 'zod';
+import type { Store } from '../../store/store.ts';
 import { promptSource } from '../../sync/poll-early.ts';
-import type { Context } from '../../store/store.ts';
 import { feedKey } from '../../sync/poller.ts';
 
 /** Where a webhook says to look. Nothing in it is believed, so a repeated or late one can do no harm. */
@@ -57,7 +57,7 @@ export function concerns({ number, commit, branch }: Delivery, subject: Subject,
   return number === subject.number || commit === subject.head || branch === subject.branch || branch === baseBranch;
 }
 
-export async function promptPolls({ db, repos, signals }: Context, delivery: Delivery): Promise<void> {
+export async function promptPolls({ db, repos, signals }: Store, delivery: Delivery): Promise<void> {
   const repo = repos.watched.find(({ id }) => id === delivery.repoId);
   if (!repo) return;
   if (delivery.feed) signals.emit('prompt', feedKey(repo));

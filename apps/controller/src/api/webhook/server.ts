@@ -2,7 +2,7 @@ import { createHmac, timingSafeEqual } from 'node:crypto';
 import type { AddressInfo } from 'node:net';
 import { hostOf, LIMITS, messageOf, UserError } from '@nightcrew/protocol';
 import { fastify } from 'fastify';
-import type { Context } from '../../store/store.ts';
+import type { Store } from '../../store/store.ts';
 import { promptPolls, readDelivery } from './delivery.ts';
 
 export interface WebhookServer {
@@ -15,7 +15,7 @@ const PATH = '/webhook';
 const REQUEST_TIMEOUT_MS = 10_000;
 
 /** A server of its own, so that it can face the internet with nothing else behind it. */
-export async function startWebhookServer(ctx: Context, secret: string): Promise<WebhookServer> {
+export async function startWebhookServer(ctx: Store, secret: string): Promise<WebhookServer> {
   const app = fastify({
     forceCloseConnections: true,
     bodyLimit: LIMITS.webhookBytes,

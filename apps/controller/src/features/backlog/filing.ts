@@ -1,14 +1,14 @@
 import { HOUR_MS, sameName } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
-import { fromNow, NOW } from '../../store/schema.ts';
+import { fromNow, NOW } from '../../db/sql.ts';
 import type { Repo } from '../../store/repos.ts';
+import type { Store } from '../../store/store.ts';
 
 /** GitHub allows 500 creations an hour, and comments and pull requests need them more. */
 const ADDITIONS_AN_HOUR = 200;
 const ADDITIONS_A_PASS = 20;
 
 /** Adds the repository's open issues and pull requests to a Project. One that was ever there is not added again. */
-export async function fileInProject(ctx: Context, repo: Repo, name: string): Promise<void> {
+export async function fileInProject(ctx: Store, repo: Repo, name: string): Promise<void> {
   const { projects, projectEditing, openIssues } = repo.api;
   const project = await projects.find(name);
   const key = { project: project.id, repo_id: repo.id };
@@ -35,7 +35,7 @@ export async function fileInProject(ctx: Context, repo: Repo, name: string): Pro
   }
 }
 
-async function addedLately({ db }: Context): Promise<number> {
+async function addedLately({ db }: Store): Promise<number> {
   const rows = await db
     .selectFrom('project_items')
     .select('number')

@@ -1,20 +1,20 @@
 import type { OpenIssue } from '@nightcrew/github';
 import type { Labels } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
 import { policyFor } from '../../store/items.ts';
-import { readBlockers } from '../../sync/blockers.ts';
-import { findSubject, hasDrifted } from '../../sync/ingest.ts';
 import type { Repo } from '../../store/repos.ts';
+import { readBlockers } from '../../sync/blockers.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
+import { findSubject, hasDrifted } from '../../sync/ingest.ts';
 import { isRequest, observe, stillStanding, toItemEvents, wishOf } from '../../sync/translate.ts';
 import { actorFor } from '../../sync/trust.ts';
-import { decide } from '../../workflow/decide.ts';
 import { refsOf } from '../../workflow/backlog/dependencies.ts';
+import { GREEDY } from '../../workflow/backlog/rules.ts';
+import { decide } from '../../workflow/decide.ts';
 import type { Effect } from '../../workflow/effects.ts';
 import type { Actor, ItemEvent, Observation } from '../../workflow/events.ts';
 import { type Item, newItem, openBlockers, subjectsOf } from '../../workflow/item.ts';
 import { flowOf } from '../../workflow/labels.ts';
 import { whyNotGreedy } from './greedy.ts';
-import { GREEDY } from '../../workflow/backlog/rules.ts';
 
 export interface Foresight {
   item: Item;
@@ -32,7 +32,7 @@ export function speaksFor(item: Item, open: OpenIssue[], labels: Labels): OpenIs
 }
 
 /** What `decide` would make of an open issue or pull request as GitHub has it now. Stores nothing. */
-export async function foresee(ctx: Context, repo: Repo, issue: OpenIssue, stored: Item | null): Promise<Foresight> {
+export async function foresee(ctx: SyncDeps, repo: Repo, issue: OpenIssue, stored: Item | null): Promise<Foresight> {
   const before = stored ?? newItem(`${repo.config.branchPrefix}${issue.number}`);
   const unchanged = { item: before, effects: [], because: null };
   const labelled = issue.labels.some((label) => wishOf(label, ctx.config.labels));
@@ -65,7 +65,7 @@ export async function foresee(ctx: Context, repo: Repo, issue: OpenIssue, stored
 }
 
 async function actsSince(
-  ctx: Context,
+  ctx: SyncDeps,
   repo: Repo,
   issue: OpenIssue,
   subject: Observation,

@@ -1,21 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { OpenIssue } from '@nightcrew/github';
 import { sql } from 'kysely';
-import type { Context } from '../../store/store.ts';
+import { readQueuedItems } from '../../runs/queue/backlog-limits.ts';
 import { policyFor } from '../../store/items.ts';
+import type { Repo } from '../../store/repos.ts';
+import type { Store } from '../../store/store.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
 import { eachIndependently } from '../../sync/feed.ts';
 import { findSubject, requestUnlabelled } from '../../sync/ingest.ts';
-import type { Repo } from '../../store/repos.ts';
 import { wishOf } from '../../sync/translate.ts';
 import { isTrusted } from '../../sync/trust.ts';
-import { readQueuedItems } from '../../runs/queue/backlog-limits.ts';
 import { GREEDY, priorityAhead, reasonInPull, reasonOnSight } from '../../workflow/backlog/rules.ts';
+import type { BacklogDeps } from './deps.ts';
 
 /** Taking an item in costs a label. A thousand at once would hold up real work's writes for hours. */
 const QUEUE_DEPTH = 20;
 
 /** Why greedy mode leaves alone something that was never asked for. Null if it takes it. */
-export async function whyNotGreedy(ctx: Context, repo: Repo, issue: OpenIssue): Promise<string | null> {
+export async function whyNotGreedy(ctx: SyncDeps, repo: Repo, issue: OpenIssue): Promise<string | null> {
   const onSight = reasonOnSight(issue, policyFor(ctx, repo));
   if (onSight) return onSight;
   if (!(await isTrusted(ctx, repo, issue.author)))
@@ -26,7 +28,7 @@ export async function whyNotGreedy(ctx: Context, repo: Repo, issue: OpenIssue): 
 }
 
 /** The issues and pull requests of every item that work was ever asked for. */
-async function askedIn({ db }: Context, repo: Repo): Promise<Set<number>> {
+async function askedIn({ db }: Store, repo: Repo): Promise<Set<number>> {
   const rows = await db
     .selectFrom('subjects')
     .innerJoin('items', 'items.id', 'subjects.item_id')
@@ -46,7 +48,7 @@ export class Intake {
   /** Each as it was when passed over, so that nobody's access is asked after at every poll. */
   readonly #passedOver = new Map<number, OpenIssue>();
 
-  constructor(private readonly ctx: Context) {}
+  constructor(private readonly ctx: BacklogDeps) {}
 
   async run(repo: Repo): Promise<void> {
     const { ctx } = this;

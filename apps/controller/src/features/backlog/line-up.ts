@@ -1,7 +1,7 @@
 import type { PassedOver, PlannedJob, Stage } from '@nightcrew/protocol';
 import { STAGE_ORDER } from '../../store/jobs.ts';
-import { type Fleet, type Need, offer, place, whyWaiting } from '../../workflow/placement.ts';
 import { type Entrant, holdOf, type Limits } from '../../workflow/backlog/rules.ts';
+import { type Fleet, type Need, offer, place, whyWaiting } from '../../workflow/placement.ts';
 
 /** A job that is in the queue, or would be. */
 export interface Prospect extends Entrant {

@@ -1,8 +1,9 @@
 import { type Loop, startLoop } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import type { Context } from '../../store/store.ts';
-import { anyOf } from '../../store/schema.ts';
+import { anyOf } from '../../db/sql.ts';
+import type { QueueDeps } from '../../runs/queue/backlog-limits.ts';
+import type { Store } from '../../store/store.ts';
 import { hasGoneAsFarAsItCan } from '../../workflow/backlog/rules.ts';
 
 const LOOK_EVERY_MS = 500;
@@ -14,7 +15,7 @@ const HAS_MORE_TO_SEND = sql<boolean>`exists (select from outbox where item_id =
     where failed.kind = deliveries.kind and failed.name = deliveries.name and failed.failures > 0))`;
 
 /** Calls `finish` once `maxItems` items have been started, none is Nightcrew's turn, and GitHub has all their writes. */
-export function watchMaxItems(ctx: Context, finish: () => void): Loop {
+export function watchMaxItems(ctx: QueueDeps, finish: () => void): Loop {
   return startLoop(
     async () => {
       const { started, maxItems } = ctx.backlog;
@@ -29,7 +30,7 @@ export function watchMaxItems(ctx: Context, finish: () => void): Loop {
 }
 
 /** One statement, because a write that lands may give its item more to do. */
-async function haveSettled({ db }: Context, itemIds: number[]): Promise<boolean> {
+async function haveSettled({ db }: Store, itemIds: number[]): Promise<boolean> {
   const items = await db
     .selectFrom('items')
     .select(['state', HAS_MORE_TO_SEND.as('writing')])

@@ -1,19 +1,19 @@
 import { formatItem, type PassedOver, type Plan, UsageError, UserError } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import type { Context } from '../../store/store.ts';
-import { anyOf, NOW } from '../../store/schema.ts';
+import { anyOf, NOW } from '../../db/sql.ts';
+import { HAS_BEGUN, readLimits, readQueuedItems } from '../../runs/queue/backlog-limits.ts';
 import { needOf } from '../../runs/queue/fleet-view.ts';
 import { IS_QUEUED, type JobRow } from '../../store/jobs.ts';
-import type { Fleet } from '../../workflow/placement.ts';
 import type { Repo } from '../../store/repos.ts';
+import type { Store } from '../../store/store.ts';
+import { blockingLabel, type Ranks } from '../../workflow/backlog/rules.ts';
 import type { Item } from '../../workflow/item.ts';
 import { priorityOf } from '../../workflow/labels.ts';
+import type { Fleet } from '../../workflow/placement.ts';
+import type { BacklogDeps } from './deps.ts';
 import { foresee, speaksFor } from './foresee.ts';
-import { HAS_BEGUN, readLimits, readQueuedItems } from '../../runs/queue/backlog-limits.ts';
 import { lineUp, type Prospect } from './line-up.ts';
 import { rankChanges, readRanks } from './ranks.ts';
-import { blockingLabel } from '../../workflow/backlog/rules.ts';
-import type { Ranks } from '../../store/backlog.ts';
 
 interface Findings {
   /** Stored jobs, each with its place in the queue. */
@@ -24,7 +24,7 @@ interface Findings {
 }
 
 /** A dry run over every watched repository, since they share the fleet. `names` picks those to show. */
-export async function makePlan(ctx: Context, names: string[], fleet: Fleet): Promise<Plan> {
+export async function makePlan(ctx: BacklogDeps, names: string[], fleet: Fleet): Promise<Plan> {
   const shown = names.length > 0 ? names.map((name) => watchedRepo(ctx, name)) : ctx.repos.watched;
   const found: Findings = { queued: [], foreseen: [], passedOver: [], problems: [] };
   for (const repo of ctx.repos.watched) await survey(ctx, repo, found);
@@ -38,13 +38,13 @@ export async function makePlan(ctx: Context, names: string[], fleet: Fleet): Pro
   };
 }
 
-function watchedRepo({ repos }: Context, name: string): Repo {
+function watchedRepo({ repos }: Store, name: string): Repo {
   const repo = repos.named(name);
   if (repo?.watched) return repo;
   throw new UsageError(`The running controller does not watch ${name}. Add it to config.yaml, or stop the controller.`);
 }
 
-async function survey(ctx: Context, repo: Repo, found: Findings): Promise<void> {
+async function survey(ctx: BacklogDeps, repo: Repo, found: Findings): Promise<void> {
   const open = await repo.api.openIssues.all();
   const ranks = await ranksOrProblem(repo, found.problems);
   const reranked = await rankChanges(ctx, repo, ranks);
@@ -98,7 +98,7 @@ async function ranksOrProblem(repo: Repo, problems: string[]): Promise<Ranks> {
   return new Map();
 }
 
-function queuedJobs({ db }: Context, repo: Repo): Promise<(JobRow & { delay: string | null })[]> {
+function queuedJobs({ db }: Store, repo: Repo): Promise<(JobRow & { delay: string | null })[]> {
   return db
     .selectFrom('jobs')
     .selectAll()
@@ -116,7 +116,7 @@ interface StoredItem {
 }
 
 /** By the number of each issue or pull request. */
-async function storedItems({ db }: Context, repo: Repo, numbers: number[]): Promise<Map<number, StoredItem>> {
+async function storedItems({ db }: Store, repo: Repo, numbers: number[]): Promise<Map<number, StoredItem>> {
   const rows = await db
     .selectFrom('subjects')
     .innerJoin('items', 'items.id', 'subjects.item_id')

@@ -1,10 +1,10 @@
 import { sameName, UserError } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import { type Context, transact } from '../../store/store.ts';
+import type { QueueDeps } from '../../runs/queue/backlog-limits.ts';
 import { applyEvents, lockItem } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
-import { type Family, rankOf } from '../../workflow/backlog/rules.ts';
-import type { Ranks } from '../../store/backlog.ts';
+import { type Store, transact } from '../../store/store.ts';
+import { type Family, type Ranks, rankOf } from '../../workflow/backlog/rules.ts';
 
 /** An option's place in its field is its rank, so the first four rank as the four priority labels do. */
 export async function readRanks(repo: Repo, name: string): Promise<{ ranks: Ranks; size: number }> {
@@ -28,7 +28,7 @@ export async function readRanks(repo: Repo, name: string): Promise<{ ranks: Rank
 }
 
 /** The unfinished items whose stored rank is not what `ranks` gives them, with the new one. */
-export async function rankChanges({ db }: Context, repo: Repo, ranks: Ranks): Promise<Map<number, number | null>> {
+export async function rankChanges({ db }: Store, repo: Repo, ranks: Ranks): Promise<Map<number, number | null>> {
   const items = await db
     .selectFrom('items')
     .select(['id', 'number'])
@@ -49,7 +49,7 @@ export async function rankChanges({ db }: Context, repo: Repo, ranks: Ranks): Pr
   return changes;
 }
 
-export async function applyRanks(ctx: Context, repo: Repo): Promise<void> {
+export async function applyRanks(ctx: QueueDeps, repo: Repo): Promise<void> {
   const ranks = repo.config.projects.priorityFrom ? ctx.backlog.of(repo).ranks : new Map();
   // While the Project is out of reach, the ranks of the last run stand.
   if (!ranks) return;

@@ -1,10 +1,10 @@
 import { configSchema } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
-import { withMarker } from '../../workflow/marker.ts';
 import { aFleet, aNeed, aWorker } from '../../testing/fleet.ts';
 import { anIssue, POLICY } from '../../testing/workflow.ts';
-import { lineUp } from './line-up.ts';
 import { holdOf, priorityAhead, rankOf, reasonInPull, reasonOnSight } from '../../workflow/backlog/rules.ts';
+import { withMarker } from '../../workflow/marker.ts';
+import { lineUp } from './line-up.ts';
 
 const ENTRANT = { itemId: 1, isNew: true, blockedBy: undefined, surveyed: true };
 const NO_LIMITS = { waiting: 9, maxWaiting: undefined, started: new Set(), maxItems: null };

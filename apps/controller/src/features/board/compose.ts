@@ -8,16 +8,17 @@ import {
   type RepoSource,
   sameName,
 } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
+import type { BoardDeps } from './deps.ts';
+import type { SettingsDeps } from './settings.ts';
 import type { ProjectCopy } from './source.ts';
 import { closedSince, isShown, type ShownRepo } from './sources.ts';
 import type { Involvement } from './work.ts';
 
 type Known = Listed & { links: Links | null };
-type Board = Pick<Context, 'sources' | 'config' | 'account' | 'editor'>;
+type Board = Pick<SettingsDeps, 'sources' | 'config' | 'account' | 'editor'>;
 
 /** Everything in the sources, each once, by key. A repository's own copy is fresher than a Project's. */
-export function knownRows({ sources }: Pick<Context, 'sources'>): Map<string, Known> {
+export function knownRows({ sources }: Pick<BoardDeps, 'sources'>): Map<string, Known> {
   const listed = sources.repos.filter(({ mode }) => mode !== 'project').map(({ copy }) => copy);
   const rows = new Map<string, Known>();
   for (const copy of [...sources.projects, ...listed])

@@ -1,8 +1,10 @@
 import { type Check, type Comment, GitHubError, type Issue, type Pull } from '@nightcrew/github';
 import { clip, type EditRecord, type MergeConcern, messageOf, sameName, UserError } from '@nightcrew/protocol';
-import { type Context, perController } from '../../store/store.ts';
+import { perController, type Store } from '../../store/store.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
 import { splitPageMarker, withoutMarker } from '../../workflow/marker.ts';
 import { knownRows } from './compose.ts';
+import type { BoardDeps } from './deps.ts';
 import { DetailsCache } from './details-cache.ts';
 import { concernsOf, type GateVerdict, gateVerdictOn } from './edits/concerns.ts';
 import { editsOf } from './edits/store.ts';
@@ -61,7 +63,7 @@ const LONGEST_SUMMARY = 200;
 
 const cacheOf = perController(() => new DetailsCache<FromGitHub>());
 
-export async function readDetails(ctx: Context, key: string, role: 'admin' | 'viewer'): Promise<Details> {
+export async function readDetails(ctx: BoardDeps, key: string, role: 'admin' | 'viewer'): Promise<Details> {
   const target = reach(ctx, key);
   const edits = await editsOf(ctx.db, key);
   const { value, problem } = await cacheOf(ctx).get(key.toLowerCase(), stampOf(ctx, key, edits), role, () =>
@@ -84,7 +86,7 @@ export async function readDetails(ctx: Context, key: string, role: 'admin' | 'vi
   };
 }
 
-function stampOf(ctx: Context, key: string, edits: EditRecord[]): string {
+function stampOf(ctx: BoardDeps, key: string, edits: EditRecord[]): string {
   const { summary, links } = knownRows(ctx).get(key) ?? {};
   const settled = edits.findLast(({ state }) => state !== 'waiting')?.id;
   return [summary?.updatedAt, summary?.comments, summary?.state, links?.checks, settled].join();
@@ -103,14 +105,14 @@ async function readGitHub({ api, number }: Reach, key: string): Promise<FromGitH
 }
 
 /** Anybody can type a marker, so one counts only under our own account. */
-function postOf({ account }: Context, { author, body }: Pick<Comment, 'author' | 'body'>): Post {
+function postOf({ account }: SyncDeps, { author, body }: Pick<Comment, 'author' | 'body'>): Post {
   if (!sameName(author ?? '', account.login)) return { author, ours: false, edit: null, body };
   const ours = withoutMarker(body);
   const { text, nonce } = splitPageMarker(body);
   return { author, ours: ours !== null, edit: nonce, body: ours ?? text };
 }
 
-function remarkOf(ctx: Context, comment: Comment): Remark {
+function remarkOf(ctx: SyncDeps, comment: Comment): Remark {
   const { id, surface, createdAt, verdict, place } = comment;
   return {
     ...postOf(ctx, comment),
@@ -121,7 +123,7 @@ function remarkOf(ctx: Context, comment: Comment): Remark {
   };
 }
 
-async function changeOf(ctx: Context, { repo }: Reach, pull: Pull, checks: Check[]): Promise<Change> {
+async function changeOf(ctx: Store, { repo }: Reach, pull: Pull, checks: Check[]): Promise<Change> {
   const { head, branch, baseBranch, draft, mergeable, mergeState } = pull;
   const gate = await gateVerdictOn(ctx, repo, pull);
   return {

@@ -1,7 +1,7 @@
 import type { Placement, ProjectOutline, RepoApi, Summary } from '@nightcrew/github';
 import { parseItemRef, type RepoSource, sameName, UsageError, UserError } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
 import { knownRows } from './compose.ts';
+import type { BoardDeps } from './deps.ts';
 import type { RepoAbout } from './source.ts';
 import { readProjectItem } from './sync-project.ts';
 import { RepoSync } from './sync-repo.ts';
@@ -20,7 +20,7 @@ export interface FoundEntry extends Summary {
   placements: Map<string, Placement>;
 }
 
-export function findRepo({ sources, github }: Context, name: string): FoundRepo {
+export function findRepo({ sources, github }: BoardDeps, name: string): FoundRepo {
   const found = sources.repo(name);
   if (!found) throw new UsageError(`${name} is not on the board. Add it in Settings.`);
   const about = aboutOf(found.copy);
@@ -28,13 +28,13 @@ export function findRepo({ sources, github }: Context, name: string): FoundRepo 
 }
 
 /** With the ids of its fields and their options. */
-export function findProject({ sources }: Context, name: string): ProjectOutline {
+export function findProject({ sources }: BoardDeps, name: string): ProjectOutline {
   const found = sources.project(name);
   if (!found) throw new UsageError(`Project ${name} is not on the board. Add it in Settings.`);
   return aboutOf(found);
 }
 
-export function findEntry(ctx: Context, key: string): FoundEntry {
+export function findEntry(ctx: BoardDeps, key: string): FoundEntry {
   const row = [...knownRows(ctx).values()].find(({ summary }) => sameName(summary.key, key));
   if (!row) throw new UsageError(`${key} is not on the board.`);
   const placements = new Map<string, Placement>();
@@ -50,7 +50,7 @@ export function findEntry(ctx: Context, key: string): FoundEntry {
  * made for it just now.
  */
 export async function refreshEntry(
-  ctx: Context,
+  ctx: BoardDeps,
   key: string,
   added?: { project: string; itemId: string },
 ): Promise<void> {

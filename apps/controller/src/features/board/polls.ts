@@ -1,7 +1,9 @@
 import { DAY_MS } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
-import { feedMs, type PollSource, type PollSpec, waitingReason } from '../../sync/poller.ts';
+import { waitingReason } from '../../outbox/waits.ts';
+import type { Store } from '../../store/store.ts';
 import { pollKey } from '../../sync/poll-early.ts';
+import { feedMs, type PollSource, type PollSpec } from '../../sync/poller.ts';
+import type { BoardDeps } from './deps.ts';
 import type { ProjectCopy, RepoCopy, RepoRow } from './source.ts';
 import { readProject } from './sync-project.ts';
 import { RepoSync } from './sync-repo.ts';
@@ -22,7 +24,7 @@ const UNSETTLED_MS = 7 * DAY_MS;
 const REPLAN_MS = 60_000;
 
 /** The polls that keep the board's sources up to date. None is urgent, and each slows down as sources are added. */
-export function boardPolls(ctx: Context): PollSource {
+export function boardPolls(ctx: BoardDeps): PollSource {
   const syncs = new WeakMap<RepoCopy, RepoSync>();
   const startedAt = Math.floor(Date.now() / 1000) * 1000;
   let plan = { version: -1, at: 0, polls: [] as PollSpec[] };
@@ -49,7 +51,7 @@ function pagesOf(copies: (RepoCopy | ProjectCopy)[]): number {
   return copies.reduce((sum, { rows }) => sum + 1 + Math.floor(rows.size / ROWS_A_PAGE), 0);
 }
 
-function repoPolls(ctx: Context, syncOf: (copy: RepoCopy) => RepoSync): PollSpec[] {
+function repoPolls(ctx: BoardDeps, syncOf: (copy: RepoCopy) => RepoSync): PollSpec[] {
   const { repos } = ctx.sources;
   const { gapMs } = ctx.github.pollPacing;
   const turns = repos.reduce((sum, { mode }) => sum + (mode === 'project' ? 0 : ONE_TURN_IN[mode]), 0);
@@ -71,7 +73,7 @@ function repoPolls(ctx: Context, syncOf: (copy: RepoCopy) => RepoSync): PollSpec
   });
 }
 
-function projectPolls(ctx: Context): PollSpec[] {
+function projectPolls(ctx: BoardDeps): PollSpec[] {
   const { projects } = ctx.sources;
   const everyMs = feedMs(ctx) * PACE.project * pagesOf(projects);
   return projects.flatMap((copy) =>
@@ -80,7 +82,7 @@ function projectPolls(ctx: Context): PollSpec[] {
 }
 
 /** Follows the pull requests whose checks are likeliest to change. */
-function checkPolls(ctx: Context, syncOf: (copy: RepoCopy) => RepoSync, startedAt: number): PollSpec[] {
+function checkPolls(ctx: BoardDeps, syncOf: (copy: RepoCopy) => RepoSync, startedAt: number): PollSpec[] {
   const now = Date.now();
   const isFresh = ({ summary }: RepoRow): boolean =>
     Date.parse(summary.updatedAt) >= Math.max(startedAt, now - FRESH_MS);
@@ -111,7 +113,7 @@ function checkPolls(ctx: Context, syncOf: (copy: RepoCopy) => RepoSync, startedA
 }
 
 /** A failure shows as the source's problem until that poll succeeds, or the source is next read whole. */
-function specsOf(ctx: Context, copy: RepoCopy | ProjectCopy, polls: Poll[]): PollSpec[] {
+function specsOf(ctx: Store, copy: RepoCopy | ProjectCopy, polls: Poll[]): PollSpec[] {
   return polls.map(({ key, run, ...poll }) => ({
     ...poll,
     key: pollKey(copy.name, key),

@@ -1,6 +1,6 @@
 import type { RepoApi } from '@nightcrew/github';
-import type { Context } from '../../store/store.ts';
 import type { Repo } from '../../store/repos.ts';
+import type { BoardDeps } from './deps.ts';
 import { findEntry, findRepo } from './lookup.ts';
 
 export interface Reach {
@@ -12,7 +12,7 @@ export interface Reach {
 }
 
 /** Finds `owner/repo#N` or `owner/repo`. The token can reach much more than the sources, and the page must not. */
-export function reach(ctx: Context, key: string): Reach {
+export function reach(ctx: BoardDeps, key: string): Reach {
   const [name = '', digits] = key.split('#');
   const number = Number(digits ?? 0);
   const repo = ctx.repos.named(name);

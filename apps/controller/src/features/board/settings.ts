@@ -11,7 +11,7 @@ import {
   UserError,
 } from '@nightcrew/protocol';
 import { z } from 'zod';
-import type { Context } from '../../store/store.ts';
+import type { BoardDeps } from './deps.ts';
 
 const typed = z.string().max(2000);
 /** A mode of null removes the source. */
@@ -30,8 +30,13 @@ export interface ConfigEditor {
   change(change: SourceChange): Promise<string | null>;
 }
 
+export interface SettingsDeps extends BoardDeps {
+  editor: ConfigEditor | null;
+  configProblem: string | null;
+}
+
 /** What `doctor` would say of a repository if it were connected to agents. */
-export async function checkConnection(ctx: Context, text: string): Promise<Check[]> {
+export async function checkConnection(ctx: SettingsDeps, text: string): Promise<Check[]> {
   const name = repoNamed(ctx, text);
   const repo = ctx.config.repos.find((known) => sameName(known.name, name)) ?? defaultRepoConfig(name);
   const checks = await editorOf(ctx).checkRepository(ctx.github, ctx.account, repo);
@@ -40,7 +45,7 @@ export async function checkConnection(ctx: Context, text: string): Promise<Check
 
 /** Nothing reaches the file that GitHub has not confirmed, since a reload would then refuse every later edit too. */
 export async function changeSource(
-  ctx: Context,
+  ctx: SettingsDeps,
   asked: SourceChange,
   actor: string,
 ): Promise<{ name: string; backup: string | null }> {
@@ -53,7 +58,7 @@ export async function changeSource(
   return { name, backup };
 }
 
-async function vetRepo(ctx: Context, { name: text, mode }: SourceChange): Promise<string> {
+async function vetRepo(ctx: SettingsDeps, { name: text, mode }: SourceChange): Promise<string> {
   const name = repoNamed(ctx, text);
   if (editorOf(ctx).pinned.some((pinned) => sameName(pinned, name)))
     throw new UsageError(`${name} was named on the command line. Start Nightcrew without it to change it here.`);
@@ -69,7 +74,7 @@ async function vetRepo(ctx: Context, { name: text, mode }: SourceChange): Promis
   return repoNamed(ctx, details.name);
 }
 
-async function vetProject({ github, sources }: Context, { name: text, mode }: SourceChange): Promise<string> {
+async function vetProject({ github, sources }: BoardDeps, { name: text, mode }: SourceChange): Promise<string> {
   const { data: name, error } = projectSchema.safeParse(text);
   if (error) throw new UsageError(`${error.issues[0]?.message}.`);
   if (mode) await github.project(name).outline();
@@ -77,19 +82,19 @@ async function vetProject({ github, sources }: Context, { name: text, mode }: So
 }
 
 /** As the configuration has it, if it does: the repository may have been renamed since. */
-function repoNamed({ sources }: Context, text: string): string {
+function repoNamed({ sources }: BoardDeps, text: string): string {
   const name = parseRepoName(text);
   if (!name) throw new UsageError(notARepository(text));
   return sources.repo(name)?.copy.name ?? name;
 }
 
-function modeOf({ sources }: Context, kind: SourceChange['kind'], name: string): SourceChange['mode'] {
+function modeOf({ sources }: BoardDeps, kind: SourceChange['kind'], name: string): SourceChange['mode'] {
   if (kind === 'project') return sources.project(name) ? 'view' : null;
   const mode = sources.repo(name)?.mode ?? null;
   return mode === 'project' ? null : mode;
 }
 
-function editorOf({ editor }: Context): ConfigEditor {
+function editorOf({ editor }: SettingsDeps): ConfigEditor {
   if (!editor) throw new UserError('This controller has no config.yaml to edit.');
   return editor;
 }

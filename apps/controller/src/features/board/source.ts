@@ -2,7 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Links, Listed, Placed, ProjectOutline, Vocabulary } from '@nightcrew/github';
 import { DAY_MS } from '@nightcrew/protocol';
 import { Mutex } from 'async-mutex';
-import { anyOf, type Db, json } from '../../store/schema.ts';
+import { anyOf, json } from '../../db/sql.ts';
+import type { Db } from '../../store/schema.ts';
 
 export interface RepoAbout extends Vocabulary {
   /** As GitHub has it now, which may differ from the configuration. */

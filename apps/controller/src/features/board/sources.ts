@@ -1,6 +1,7 @@
 import type { Listed } from '@nightcrew/github';
 import { type Config, DAY_MS, type RepoSource, sameName } from '@nightcrew/protocol';
-import { anyOf, type Db } from '../../store/schema.ts';
+import { anyOf } from '../../db/sql.ts';
+import type { Db } from '../../store/schema.ts';
 import { type ProjectCopy, type RepoCopy, Source } from './source.ts';
 
 export interface ShownRepo {

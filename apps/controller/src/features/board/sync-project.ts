@@ -1,8 +1,8 @@
-import type { Context } from '../../store/store.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
 import type { ProjectCopy } from './source.ts';
 
 /** Reads a Project whole, and only then lets go of what has left it. */
-export async function readProject({ github }: Context, copy: ProjectCopy): Promise<void> {
+export async function readProject({ github }: SyncDeps, copy: ProjectCopy): Promise<void> {
   const api = github.project(copy.name);
   const readAt = performance.now();
   const about = await api.outline();
@@ -11,7 +11,7 @@ export async function readProject({ github }: Context, copy: ProjectCopy): Promi
   await copy.save({ readAt, about, rows, gone: [...copy.rows.keys()].filter((id) => !kept.has(id)), whole: true });
 }
 
-export async function readProjectItem({ github }: Context, copy: ProjectCopy, itemId: string): Promise<void> {
+export async function readProjectItem({ github }: SyncDeps, copy: ProjectCopy, itemId: string): Promise<void> {
   const readAt = performance.now();
   const row = copy.about && (await github.project(copy.name).item(copy.about, itemId));
   if (row) await copy.save({ readAt, rows: [row] });

@@ -1,6 +1,6 @@
 import { type Check, type Listed, RECENT_ROWS, type RepoApi } from '@nightcrew/github';
 import { type Entry, sameName, UserError } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
 import type { RepoAbout, RepoCopy, RepoRow } from './source.ts';
 import { closedSince, isShown } from './sources.ts';
 
@@ -12,7 +12,7 @@ export class RepoSync {
   #checksHidden = false;
 
   constructor(
-    private readonly ctx: Context,
+    private readonly ctx: SyncDeps,
     private readonly copy: RepoCopy,
   ) {}
 

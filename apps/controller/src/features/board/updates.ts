@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type BoardUpdate, type Catalogue, type Entry, messageOf } from '@nightcrew/protocol';
-import { type Context, perController } from '../../store/store.ts';
+import type { StatusDeps } from '../../runs/queue/status.ts';
 import { SharedView } from '../../store/shared-view.ts';
+import { perController } from '../../store/store.ts';
 import { composeBoard } from './compose.ts';
 import { settledEdits } from './edits/store.ts';
+import type { SettingsDeps } from './settings.ts';
 import { WorkReader } from './work.ts';
 
 /** What has not changed is the same object as in the snapshot before, so two are compared at little cost. */
@@ -17,7 +19,7 @@ interface Snapshot {
 
 const SIGNALS = ['board', 'edits', 'state', 'queue', 'outbox', 'leases', 'fleet'] as const;
 
-function snapshotsOf(ctx: Context): SharedView<Snapshot> {
+function snapshotsOf(ctx: SettingsDeps & StatusDeps): SharedView<Snapshot> {
   const reader = new WorkReader(ctx);
   let last: { snapshot: Snapshot; inputs: unknown } | null = null;
   return new SharedView({
@@ -53,7 +55,7 @@ function nextSnapshot(
 const viewOf = perController(snapshotsOf);
 
 /** The whole board, then what changes. It is composed once for all who watch, and asks GitHub nothing. */
-export async function* watchBoard(ctx: Context, signal?: AbortSignal): AsyncGenerator<BoardUpdate> {
+export async function* watchBoard(ctx: SettingsDeps & StatusDeps, signal?: AbortSignal): AsyncGenerator<BoardUpdate> {
   let sent: Snapshot | undefined;
   for await (const now of viewOf(ctx).watch(signal)) {
     const update = {

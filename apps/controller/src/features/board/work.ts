@@ -1,10 +1,9 @@
 import { type EntryWork, formatItem } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import type { Context } from '../../store/store.ts';
-import { anyOf } from '../../store/schema.ts';
-import { itemName } from '../../store/items.ts';
+import { anyOf } from '../../db/sql.ts';
+import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
 import { cardsOf, SINCE } from '../../store/cards.ts';
-import { readStatus } from '../../runs/queue/status.ts';
+import { itemName } from '../../store/items.ts';
 import { closedSince } from './sources.ts';
 
 /** What the agents have to do with an entry. */
@@ -24,7 +23,7 @@ interface Standing extends Pick<EntryWork, 'review' | 'need'> {
 export class WorkReader {
   readonly #standings = new Map<number, Standing>();
 
-  constructor(private readonly ctx: Context) {}
+  constructor(private readonly ctx: StatusDeps) {}
 
   /** By entry key. */
   async read(): Promise<Map<string, Involvement>> {

@@ -1,28 +1,28 @@
 import { UserError } from '@nightcrew/protocol';
 import type { Updateable } from 'kysely';
-import { type Context, transact } from '../../store/store.ts';
-import type { Tables } from '../../store/schema.ts';
-import { readSetting } from '../../store/settings.ts';
 import { lockItem } from '../../store/items.ts';
 import { findHeld, leasesOf } from '../../store/leases.ts';
+import type { Tables } from '../../store/schema.ts';
 import { settleSetback } from '../../store/setbacks.ts';
-import { endTakeoversOf } from '../takeover/end.ts';
-import type { WorkerIdentity } from '../../store/presence.ts';
+import { readSetting } from '../../store/settings.ts';
+import { type Store, transact } from '../../store/store.ts';
+import { endTakeoversOf } from '../../store/takeovers.ts';
+import type { WorkerIdentity } from '../../workflow/placement.ts';
 
 // What an administrator can do to a worker. Each is logged with its actor, and returns a sentence to show them.
 
-export async function setDraining(ctx: Context, name: string, draining: boolean, actor: string): Promise<string> {
+export async function setDraining(ctx: Store, name: string, draining: boolean, actor: string): Promise<string> {
   await change(ctx, await findWorker(ctx, name), { draining }, actor);
   return draining ? `${name} will finish its jobs and take no new ones.` : `${name} takes jobs again.`;
 }
 
-export async function setSlots(ctx: Context, name: string, slots: number | null, actor: string): Promise<string> {
+export async function setSlots(ctx: Store, name: string, slots: number | null, actor: string): Promise<string> {
   await change(ctx, await findWorker(ctx, name), { slots }, actor);
   if (slots === null) return `${name} goes by its own worker.slots again.`;
   return `${name} now has ${slots} ${slots === 1 ? 'slot' : 'slots'}.`;
 }
 
-export async function revokeWorker(ctx: Context, name: string, actor: string): Promise<string> {
+export async function revokeWorker(ctx: Store, name: string, actor: string): Promise<string> {
   const worker = await findWorker(ctx, name);
   if (name === (await readSetting(ctx.db, 'localWorker'))) {
     if (ctx.presence.get(worker.id)) {
@@ -39,7 +39,7 @@ export async function revokeWorker(ctx: Context, name: string, actor: string): P
   return `Revoked ${name}. Any jobs that it held are back in the queue.`;
 }
 
-async function requeueJobsOf(ctx: Context, worker: WorkerIdentity, reason: string): Promise<void> {
+async function requeueJobsOf(ctx: Store, worker: WorkerIdentity, reason: string): Promise<void> {
   for (const { id, itemId } of await leasesOf(ctx, worker.id)) {
     await transact(ctx, async (tx) => {
       const item = await lockItem(tx, itemId);
@@ -49,7 +49,7 @@ async function requeueJobsOf(ctx: Context, worker: WorkerIdentity, reason: strin
   }
 }
 
-async function findWorker({ db }: Context, name: string): Promise<WorkerIdentity> {
+async function findWorker({ db }: Store, name: string): Promise<WorkerIdentity> {
   const workers = await db.selectFrom('workers').select(['id', 'name']).where('revoked', '=', false).execute();
   const found = workers.find((worker) => worker.name === name);
   if (found) return found;
@@ -57,7 +57,7 @@ async function findWorker({ db }: Context, name: string): Promise<WorkerIdentity
 }
 
 async function change(
-  { db, log, signals }: Context,
+  { db, log, signals }: Store,
   worker: WorkerIdentity,
   values: Updateable<Tables['workers']>,
   actor: string,

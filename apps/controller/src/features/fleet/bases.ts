@@ -8,12 +8,12 @@ import {
   sameName,
   UsageError,
 } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
-import { noBaseBranch } from '../../sync/branch.ts';
 import { jobSettings } from '../../runs/job-settings.ts';
-import { unsuited } from '../../workflow/placement.ts';
 import { Repo, repoFields } from '../../store/repos.ts';
-import type { WorkerIdentity } from '../../store/presence.ts';
+import type { Store } from '../../store/store.ts';
+import { noBaseBranch } from '../../sync/branch.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
+import { unsuited, type WorkerIdentity } from '../../workflow/placement.ts';
 
 // Base branches, for rehearsals and spare checkouts.
 
@@ -21,7 +21,7 @@ import type { WorkerIdentity } from '../../store/presence.ts';
 const LOOK_EVERY_MS = 60_000;
 
 /** Gives the reason why a worker may not read a repository, if there is one: it is never given that one's jobs. */
-export async function readRefusals(ctx: Context, worker: WorkerIdentity): Promise<(repo: Repo) => string | null> {
+export async function readRefusals(ctx: Store, worker: WorkerIdentity): Promise<(repo: Repo) => string | null> {
   const stored = ctx.db.selectFrom('workers').select('profile').where('id', '=', worker.id);
   const profile = ctx.presence.get(worker.id)?.profile ?? (await stored.executeTakeFirst())?.profile;
   return ({ name, config }) => {
@@ -32,7 +32,7 @@ export async function readRefusals(ctx: Context, worker: WorkerIdentity): Promis
 }
 
 /** The bases of the named repositories, or else of all that the worker may read. */
-export async function basesFor(ctx: Context, worker: WorkerIdentity, names: string[], fresh: boolean): Promise<Bases> {
+export async function basesFor(ctx: SyncDeps, worker: WorkerIdentity, names: string[], fresh: boolean): Promise<Bases> {
   const refusal = await readRefusals(ctx, worker);
   const all = ctx.repos.watched.filter((repo) => !refusal(repo)).map(({ name }) => name);
   const found: Bases = { bases: [], problems: [] };
@@ -76,7 +76,7 @@ export async function fetchBase(options: FetchBaseOptions): Promise<{ base: Base
   return { base: await baseOf({ account, config }, repo), source: { url: repo.mirror.dir } };
 }
 
-async function baseOf(ctx: Pick<Context, 'account' | 'config'>, repo: Repo): Promise<Base> {
+async function baseOf(ctx: Pick<SyncDeps, 'account' | 'config'>, repo: Repo): Promise<Base> {
   const { baseBranch, mirror } = repo;
   const commit = await mirror.branchTip(baseBranch);
   if (!commit) throw noBaseBranch(repo, baseBranch);

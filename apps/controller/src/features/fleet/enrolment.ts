@@ -1,9 +1,9 @@
 import { hashToken, newToken } from '@nightcrew/host';
 import { type JoinRequest, UserError } from '@nightcrew/protocol';
 import { Mutex } from 'async-mutex';
-import type { Context } from '../../store/store.ts';
 import type { Db, Row } from '../../store/schema.ts';
 import { readSetting, writeSetting } from '../../store/settings.ts';
+import type { Store } from '../../store/store.ts';
 import { enrolWorker } from '../../store/workers.ts';
 
 type Known = Pick<Row<'workers'>, 'name' | 'token_hash' | 'revoked'>;
@@ -29,7 +29,7 @@ export function nameFor({ name, chosen, formerly }: Applicant, known: Known[]): 
 
 /** Gives a machine that has shown a pairing code its credential. `returning` says that it was a worker here before. */
 export function admitWorker(
-  { db, signals, log }: Context,
+  { db, signals, log }: Store,
   applicant: Applicant,
   nodeId: string | null,
 ): Promise<{ name: string; token: string; returning: boolean }> {

@@ -1,8 +1,8 @@
 import { addressOf, type ReceiverConfig, sameName, webhookOf } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
-import type { Row } from '../../store/schema.ts';
 import { readItem } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
+import type { Row } from '../../store/schema.ts';
+import type { FileStore } from '../../store/store.ts';
 import { postFor } from './formats.ts';
 import { runPullHook } from './hooks.ts';
 import { post } from './post.ts';
@@ -11,7 +11,7 @@ export type Delivery = Row<'deliveries'>;
 
 /** One try, by today's configuration. Throws if it fails. One whose recipient is no longer configured is done. */
 export async function deliver(
-  ctx: Context,
+  ctx: FileStore,
   { kind, name, notice, item_id }: Delivery,
   stopping: AbortSignal,
 ): Promise<void> {

@@ -1,8 +1,8 @@
 import type { Digest } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import type { Context } from '../../store/store.ts';
-import { itemName } from '../../store/items.ts';
 import { cardsOf, SINCE } from '../../store/cards.ts';
+import { itemName } from '../../store/items.ts';
+import type { Store } from '../../store/store.ts';
 import { isExplainedByJob, NEED_WORDS } from '../../workflow/notices/happenings.ts';
 
 const MOST_ENTRIES = 100;
@@ -11,7 +11,7 @@ const DETAIL_CHARACTERS = 200;
 const TOTAL = sql<number>`(count(*) over ())::int`.as('total');
 
 /** What merged and what it cost from `since` until `until`, and what waits for a person now. */
-export async function readDigest(ctx: Context, since: Date, until: Date): Promise<Digest> {
+export async function readDigest(ctx: Store, since: Date, until: Date): Promise<Digest> {
   const [merged, mergedTotal] = await readMerged(ctx, since, until);
   const [waiting, waitingTotal] = await readWaiting(ctx);
   const cost = await ctx.db
@@ -29,7 +29,7 @@ export async function readDigest(ctx: Context, since: Date, until: Date): Promis
   return { since: since.toISOString(), until: until.toISOString(), merged, waiting, totals, cost };
 }
 
-async function readMerged(ctx: Context, since: Date, until: Date): Promise<[Digest['merged'], number]> {
+async function readMerged(ctx: Store, since: Date, until: Date): Promise<[Digest['merged'], number]> {
   // An item keeps only its latest pull request. Its history has every merge, with the time.
   const rows = await ctx.db
     .selectFrom('history')
@@ -50,7 +50,7 @@ async function readMerged(ctx: Context, since: Date, until: Date): Promise<[Dige
   return [entries, rows[0]?.total ?? 0];
 }
 
-async function readWaiting(ctx: Context): Promise<[Digest['waiting'], number]> {
+async function readWaiting(ctx: Store): Promise<[Digest['waiting'], number]> {
   const lastNote = sql<string | null>`(select left(text, ${DETAIL_CHARACTERS}::int) from history
     where item_id = items.id order by id desc limit 1)`;
   const rows = await ctx.db

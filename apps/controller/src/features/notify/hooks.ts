@@ -1,10 +1,10 @@
 import { baseEnvironment, runHook } from '@nightcrew/agents';
-import type { Brief, Notice, RepoConfig } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
+import type { Notice } from '@nightcrew/protocol';
 import type { Repo } from '../../store/repos.ts';
+import type { FileStore } from '../../store/store.ts';
 
 export async function runPullHook(
-  { dir }: Context,
+  { dir }: FileStore,
   repo: Repo,
   { id, item }: Notice,
   signal: AbortSignal,
@@ -22,9 +22,4 @@ export async function runPullHook(
     NIGHTCREW_PULL_URL: `${repo.row.web_url}/pull/${item.pull}`,
   };
   await runHook({ command, timeoutMs: timeoutSeconds * 1000, cwd: dir, env, signal });
-}
-
-export function removalHookOf({ hooks }: RepoConfig): Brief['beforeRemoval'] {
-  const command = hooks.beforeWorktreeRemoved;
-  return command ? { command, timeoutMs: hooks.timeoutSeconds * 1000 } : null;
 }

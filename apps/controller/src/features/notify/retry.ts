@@ -1,4 +1,4 @@
-import type { Recipient } from '../../notify/tables.ts';
+import type { Recipient } from '../../workflow/notices/recipients.ts';
 
 const FIRST_DELAY_MS = 1000;
 const LONGEST_DELAY_MS = 15 * 60_000;

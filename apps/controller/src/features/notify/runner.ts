@@ -1,9 +1,10 @@
 import { type Loop, startLoop } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import { type Context, transact } from '../../store/store.ts';
-import { type Db, fromNow, NOW } from '../../store/schema.ts';
+import { fromNow, NOW } from '../../db/sql.ts';
 import { addNote, lockItem } from '../../store/items.ts';
+import type { Db } from '../../store/schema.ts';
+import { type FileStore, type Store, transact } from '../../store/store.ts';
 import { type Delivery, deliver } from './deliver.ts';
 import { retryDelayMs } from './retry.ts';
 
@@ -11,7 +12,7 @@ const REST_MS = 500;
 const IDLE_MS = 30_000;
 
 /** Sends what is stored: one at a time to each recipient, and with no recipient waiting for another. */
-export function startNotifier(ctx: Context): Loop {
+export function startNotifier(ctx: FileStore): Loop {
   const sending = new Map<string, Promise<void>>();
   const report = (error: unknown): void => ctx.log.error({ reason: messageOf(error) }, 'notifying failed');
   const loop: Loop = startLoop(async (signal) => {
@@ -54,7 +55,7 @@ function headsOfLine(db: Db): Promise<(Delivery & { ready: boolean })[]> {
     .execute();
 }
 
-async function sendOne(ctx: Context, delivery: Delivery, stopping: AbortSignal): Promise<void> {
+async function sendOne(ctx: FileStore, delivery: Delivery, stopping: AbortSignal): Promise<void> {
   try {
     await deliver(ctx, delivery, stopping);
   } catch (error) {
@@ -64,7 +65,7 @@ async function sendOne(ctx: Context, delivery: Delivery, stopping: AbortSignal):
   await ctx.db.deleteFrom('deliveries').where('id', '=', delivery.id).execute();
 }
 
-async function settleFailure(ctx: Context, delivery: Delivery, reason: string): Promise<void> {
+async function settleFailure(ctx: Store, delivery: Delivery, reason: string): Promise<void> {
   const { id, kind, name, notice, item_id } = delivery;
   const failures = delivery.failures + 1;
   const delayMs = retryDelayMs(kind, failures);

@@ -3,8 +3,8 @@ import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { git, gitEnvironment } from '@nightcrew/host';
 import { execa } from 'execa';
-import type { Db } from '../../store/schema.ts';
 import { MIRROR_CONFIG } from '../../git/mirror.ts';
+import type { Db } from '../../store/schema.ts';
 import type { Progress } from './manifest.ts';
 
 // Each mirror travels as a git bundle with its whole history, since GitHub may have dropped the commit that a pin is on.

@@ -1,14 +1,15 @@
 import { sql } from 'kysely';
 import { Counter, Gauge, Registry } from 'prom-client';
-import type { Context } from '../../store/store.ts';
-import { readStatus } from '../../runs/queue/status.ts';
+import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
+import type { Store } from '../../store/store.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
 
 // Every figure is read afresh from the controller's own records, so counters survive a restart and cannot drift.
 
 type Sample = [labels: Record<string, string>, value: number];
 type Family = [name: string, help: string, samples: Sample[]];
 
-export async function readMetrics(ctx: Context): Promise<Registry> {
+export async function readMetrics(ctx: StatusDeps & SyncDeps): Promise<Registry> {
   const registry = new Registry();
   const families = [...(await queueMetrics(ctx)), ...(await runMetrics(ctx)), ...(await githubMetrics(ctx))];
   for (const [name, help, samples] of families) {
@@ -21,7 +22,7 @@ export async function readMetrics(ctx: Context): Promise<Registry> {
   return registry;
 }
 
-async function queueMetrics(ctx: Context): Promise<Family[]> {
+async function queueMetrics(ctx: StatusDeps): Promise<Family[]> {
   const { paused, jobs, workers, repos } = await readStatus(ctx);
   // A series that falls to zero must say so, not vanish.
   const stages = await ctx.db.selectFrom('jobs').select('stage').distinct().execute();
@@ -47,7 +48,7 @@ async function queueMetrics(ctx: Context): Promise<Family[]> {
   ];
 }
 
-async function runMetrics({ db }: Context): Promise<Family[]> {
+async function runMetrics({ db }: Store): Promise<Family[]> {
   const total = (field: string) => sql<number>`coalesce(sum((usage->>${sql.lit(field)})::float8), 0)`;
   const rows = await db
     .selectFrom('leases')
@@ -71,7 +72,7 @@ async function runMetrics({ db }: Context): Promise<Family[]> {
   ];
 }
 
-async function githubMetrics({ db, github: { quota } }: Context): Promise<Family[]> {
+async function githubMetrics({ db, github: { quota } }: SyncDeps): Promise<Family[]> {
   const outbox = await db.selectFrom('outbox').select(sql<number>`count(*)`.as('depth')).executeTakeFirstOrThrow();
   return [
     ['outbox_depth', 'Writes that wait to go to GitHub.', [[{}, outbox.depth]]],

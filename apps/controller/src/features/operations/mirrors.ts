@@ -1,12 +1,12 @@
 import { type Loop, startLoop } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
 import { pruneRefs } from '../../runs/refs.ts';
+import type { Store } from '../../store/store.ts';
 
 const TIDY_EVERY_MS = 10 * 60_000;
 
 /** Keeps each mirror warm, so that the first job waits for no clone, and free of refs that nothing needs. */
-export function startTidying(ctx: Context): Loop {
+export function startTidying(ctx: Store): Loop {
   return startLoop(
     async () => {
       for (const repo of ctx.repos.watched) {

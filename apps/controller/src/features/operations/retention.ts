@@ -1,8 +1,8 @@
 import { type Loop, startLoop } from '@nightcrew/host';
 import { DAY_MS, messageOf } from '@nightcrew/protocol';
-import { type Context, transact } from '../../store/store.ts';
-import { anyOf, fromNow } from '../../store/schema.ts';
+import { anyOf, fromNow } from '../../db/sql.ts';
 import type { Repo } from '../../store/repos.ts';
+import { type Store, transact } from '../../store/store.ts';
 
 // What is old and can be spared is dropped. Results, costs, history, conversations and unfinished work never are.
 
@@ -10,7 +10,7 @@ const EVERY_MS = 60 * 60_000;
 /** Few, since a log may hold 50 MB and the embedded database serves nobody else meanwhile. */
 const LOGS_AT_ONCE = 20;
 
-export function startRetention(ctx: Context): Loop {
+export function startRetention(ctx: Store): Loop {
   return startLoop(
     async (signal) => {
       while (!signal.aborted && (await expireLogs(ctx)) === LOGS_AT_ONCE);
@@ -22,7 +22,7 @@ export function startRetention(ctx: Context): Loop {
 }
 
 /** Replaces the oldest logs with a line that says so, and returns how many. A run with no prompt left has had its turn. */
-export async function expireLogs(ctx: Context): Promise<number> {
+export async function expireLogs(ctx: Store): Promise<number> {
   const { logDays } = ctx.config.retention;
   if (logDays === 'forever') return 0;
   return transact(ctx, async ({ db }) => {
@@ -42,7 +42,7 @@ export async function expireLogs(ctx: Context): Promise<number> {
 }
 
 /** Unpins replaced checkpoints, which git then collects by itself. */
-export async function expireCheckpoints({ db, config }: Context, { id, mirror }: Repo): Promise<void> {
+export async function expireCheckpoints({ db, config }: Store, { id, mirror }: Repo): Promise<void> {
   const { checkpointDays } = config.retention;
   if (checkpointDays === 'forever') return;
   const pins = await mirror.listRefs('refs/items/*/*/checkpoint*');

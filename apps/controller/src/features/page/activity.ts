@@ -1,7 +1,7 @@
 import { DAY_MS, HOUR_MS } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import type { Context } from '../../store/store.ts';
-import { fromNow } from '../../store/schema.ts';
+import { fromNow } from '../../db/sql.ts';
+import type { Store } from '../../store/store.ts';
 
 export interface Tally {
   /** Runs that ended with a result. */
@@ -24,7 +24,7 @@ const STEPS = 25;
 const FINER_STEPS_MS = [5000, 30_000, 2 * 60_000, 10 * 60_000];
 
 /** Each of `fleet` has a row, as has any machine that worked and was then revoked. */
-export async function readActivity({ db }: Context, fleet: { name: string }[]): Promise<Activity> {
+export async function readActivity({ db }: Store, fleet: { name: string }[]): Promise<Activity> {
   const lastDay = db.selectFrom('leases').where('ended_at', '>', fromNow(-DAY_MS));
   const { first, now, costUsd } = await lastDay
     .select([sql<Date | null>`min(ended_at)`.as('first'), sql<Date>`now()`.as('now')])

@@ -1,8 +1,8 @@
 import { clip, type ItemHistory, type RunRecord } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
 import { historyOf } from '../../runs/records.ts';
-import { isBusy } from '../../workflow/item.ts';
 import { type Card, cardsOf, SINCE } from '../../store/cards.ts';
+import type { Store } from '../../store/store.ts';
+import { isBusy } from '../../workflow/item.ts';
 
 export interface ItemView extends ItemHistory, Card {
   /** Whether it has a job to cancel. */
@@ -16,7 +16,7 @@ const MOST_RUNS = 40;
 const MOST_FINDINGS = 100;
 const LONGEST_TEXT = 20_000;
 
-export async function readItemView(ctx: Context, itemId: number): Promise<ItemView> {
+export async function readItemView(ctx: Store, itemId: number): Promise<ItemView> {
   const row = await ctx.db
     .selectFrom('items')
     .selectAll()

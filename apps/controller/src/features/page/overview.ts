@@ -1,10 +1,10 @@
 import type { Quota } from '@nightcrew/github';
 import type { Status } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import type { Context } from '../../store/store.ts';
-import { readStatus } from '../../runs/queue/status.ts';
-import { type Activity, readActivity } from './activity.ts';
+import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
 import { type Card, cardsOf, SINCE } from '../../store/cards.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
+import { type Activity, readActivity } from './activity.ts';
 
 /** All that the fleet page shows. Its lists are cut short, and `totals` says how long they are in full. */
 export interface Overview extends Status {
@@ -20,7 +20,7 @@ const MOST_NEEDS = 50;
 const MOST_JOBS_PER_STATE = 100;
 const EXCERPT_LENGTH = 400;
 
-export async function readOverview(ctx: Context): Promise<Overview> {
+export async function readOverview(ctx: StatusDeps & SyncDeps): Promise<Overview> {
   const status = await readStatus(ctx);
   const waiting = ctx.db.selectFrom('items').where(sql<boolean>`state->>'phase' = 'human'`);
   const rows = await waiting

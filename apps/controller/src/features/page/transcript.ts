@@ -1,7 +1,7 @@
 import { Bell, sleep } from '@nightcrew/host';
 import { LIMITS } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import type { Context } from '../../store/store.ts';
+import type { Store } from '../../store/store.ts';
 
 /** A run's chunks are numbered from 0, with no gaps. */
 export interface Chunk {
@@ -15,7 +15,7 @@ const RECHECK_MS = 30_000;
 
 /** The end of what lies between two chunks of a run's log: as much as fits in one full chunk. */
 export async function readTail(
-  { db }: Context,
+  { db }: Store,
   itemId: number,
   run: number,
   { after = -1, before = 2 ** 31 - 1 }: { after?: number; before?: number },
@@ -40,7 +40,7 @@ export async function readTail(
 
 /** Yields the tail, then what is new. It skips ahead of a flood, which the reader sees as a gap in the numbers. */
 export async function* followTranscript(
-  ctx: Context,
+  ctx: Store,
   itemId: number,
   run: number,
   signal?: AbortSignal,

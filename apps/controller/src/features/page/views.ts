@@ -1,8 +1,10 @@
 import { messageOf } from '@nightcrew/protocol';
-import { type Context, perController } from '../../store/store.ts';
+import type { StatusDeps } from '../../runs/queue/status.ts';
+import { SharedView } from '../../store/shared-view.ts';
+import { perController } from '../../store/store.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
 import { type ItemView, readItemView } from './item-view.ts';
 import { type Overview, readOverview } from './overview.ts';
-import { SharedView } from '../../store/shared-view.ts';
 
 const EVERY_SIGNAL = ['queue', 'outbox', 'leases', 'item', 'fleet'] as const;
 
@@ -11,7 +13,7 @@ class Views {
   readonly overview: SharedView<Overview>;
   readonly #items = new Map<number, SharedView<ItemView>>();
 
-  constructor(private readonly ctx: Context) {
+  constructor(private readonly ctx: StatusDeps & SyncDeps) {
     this.overview = new SharedView({
       read: () => readOverview(ctx),
       listen: (changed) => ctx.signals.follow(EVERY_SIGNAL, changed),
@@ -42,4 +44,4 @@ class Views {
     this.ctx.log.warn({ reason: messageOf(error) }, 'the page could not be brought up to date');
 }
 
-export const viewsOf = perController((ctx) => new Views(ctx));
+export const viewsOf = perController((ctx: StatusDeps & SyncDeps) => new Views(ctx));

@@ -8,16 +8,17 @@ import {
   UserError,
 } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import { type Context, type Tx, transact } from '../../store/store.ts';
-import { applyEvents, ensureItem, type ItemRow, itemName, lockItem } from '../../store/items.ts';
 import { readFleet } from '../../runs/queue/fleet-view.ts';
+import type { StatusDeps } from '../../runs/queue/status.ts';
+import { applyEvents, ensureItem, type ItemRow, itemName, lockItem } from '../../store/items.ts';
 import { CHECKOUTS_REPO_ID, type Repo } from '../../store/repos.ts';
+import { type Store, type Tx, transact } from '../../store/store.ts';
 import { waitingFor } from './waiting.ts';
 
 // The fleet as the reviewer of a checkout. Each request is an item, so its job is queued, leased and logged like any other.
 
 /** Queues a review, unless this request has been here before. Gives the name of its item. */
-export function askAboutCheckout(ctx: Context, request: CheckoutReview, actor: string): Promise<{ item: string }> {
+export function askAboutCheckout(ctx: Store, request: CheckoutReview, actor: string): Promise<{ item: string }> {
   const digest = createHash('sha256')
     .update(JSON.stringify([request.agent, request.prompt]))
     .digest('hex');
@@ -39,7 +40,7 @@ export function askAboutCheckout(ctx: Context, request: CheckoutReview, actor: s
   });
 }
 
-export async function checkoutProgress(ctx: Context, requestId: string): Promise<ReviewProgress> {
+export async function checkoutProgress(ctx: StatusDeps, requestId: string): Promise<ReviewProgress> {
   const row = await findRequest(ctx, requestId);
   if (!row) throw new UserError(`The controller has no review with the request id ${requestId}.`);
   const item = itemName(ctx, row);
@@ -47,7 +48,7 @@ export async function checkoutProgress(ctx: Context, requestId: string): Promise
 }
 
 /** Does nothing to a review that has ended, or that never arrived. */
-export function cancelCheckout(ctx: Context, requestId: string, actor: string): Promise<void> {
+export function cancelCheckout(ctx: Store, requestId: string, actor: string): Promise<void> {
   return transact(ctx, async (tx) => {
     await lockCheckoutsRepo(tx);
     const row = await findRequest(tx, requestId);
@@ -68,7 +69,7 @@ async function lockCheckoutsRepo({ db, repos, config }: Tx): Promise<Repo> {
   return repos.get(row.id);
 }
 
-function findRequest({ db }: Context, requestId: string): Promise<ItemRow | undefined> {
+function findRequest({ db }: Store, requestId: string): Promise<ItemRow | undefined> {
   return db
     .selectFrom('items')
     .selectAll()
@@ -78,7 +79,7 @@ function findRequest({ db }: Context, requestId: string): Promise<ItemRow | unde
 }
 
 /** A mistyped name would otherwise wait in the queue for ever. */
-async function requireAgent(ctx: Context, agent: string): Promise<void> {
+async function requireAgent(ctx: Store, agent: string): Promise<void> {
   const { workers, offline } = await readFleet(ctx);
   const names = new Set([...workers, ...offline].flatMap(({ profile }) => profile.agents.map(({ name }) => name)));
   if (!names.has(agent))

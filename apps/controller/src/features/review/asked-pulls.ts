@@ -8,9 +8,11 @@ import {
   UsageError,
   UserError,
 } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
-import { locate } from '../../store/lookup.ts';
+import type { StatusDeps } from '../../runs/queue/status.ts';
 import { type ItemRow, itemName } from '../../store/items.ts';
+import { locate } from '../../store/lookup.ts';
+import type { Store } from '../../store/store.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
 import { findSubject, refresh, requestUnlabelled } from '../../sync/ingest.ts';
 import { type Item, isBusy } from '../../workflow/item.ts';
 import { waitingFor } from './waiting.ts';
@@ -19,7 +21,7 @@ import { waitingFor } from './waiting.ts';
 
 /** Starts a round, or joins the one under way. `round` is the number to follow it by. */
 export async function askAboutPull(
-  ctx: Context,
+  ctx: SyncDeps,
   text: string,
   actor: string,
 ): Promise<{ item: string; round: number }> {
@@ -50,7 +52,7 @@ export async function askAboutPull(
 }
 
 /** How that round stands, or the one that took its place when the branch moved. */
-export async function pullProgress(ctx: Context, row: ItemRow, from: number): Promise<ReviewProgress> {
+export async function pullProgress(ctx: StatusDeps, row: ItemRow, from: number): Promise<ReviewProgress> {
   const item = itemName(ctx, row);
   const { ledger } = row.state;
   const round = ledger.rounds.find(
@@ -68,7 +70,7 @@ function verdictOf({ number, seats }: Round, ledger: Ledger): { summary: string;
   return { summary: seats.map(({ reviewer, summary }) => `${reviewer}: ${summary}`).join('\n\n'), findings };
 }
 
-async function lastNote({ db }: Context, { id }: ItemRow): Promise<string> {
+async function lastNote({ db }: Store, { id }: ItemRow): Promise<string> {
   const notes = db.selectFrom('history').select('text').where('item_id', '=', id);
   const { text } = await notes.orderBy('id', 'desc').limit(1).executeTakeFirstOrThrow();
   return text;

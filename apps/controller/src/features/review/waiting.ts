@@ -1,8 +1,7 @@
-import type { Context } from '../../store/store.ts';
-import { readStatus } from '../../runs/queue/status.ts';
+import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
 
 /** What an unfinished review waits for, in the words of `status`. */
-export async function waitingFor(ctx: Context, item: string): Promise<string> {
+export async function waitingFor(ctx: StatusDeps, item: string): Promise<string> {
   const { jobs, gates } = await readStatus(ctx);
   const waits = jobs
     .filter((job) => job.item === item)

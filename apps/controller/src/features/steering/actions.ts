@@ -1,15 +1,15 @@
 import { UserError } from '@nightcrew/protocol';
-import { type Context, transact } from '../../store/store.ts';
-import { writeSetting } from '../../store/settings.ts';
+import { applyEvents, itemName, lockItem } from '../../store/items.ts';
 import { hurryJobs } from '../../store/jobs.ts';
+import { writeSetting } from '../../store/settings.ts';
+import { type Store, transact } from '../../store/store.ts';
 import type { EventOf } from '../../workflow/events.ts';
 import { isBusy, subjectsOf } from '../../workflow/item.ts';
 import { refusalOf } from '../../workflow/requests/requests.ts';
-import { applyEvents, itemName, lockItem } from '../../store/items.ts';
 
 // What an administrator can do directly. Each is recorded with its actor, and returns a sentence to show them.
 
-export function cancelItem(ctx: Context, itemId: number, actor: string): Promise<string> {
+export function cancelItem(ctx: Store, itemId: number, actor: string): Promise<string> {
   return transact(ctx, async (tx) => {
     const row = await lockItem(tx, itemId);
     const name = itemName(tx, row);
@@ -19,7 +19,7 @@ export function cancelItem(ctx: Context, itemId: number, actor: string): Promise
   });
 }
 
-export function retryItem(ctx: Context, itemId: number, actor: string): Promise<string> {
+export function retryItem(ctx: Store, itemId: number, actor: string): Promise<string> {
   return transact(ctx, async (tx) => {
     const row = await lockItem(tx, itemId);
     const name = itemName(tx, row);
@@ -42,7 +42,7 @@ export function retryItem(ctx: Context, itemId: number, actor: string): Promise<
 }
 
 /** Pausing starts no new job. Those under way finish, and their results are published. */
-export async function setPaused(ctx: Context, paused: boolean, actor: string): Promise<void> {
+export async function setPaused(ctx: Store, paused: boolean, actor: string): Promise<void> {
   await writeSetting(ctx.db, 'paused', paused);
   ctx.log.info({ by: actor }, paused ? 'paused' : 'resumed');
   ctx.signals.emit('queue');

@@ -1,14 +1,14 @@
 import { formatItem, UserError } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
+import { locate } from '../../store/lookup.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
 import { refresh, requestUnlabelled } from '../../sync/ingest.ts';
 import { type Item, isBusy } from '../../workflow/item.ts';
-import { locate } from '../../store/lookup.ts';
 
 /**
  * Starts work on an issue that has had none. Agents call this, so unlike `retry` it never approves a proposal or a
  * held change.
  */
-export async function queueIssue(ctx: Context, text: string, actor: string): Promise<string> {
+export async function queueIssue(ctx: SyncDeps, text: string, actor: string): Promise<string> {
   const { repo, number } = locate(ctx, text);
   const name = formatItem(repo.name, number);
   // Labels that the feed has yet to bring are taken in first, or they would be passed over as history.

@@ -7,17 +7,17 @@ import {
   UsageError,
   UserError,
 } from '@nightcrew/protocol';
-import { type Context, transact } from '../../store/store.ts';
-import { applyEvents, itemName, lockItem } from '../../store/items.ts';
-import { isFinished } from '../../workflow/item.ts';
-import { hasJobToHold } from '../../workflow/requests/stepping-in.ts';
 import { openMessages, storeMessage } from '../../runs/messages/messages.ts';
 import { whatMessagesWaitFor } from '../../runs/messages/records.ts';
+import { applyEvents, itemName, lockItem } from '../../store/items.ts';
+import { type Store, transact } from '../../store/store.ts';
+import { isFinished } from '../../workflow/item.ts';
+import { hasJobToHold } from '../../workflow/requests/stepping-in.ts';
 
 /** `soon` is whether an agent is at work that should take it in a moment. */
 export type Said = MessageRecord & { soon: boolean };
 
-export async function say(ctx: Context, itemId: number, actor: string, typed: string): Promise<Said> {
+export async function say(ctx: Store, itemId: number, actor: string, typed: string): Promise<Said> {
   if (byteLength(typed) > MESSAGE_BYTES)
     throw new UsageError(`A message may hold ${formatBytes(MESSAGE_BYTES)}. Put anything longer in the issue.`);
   const text = ctx.scrub(typed).replaceAll('\r\n', '\n').trim();

@@ -1,11 +1,11 @@
 import { type TakeoverEnding, takeoverRefPrefix, UserError } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import { type Context, type Tx, transact } from '../../store/store.ts';
-import { addNote, applyEvents, type ItemRow, itemName, lockItem } from '../../store/items.ts';
 import { storeMessage } from '../../runs/messages/messages.ts';
+import { addNote, applyEvents, itemName, lockItem } from '../../store/items.ts';
+import { type Store, transact } from '../../store/store.ts';
+import { discardTakeover, endTakeover, holdOn } from '../../store/takeovers.ts';
 import { isFinished } from '../../workflow/item.ts';
 import { liveTakeover, withTakeover } from './fence.ts';
-import { holdOn, type Takeover } from '../../store/takeovers.ts';
 
 /** Higher than that of any lease so far, so that no worker takes what it has for the newest. */
 export const NEXT_LEASE = sql<number>`(select coalesce(max(id), 0) + 1 from leases)`;
@@ -20,7 +20,7 @@ export interface Work {
   edited: boolean;
 }
 
-export async function handBack(ctx: Context, token: string, { commit, edited }: Work): Promise<TakeoverEnding> {
+export async function handBack(ctx: Store, token: string, { commit, edited }: Work): Promise<TakeoverEnding> {
   const { id, item_id, holds, opened } = await liveTakeover(ctx, token);
   if (!holds || !opened) throw new UserError('This take-over has no work to hand back.');
   const { repo_id } = await ctx.db
@@ -37,7 +37,7 @@ export async function handBack(ctx: Context, token: string, { commit, edited }: 
     const { machine: actor } = takeover;
     if (isFinished(row.state)) {
       await addNote(tx, row, 'Handed it back after it was finished', actor);
-      return end(tx, row, takeover, 'too-late');
+      return endTakeover(tx, row, takeover, 'too-late');
     }
     await tx.db
       .updateTable('items')
@@ -46,49 +46,21 @@ export async function handBack(ctx: Context, token: string, { commit, edited }: 
       .execute();
     if (edited) await storeMessage(tx, { item_id, actor, text: EDITED, comment: null });
     await applyEvents(tx, row, [{ type: 'handed-back', actor, edited }]);
-    return end(tx, row, takeover, 'handed-back');
+    return endTakeover(tx, row, takeover, 'handed-back');
   });
 }
 
-export function leaveTakeover(ctx: Context, token: string): Promise<void> {
-  return withTakeover(ctx, token, (tx, row, takeover) => discard(tx, row, takeover, takeover.machine));
+export function leaveTakeover(ctx: Store, token: string): Promise<void> {
+  return withTakeover(ctx, token, (tx, row, takeover) => discardTakeover(tx, row, takeover, takeover.machine));
 }
 
 /** The way out when the machine that holds an item is gone. */
-export function discardHold(ctx: Context, itemId: number, actor: string): Promise<string> {
+export function discardHold(ctx: Store, itemId: number, actor: string): Promise<string> {
   return transact(ctx, async (tx) => {
     const row = await lockItem(tx, itemId);
     const hold = await holdOn(tx, itemId);
     if (!hold) throw new UserError(`${itemName(tx, row)} is not taken over.`);
-    await discard(tx, row, hold, actor);
+    await discardTakeover(tx, row, hold, actor);
     return `Ended the take-over of ${itemName(tx, row)}. Any edits stay on ${hold.machine}.`;
   });
-}
-
-export async function endTakeoversOf(ctx: Context, workerId: number, actor: string): Promise<void> {
-  const live = ({ db }: Context): Promise<Takeover[]> =>
-    db.selectFrom('takeovers').selectAll().where('worker_id', '=', workerId).where('ending', 'is', null).execute();
-  for (const { id, item_id } of await live(ctx)) {
-    await transact(ctx, async (tx) => {
-      const row = await lockItem(tx, item_id);
-      const takeover = (await live(tx)).find((candidate) => candidate.id === id);
-      if (takeover) await discard(tx, row, takeover, actor);
-    });
-  }
-}
-
-async function discard(tx: Tx, row: ItemRow, takeover: Takeover, actor: string): Promise<void> {
-  if (takeover.holds) await addNote(tx, row, `Ended the take-over on ${takeover.machine}, without its edits`, actor);
-  // Nobody has asked for that job.
-  if (takeover.queued_job) await applyEvents(tx, row, [{ type: 'stopped', actor, with: null }]);
-  await end(tx, row, takeover, 'discarded');
-}
-
-async function end(tx: Tx, row: ItemRow, { id }: Takeover, ending: TakeoverEnding): Promise<TakeoverEnding> {
-  await tx.db.updateTable('takeovers').set({ ending }).where('id', '=', id).execute();
-  tx.afterCommit(() => {
-    tx.signals.emit('queue');
-    tx.signals.emit('item', row.id);
-  });
-  return ending;
 }

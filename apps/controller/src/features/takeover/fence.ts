@@ -1,6 +1,6 @@
 import { UserError } from '@nightcrew/protocol';
-import { type Context, type Tx, transact } from '../../store/store.ts';
 import { type ItemRow, lockItem } from '../../store/items.ts';
+import { type Store, type Tx, transact } from '../../store/store.ts';
 import { type Takeover, takeoverWithToken } from '../../store/takeovers.ts';
 
 /** Nothing ends the take-over of a finished item if its command is killed, and fetching is all that it is for. */
@@ -12,7 +12,7 @@ export class TakeoverEnded extends UserError {
   }
 }
 
-export async function liveTakeover(ctx: Context, token: string): Promise<Takeover> {
+export async function liveTakeover(ctx: Store, token: string): Promise<Takeover> {
   const takeover = await takeoverWithToken(ctx, token);
   if (!takeover || takeover.ending) throw new TakeoverEnded();
   if (!takeover.holds && Date.now() - takeover.started_at.getTime() > READING_MS) throw new TakeoverEnded();
@@ -21,7 +21,7 @@ export async function liveTakeover(ctx: Context, token: string): Promise<Takeove
 
 /** The fence: runs `work` with the item locked if the take-over has not ended, and otherwise changes nothing. */
 export async function withTakeover<T>(
-  ctx: Context,
+  ctx: Store,
   token: string,
   work: (tx: Tx, item: ItemRow, takeover: Takeover) => Promise<T>,
 ): Promise<T> {

@@ -1,15 +1,16 @@
 import { hashToken } from '@nightcrew/host';
 import { type TakeoverStep, UserError } from '@nightcrew/protocol';
-import { type Context, type Tx, transact } from '../../store/store.ts';
+import { signalHolders } from '../../runs/messages/messages.ts';
 import { addNote, applyEvents, type ItemRow, itemName, lockItem } from '../../store/items.ts';
 import { isSeat } from '../../store/jobs.ts';
 import { settleSetback } from '../../store/setbacks.ts';
-import { signalHolders } from '../../runs/messages/messages.ts';
+import { type Store, type Tx, transact } from '../../store/store.ts';
+import { holdOn, type Takeover } from '../../store/takeovers.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
 import { isFinished, subjectsOf } from '../../workflow/item.ts';
 import { hasJobToHold } from '../../workflow/requests/stepping-in.ts';
 import { briefFor } from './brief.ts';
 import { withTakeover } from './fence.ts';
-import { holdOn, type Takeover } from '../../store/takeovers.ts';
 
 /** How long a job has to checkpoint, and a result to reach GitHub. An older worker never makes way by itself. */
 const PATIENCE_MS = 2 * 60_000;
@@ -21,7 +22,7 @@ export interface Taker {
 }
 
 /** From here on, no job of the item starts, and the one that runs is asked to make way. */
-export function beginTakeover(ctx: Context, itemId: number, { token, machine, workerId }: Taker): Promise<void> {
+export function beginTakeover(ctx: Store, itemId: number, { token, machine, workerId }: Taker): Promise<void> {
   return transact(ctx, async (tx) => {
     const row = await lockItem(tx, itemId);
     const name = itemName(tx, row);
@@ -44,7 +45,7 @@ export function beginTakeover(ctx: Context, itemId: number, { token, machine, wo
 }
 
 /** Safe to repeat. The caller asks until it is ready. */
-export async function openTakeover(ctx: Context, token: string): Promise<TakeoverStep> {
+export async function openTakeover(ctx: SyncDeps, token: string): Promise<TakeoverStep> {
   const step = await withTakeover(ctx, token, async (tx, row, takeover) => {
     const way = takeover.holds && !takeover.opened ? await makeWay(tx, row, takeover) : { warning: null };
     if ('reason' in way) return way;

@@ -1,9 +1,10 @@
 import { atMost } from '@nightcrew/host';
 import { clip, MESSAGE_BYTES, messageOf } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import type { Context } from '../../store/store.ts';
 import { readItem } from '../../store/items.ts';
 import { type Claimed, fenced, findHeld, type Held } from '../../store/leases.ts';
+import type { Store } from '../../store/store.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
 import { discussionOf } from '../../sync/discussion.ts';
 import type { PollSource, PollSpec } from '../../sync/poller.ts';
 import type { Remark } from '../../workflow/events.ts';
@@ -17,7 +18,7 @@ const PULL_LISTS = 3;
 const LAST_READ_MS = 10_000;
 
 /** Reads the comments of each item whose agent is at work, and of no other. */
-export function commentPolls(ctx: Context): PollSource {
+export function commentPolls(ctx: SyncDeps): PollSource {
   let polls: Promise<PollSpec[]> | null = null;
   const forget = (): void => {
     polls = null;
@@ -32,7 +33,7 @@ export function commentPolls(ctx: Context): PollSource {
   };
 }
 
-async function listPolls(ctx: Context): Promise<PollSpec[]> {
+async function listPolls(ctx: SyncDeps): Promise<PollSpec[]> {
   const jobs = await ctx.db
     .selectFrom('jobs')
     .innerJoin('items', 'items.id', 'jobs.item_id')
@@ -55,21 +56,21 @@ async function listPolls(ctx: Context): Promise<PollSpec[]> {
     }));
 }
 
-async function pollComments(ctx: Context, claimed: Claimed): Promise<void> {
+async function pollComments(ctx: SyncDeps, claimed: Claimed): Promise<void> {
   const held = await findHeld(ctx, claimed);
   // Once the lease has lapsed, nobody listens.
   if (held?.job.state === 'running') await takeInComments(ctx, held);
 }
 
 /** Reads what was written since the last poll, as a job ends. A result waits only briefly for GitHub, and never fails for it. */
-export async function takeInLastComments(ctx: Context, held: Held): Promise<void> {
+export async function takeInLastComments(ctx: SyncDeps, held: Held): Promise<void> {
   const reading = takeInComments(ctx, held).catch((error: unknown) =>
     ctx.log.warn({ reason: messageOf(error) }, "a job's last comments could not be read"),
   );
   await atMost(LAST_READ_MS, reading);
 }
 
-async function takeInComments(ctx: Context, held: Held): Promise<void> {
+async function takeInComments(ctx: SyncDeps, held: Held): Promise<void> {
   // Until the lease has a prompt, that is still to read them. A reviewer's never records any.
   if (!(await promptedComments(ctx, held))) return;
   const { state, repo_id } = await readItem(ctx.db, held.job.item_id);
@@ -86,7 +87,7 @@ async function takeInComments(ctx: Context, held: Held): Promise<void> {
   });
 }
 
-async function promptedComments({ db }: Context, { lease }: Held): Promise<string[] | undefined> {
+async function promptedComments({ db }: Store, { lease }: Held): Promise<string[] | undefined> {
   const row = await db
     .selectFrom('prompted_comments')
     .select('comments')

@@ -1,11 +1,12 @@
 import { type Assignments, type Fenced, type Lease, MOST_WAITING_MESSAGES, type Stage } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import type { Context, Tx } from '../../store/store.ts';
-import { anyOf, type Row } from '../../store/schema.ts';
-import { quoted } from '../prompts/quoting.ts';
+import { anyOf } from '../../db/sql.ts';
 import { isSeat, type JobRow } from '../../store/jobs.ts';
 import { type Claimed, fenced, findHeld } from '../../store/leases.ts';
+import type { Row } from '../../store/schema.ts';
+import type { Store, Tx } from '../../store/store.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
+import { quoted } from '../prompts/quoting.ts';
 
 export type MessageRow = Row<'messages'>;
 
@@ -17,7 +18,7 @@ export function takesMessages(stage: Stage): boolean {
   return stage !== 'review';
 }
 
-export function openMessages({ db }: Context, itemId: number): Promise<MessageRow[]> {
+export function openMessages({ db }: Store, itemId: number): Promise<MessageRow[]> {
   return db.selectFrom('messages').selectAll().where('item_id', '=', itemId).where(IS_OPEN).orderBy('id').execute();
 }
 
@@ -50,7 +51,7 @@ export async function signalHolders(tx: Tx, itemId: number): Promise<void> {
   });
 }
 
-export async function messagesFor({ db }: Context, leases: Lease[]): Promise<Assignments['messages']> {
+export async function messagesFor({ db }: Store, leases: Lease[]): Promise<Assignments['messages']> {
   const listening = leases.filter(({ stage }) => takesMessages(stage));
   if (listening.length === 0) return [];
   const rows = await db
@@ -70,7 +71,7 @@ export async function messagesFor({ db }: Context, leases: Lease[]): Promise<Ass
   );
 }
 
-export async function noteHeard(ctx: Context, claimed: Claimed, ids: number[]): Promise<Fenced> {
+export async function noteHeard(ctx: Store, claimed: Claimed, ids: number[]): Promise<Fenced> {
   const held = await findHeld(ctx, claimed);
   if (!held) return 'stale';
   if (!takesMessages(held.job.stage)) return 'refused';

@@ -1,6 +1,6 @@
-import type { Context, Tx } from '../../store/store.ts';
-import { anyOf, json } from '../../store/schema.ts';
+import { anyOf, json } from '../../db/sql.ts';
 import type { Held } from '../../store/leases.ts';
+import type { Store, Tx } from '../../store/store.ts';
 import type { Remark } from '../../workflow/events.ts';
 import { frontOf, type Item } from '../../workflow/item.ts';
 import { type MessageRow, openMessages, signalHolders, takesMessages } from './messages.ts';
@@ -12,7 +12,7 @@ export function commentKey({ surface, id }: Remark): string {
 }
 
 /** The discussion, with the open messages among its comments. */
-export async function readForPrompt(ctx: Context, { job }: Held, item: Item, discussion: Remark[]): Promise<Remark[]> {
+export async function readForPrompt(ctx: Store, { job }: Held, item: Item, discussion: Remark[]): Promise<Remark[]> {
   if (!takesMessages(job.stage)) return discussion;
   const said = (await openMessages(ctx, job.item_id)).filter(({ comment }) => comment === null);
   return [...discussion, ...said.map((message) => asRemark(message, frontOf(item).number))].sort(

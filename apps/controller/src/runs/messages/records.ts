@@ -1,6 +1,6 @@
 import type { MessageRecord } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
 import type { ItemRow } from '../../store/items.ts';
+import type { Store } from '../../store/store.ts';
 import { holdOn } from '../../store/takeovers.ts';
 import { type Item, isAuthoring, isFinished } from '../../workflow/item.ts';
 import { hasJobToHold } from '../../workflow/requests/stepping-in.ts';
@@ -13,7 +13,7 @@ export interface Wait {
   soon: boolean;
 }
 
-export async function messageRecords(ctx: Context, row: ItemRow): Promise<MessageRecord[]> {
+export async function messageRecords(ctx: Store, row: ItemRow): Promise<MessageRecord[]> {
   const messages = await ctx.db
     .selectFrom('messages')
     .leftJoin('leases', 'leases.id', 'messages.lease_id')
@@ -33,7 +33,7 @@ export async function messageRecords(ctx: Context, row: ItemRow): Promise<Messag
   });
 }
 
-export async function whatMessagesWaitFor(ctx: Context, { id, state }: ItemRow): Promise<Wait> {
+export async function whatMessagesWaitFor(ctx: Store, { id, state }: ItemRow): Promise<Wait> {
   const later = (reason: string): Wait => ({ reason, soon: false });
   const hold = await holdOn(ctx, id);
   if (hold) return later(`${hold.machine} to hand the item back`);

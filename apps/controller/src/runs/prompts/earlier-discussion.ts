@@ -1,11 +1,12 @@
 import { UserError } from '@nightcrew/protocol';
 import QuickLRU from 'quick-lru';
-import type { Context } from '../../store/store.ts';
 import { readItem } from '../../store/items.ts';
 import type { Held } from '../../store/leases.ts';
+import type { Repo } from '../../store/repos.ts';
+import type { Store } from '../../store/store.ts';
+import type { SyncDeps } from '../../sync/deps.ts';
 import { remarksOn, trustedOnly } from '../../sync/discussion.ts';
 import { findSubject } from '../../sync/ingest.ts';
-import type { Repo } from '../../store/repos.ts';
 import { isTrusted } from '../../sync/trust.ts';
 import { subjectsOf, type Wording } from '../../workflow/item.ts';
 import { quotedWording, renderWithin } from './quoting.ts';
@@ -17,7 +18,7 @@ const LOOKS_PER_LEASE = 30;
 const looksByLease = new WeakMap<Repo, QuickLRU<number, number>>();
 
 /** An issue or pull request of the job's own repository, as Markdown, under the same rules of trust as a prompt. */
-export async function earlierDiscussion(ctx: Context, { job, lease }: Held, number: number): Promise<string> {
+export async function earlierDiscussion(ctx: SyncDeps, { job, lease }: Held, number: number): Promise<string> {
   const repo = ctx.repos.get(job.repo_id);
   if (repo.holdsCheckouts) throw new UserError('A review of a checkout has no discussions to read.');
   countLook(repo, lease.id);
@@ -39,7 +40,7 @@ function countLook(repo: Repo, lease: number): void {
   if (count > LOOKS_PER_LEASE) throw new UserError(`A job may read ${LOOKS_PER_LEASE} discussions.`);
 }
 
-async function approvedWording({ db }: Context, repo: Repo, number: number): Promise<Wording | null> {
+async function approvedWording({ db }: Store, repo: Repo, number: number): Promise<Wording | null> {
   const subject = await findSubject(db, repo, number);
   const item = subject && (await readItem(db, subject.item_id));
   return (item && subjectsOf(item.state).find((candidate) => candidate.number === number)?.approved) ?? null;

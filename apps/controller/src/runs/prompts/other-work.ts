@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
-import type { Context } from '../../store/store.ts';
 import type { ItemRow } from '../../store/items.ts';
+import type { Store } from '../../store/store.ts';
 import type { Section } from './fit.ts';
 import { quoted } from './quoting.ts';
 
@@ -8,7 +8,7 @@ const MOST_ITEMS = 10;
 const MOST_PATHS = 15;
 
 /** Open pull requests that change the same files. While an item has changed none, any of them might. */
-export async function otherWork({ db }: Context, { id, repo_id, state: { paths: own } }: ItemRow): Promise<Section[]> {
+export async function otherWork({ db }: Store, { id, repo_id, state: { paths: own } }: ItemRow): Promise<Section[]> {
   const rows = await db
     .selectFrom('items')
     .select([sql<number>`state->'pull'->'number'`.as('pull'), sql<string[]>`state->'paths'`.as('paths')])

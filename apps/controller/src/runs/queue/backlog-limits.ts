@@ -1,9 +1,21 @@
 import { sql } from 'kysely';
-import type { Context } from '../../store/store.ts';
-import { anyOf } from '../../store/schema.ts';
+import { anyOf } from '../../db/sql.ts';
+import type { Backlog } from '../../store/backlog.ts';
 import { IS_QUEUED } from '../../store/jobs.ts';
+import type { Store } from '../../store/store.ts';
+import {
+  blockingLabel,
+  type Entrant,
+  GREEDY,
+  holdOf,
+  isPersonsTurn,
+  type Limits,
+} from '../../workflow/backlog/rules.ts';
 import type { Item } from '../../workflow/item.ts';
-import { blockingLabel, type Entrant, GREEDY, holdOf, isPersonsTurn, type Limits } from '../../workflow/backlog/rules.ts';
+
+export interface QueueDeps extends Store {
+  backlog: Backlog;
+}
 
 const PHASE = sql<Item['phase']>`items.state->>'phase'`;
 
@@ -19,20 +31,20 @@ export interface QueuedItem extends Entrant {
 /** What each queued item waits for, or null if it may start. Null as a whole when no setting could hold any. */
 export type Holds = Map<number, string | null> | null;
 
-export async function readHolds(ctx: Context): Promise<Holds> {
+export async function readHolds(ctx: QueueDeps): Promise<Holds> {
   const { backlog, config, repos } = ctx;
   if (config.backlog.maxWaiting === undefined && !repos.watched.some((repo) => backlog.needsSurvey(repo))) return null;
   const limits = await readLimits(ctx);
   return new Map((await readQueuedItems(ctx)).map((entrant) => [entrant.itemId, holdOf(entrant, limits)]));
 }
 
-export async function readLimits(ctx: Context): Promise<Limits> {
+export async function readLimits(ctx: QueueDeps): Promise<Limits> {
   const { maxWaiting } = ctx.config.backlog;
   const { started, maxItems } = ctx.backlog;
   return { waiting: maxWaiting === undefined ? 0 : await countWaiting(ctx), maxWaiting, started, maxItems };
 }
 
-async function countWaiting({ db, repos }: Context): Promise<number> {
+async function countWaiting({ db, repos }: Store): Promise<number> {
   const items = await db
     .selectFrom('items')
     .select([PHASE.as('phase'), sql<Item['merge']>`items.state->'merge'`.as('merge')])
@@ -42,7 +54,7 @@ async function countWaiting({ db, repos }: Context): Promise<number> {
   return items.filter(isPersonsTurn).length;
 }
 
-export async function readQueuedItems({ db, repos, backlog }: Context): Promise<QueuedItem[]> {
+export async function readQueuedItems({ db, repos, backlog }: QueueDeps): Promise<QueuedItem[]> {
   const lastAsker = sql`(select actor from history where item_id = items.id and kind = 'asked-for-work' order by id desc limit 1)`;
   const rows = await db
     .selectFrom('jobs')

@@ -1,15 +1,16 @@
 import { type Expression, type SqlBool, sql } from 'kysely';
-import type { Context, Tx } from '../../store/store.ts';
-import { type Db, fromNow } from '../../store/schema.ts';
+import { fromNow } from '../../db/sql.ts';
 import { applyEvents, type ItemRow } from '../../store/items.ts';
 import { cancelJobs, type JobRow } from '../../store/jobs.ts';
+import type { Db } from '../../store/schema.ts';
+import type { Store, Tx } from '../../store/store.ts';
 
 // An agent says what it cost when it ends, so a cap keeps the next job from starting and stops none that runs.
 
 const DAY_MS = 24 * 3_600_000;
 
 /** What every job waits for while the daily cap is reached. */
-export async function dailyCapWait({ db, config }: Context): Promise<string | null> {
+export async function dailyCapWait({ db, config }: Store): Promise<string | null> {
   const cap = config.jobs.maxDailyUsd;
   if (cap === undefined) return null;
   const cost = await costOf(db, sql`started_at > ${fromNow(-DAY_MS)}`);

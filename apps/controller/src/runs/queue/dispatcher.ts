@@ -1,23 +1,23 @@
 import { type Loop, startLoop } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
 import { type RawBuilder, sql } from 'kysely';
-import { type Holds, readHolds } from './backlog-limits.ts';
-import { type Context, type Tx, transact } from '../../store/store.ts';
-import { anyOf } from '../../store/schema.ts';
+import { anyOf } from '../../db/sql.ts';
 import { applyEvents, readItem } from '../../store/items.ts';
-import { CHECKOUTS_REPO_ID } from '../../store/repos.ts';
-import { stopAtItemCap } from './costs.ts';
-import { firstNeed, IS_DUE, KIND, needOf, readFleet, type Waiting, waitingNeeds } from './fleet-view.ts';
 import { BEST_FIRST, type JobRow } from '../../store/jobs.ts';
 import { extendAllLeases, lapseLeases, leaseEnd } from '../../store/leases.ts';
-import { ableNow, type Fleet, type Need, place } from '../../workflow/placement.ts';
+import { CHECKOUTS_REPO_ID } from '../../store/repos.ts';
 import { settleSetback } from '../../store/setbacks.ts';
+import { type Store, type Tx, transact } from '../../store/store.ts';
+import { ableNow, type Fleet, type Need, place } from '../../workflow/placement.ts';
+import { type Holds, type QueueDeps, readHolds } from './backlog-limits.ts';
+import { stopAtItemCap } from './costs.ts';
+import { firstNeed, IS_DUE, KIND, needOf, readFleet, type Waiting, waitingNeeds } from './fleet-view.ts';
 import { Waker } from './waker.ts';
 
 /** Leases lapse, and delays end, with no signal to say so. */
 const TICK_MS = 500;
 
-export function startDispatcher(ctx: Context): Loop {
+export function startDispatcher(ctx: QueueDeps): Loop {
   const waker = new Waker(ctx);
   const sweep = leaseSweeper(ctx);
   const loop = startLoop(
@@ -34,7 +34,7 @@ export function startDispatcher(ctx: Context): Loop {
 }
 
 /** Lapses the leases of silent workers, unless it was this machine that slept or the database that was away. */
-function leaseSweeper(ctx: Context): () => Promise<void> {
+function leaseSweeper(ctx: Store): () => Promise<void> {
   // Wall time, which goes on while the machine sleeps.
   let sweptAt = -Infinity;
   const wasAway = (since: number): boolean =>
@@ -51,7 +51,7 @@ function leaseSweeper(ctx: Context): () => Promise<void> {
 }
 
 /** Leases jobs, best first, until no free slot suits any that waits. */
-export async function dispatch(ctx: Context): Promise<void> {
+export async function dispatch(ctx: QueueDeps): Promise<void> {
   if (ctx.presence.online.length === 0) return;
   const first = await firstNeed(ctx);
   if (!first) return;
@@ -69,7 +69,7 @@ export async function dispatch(ctx: Context): Promise<void> {
   } while (kinds.length > 0 && (await lease(kinds)));
 }
 
-async function wakeWorkers(ctx: Context, waker: Waker): Promise<void> {
+async function wakeWorkers(ctx: QueueDeps, waker: Waker): Promise<void> {
   const admitted = await ctx.db
     .selectFrom('jobs')
     .select(KIND.as('kind'))
@@ -84,7 +84,7 @@ async function wakeWorkers(ctx: Context, waker: Waker): Promise<void> {
   else await waker.wakeFor(needs, await readFleet(ctx), performance.now());
 }
 
-async function leaseNext(tx: Tx, fleet: Fleet, kinds?: Waiting[]): Promise<boolean> {
+async function leaseNext(tx: Tx & QueueDeps, fleet: Fleet, kinds?: Waiting[]): Promise<boolean> {
   const job = await claim(tx, await readHolds(tx), kinds);
   if (!job || !tx.repos.get(job.repo_id).runsJobs) return false;
   const need = needOf(tx, job);

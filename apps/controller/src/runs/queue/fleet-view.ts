@@ -1,16 +1,16 @@
 import { sql } from 'kysely';
-import type { Context } from '../../store/store.ts';
-import { anyOf, NOW, type WorkerProfile } from '../../store/schema.ts';
-import { readSetting } from '../../store/settings.ts';
+import { anyOf, NOW } from '../../db/sql.ts';
 import { pausedAccounts } from '../../store/accounts.ts';
-import { IS_HELD } from '../../store/takeovers.ts';
-import { dailyCapWait } from './costs.ts';
 import { BEST_FIRST, IS_QUEUED, type JobRow } from '../../store/jobs.ts';
-import type { Fleet, Need } from '../../workflow/placement.ts';
+import { readSetting } from '../../store/settings.ts';
+import type { Store } from '../../store/store.ts';
+import { IS_HELD } from '../../store/takeovers.ts';
+import type { Fleet, Need, WorkerProfile } from '../../workflow/placement.ts';
+import { dailyCapWait } from './costs.ts';
 
 // The fleet and the queue, as placement needs them.
 
-export async function readFleet(ctx: Context): Promise<Fleet> {
+export async function readFleet(ctx: Store): Promise<Fleet> {
   const { db, presence, repos } = ctx;
   const online = new Map(presence.online.map((worker) => [worker.id, worker]));
   const [jobs, workers, paused = false, capped, limits] = await Promise.all([
@@ -53,7 +53,7 @@ function tally<T>(values: T[]): Map<T, number> {
   return counts;
 }
 
-export function needOf(ctx: Context, job: Pick<JobRow, 'repo_id' | 'agent' | 'avoid_vendors' | 'tags'>): Need {
+export function needOf(ctx: Store, job: Pick<JobRow, 'repo_id' | 'agent' | 'avoid_vendors' | 'tags'>): Need {
   const { config, name } = ctx.repos.get(job.repo_id);
   const repo = { ...config, requiredTags: [...config.requiredTags, ...job.tags] };
   return { repo, currentName: name, agent: job.agent, avoidVendors: job.avoid_vendors };
@@ -69,7 +69,7 @@ export interface Waiting {
 }
 
 /** What the job at the front of the queue asks for, if any is due. */
-export async function firstNeed(ctx: Context): Promise<Need | undefined> {
+export async function firstNeed(ctx: Store): Promise<Need | undefined> {
   const job = await ctx.db
     .selectFrom('jobs')
     .select(['repo_id', 'agent', 'avoid_vendors', 'tags'])
@@ -81,7 +81,7 @@ export async function firstNeed(ctx: Context): Promise<Need | undefined> {
 }
 
 /** What the jobs that could start now ask for, once for each kind. */
-export async function waitingNeeds(ctx: Context): Promise<Waiting[]> {
+export async function waitingNeeds(ctx: Store): Promise<Waiting[]> {
   const rows = await ctx.db
     .selectFrom('jobs')
     .select(['repo_id', 'agent', 'avoid_vendors', 'tags', KIND.as('kind')])

@@ -1,18 +1,23 @@
 import type { JobStatus, Status, WorkerStatus } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import { readHolds } from './backlog-limits.ts';
-import type { Context } from '../../store/store.ts';
-import { NOW } from '../../store/schema.ts';
+import { NOW } from '../../db/sql.ts';
 import { itemName } from '../../store/items.ts';
-import { readGates } from '../../store/merge-planner.ts';
-import { holdReasons } from '../../store/takeovers.ts';
-import { KIND, needOf, readFleet } from './fleet-view.ts';
 import { BEST_FIRST, IS_LIVE } from '../../store/jobs.ts';
+import { readGates } from '../../store/merge-planner.ts';
+import type { Store } from '../../store/store.ts';
+import { holdReasons } from '../../store/takeovers.ts';
 import { type Fleet, whyWaiting } from '../../workflow/placement.ts';
+import { type QueueDeps, readHolds } from './backlog-limits.ts';
+import { KIND, needOf, readFleet } from './fleet-view.ts';
+
+export interface StatusDeps extends QueueDeps {
+  version: string;
+  configProblem: string | null;
+}
 
 const TITLE = sql<string>`items.state->>'title'`.as('title');
 
-export async function readStatus(ctx: Context): Promise<Status> {
+export async function readStatus(ctx: StatusDeps): Promise<Status> {
   const fleet = await readFleet(ctx);
   const jobs = await liveJobs(ctx, fleet);
   const busy = new Set(jobs.map(({ item }) => item));
@@ -32,7 +37,7 @@ export async function readStatus(ctx: Context): Promise<Status> {
   };
 }
 
-async function workerStatuses(ctx: Context, fleet: Fleet, jobs: JobStatus[]): Promise<WorkerStatus[]> {
+async function workerStatuses(ctx: StatusDeps, fleet: Fleet, jobs: JobStatus[]): Promise<WorkerStatus[]> {
   const { db, version, repos } = ctx;
   const runners = jobs.filter(({ state }) => state === 'running');
   const rows = await db
@@ -68,7 +73,7 @@ async function workerStatuses(ctx: Context, fleet: Fleet, jobs: JobStatus[]): Pr
   });
 }
 
-async function liveJobs(ctx: Context, fleet: Fleet): Promise<JobStatus[]> {
+async function liveJobs(ctx: QueueDeps, fleet: Fleet): Promise<JobStatus[]> {
   const rows = await ctx.db
     .selectFrom('jobs')
     .innerJoin('items', 'items.id', 'jobs.item_id')
@@ -116,7 +121,7 @@ async function liveJobs(ctx: Context, fleet: Fleet): Promise<JobStatus[]> {
 }
 
 /** The latest job of each item that still has something to write to GitHub. */
-async function publishingJobs(ctx: Context): Promise<JobStatus[]> {
+async function publishingJobs(ctx: Store): Promise<JobStatus[]> {
   const rows = await ctx.db
     .selectFrom('outbox')
     .innerJoin('items', 'items.id', 'outbox.item_id')

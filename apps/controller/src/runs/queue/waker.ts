@@ -2,7 +2,7 @@ import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { type Config, messageOf } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
+import type { Store } from '../../store/store.ts';
 import { type Fleet, type Need, worthWaking } from '../../workflow/placement.ts';
 
 type Target = Config['fleet']['wake'][string];
@@ -14,7 +14,7 @@ const MOST_TRIES = 5;
 export class Waker {
   readonly #tries = new Map<number, { count: number; at: number }>();
 
-  constructor(private readonly ctx: Pick<Context, 'config' | 'log'>) {}
+  constructor(private readonly ctx: Pick<Store, 'config' | 'log'>) {}
 
   /** The queue has emptied, so the next work is worth new tries. */
   rest(): void {

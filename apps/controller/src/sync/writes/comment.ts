@@ -1,16 +1,16 @@
 import type { Comment } from '@nightcrew/github';
 import { sameName } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
-import type { Entry } from './entry.ts';
 import { hasMarker, withMarker } from '../../workflow/marker.ts';
+import type { SyncDeps } from '../deps.ts';
+import type { Entry } from './entry.ts';
 
-export function isOurs({ account }: Context, comment: Pick<Comment, 'author' | 'body'>, nonce: string): boolean {
+export function isOurs({ account }: SyncDeps, comment: Pick<Comment, 'author' | 'body'>, nonce: string): boolean {
   return sameName(comment.author ?? '', account.login) && hasMarker(comment.body, nonce);
 }
 
 export async function ensureComment(
-  ctx: Context,
+  ctx: SyncDeps,
   { write, nonce, isRepeat, repo }: Entry<'comment'>,
 ): Promise<ItemEvent[]> {
   const { issues } = repo.api;
@@ -23,7 +23,7 @@ export async function ensureComment(
     : [];
 }
 
-export async function ensureClosed(_ctx: Context, { write, repo }: Entry<'close-issue'>): Promise<ItemEvent[]> {
+export async function ensureClosed(_ctx: SyncDeps, { write, repo }: Entry<'close-issue'>): Promise<ItemEvent[]> {
   if ((await repo.api.issues.get(write.number))?.open) await repo.api.issues.close(write.number);
   return [];
 }

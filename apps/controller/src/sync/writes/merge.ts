@@ -1,14 +1,14 @@
 import { GitHubError, type Pull } from '@nightcrew/github';
 import { addUsage, NO_USAGE } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
 import { policyFor, readItem } from '../../store/items.ts';
+import type { ItemEvent, MergeOutcome } from '../../workflow/events.ts';
+import { evidenceOf } from '../../workflow/merge/merging.ts';
+import { type MergeRuling, ruleOnMerge } from '../../workflow/merge/rules.ts';
+import type { SyncDeps } from '../deps.ts';
 import { gitViewOf } from '../git-view.ts';
 import { readPull } from '../inspect.ts';
 import { readMergeFacts } from '../merge-facts.ts';
 import { observePull } from '../translate.ts';
-import type { ItemEvent, MergeOutcome } from '../../workflow/events.ts';
-import { type MergeRuling, ruleOnMerge } from '../../workflow/merge/rules.ts';
-import { evidenceOf } from '../../workflow/merge/merging.ts';
 import { ensureComment } from './comment.ts';
 import type { Entry } from './entry.ts';
 
@@ -20,7 +20,7 @@ class CalledOff extends Error {
 }
 
 /** Uses a pull request's turn: merges it if every rule holds at the moment of the call, or else lets it catch up. */
-export async function ensureMerged(ctx: Context, entry: Entry<'merge'>): Promise<ItemEvent[]> {
+export async function ensureMerged(ctx: SyncDeps, entry: Entry<'merge'>): Promise<ItemEvent[]> {
   const { pulls } = entry.repo.api;
   const number = entry.item.state.pull?.number ?? 0;
   const before = await pulls.get(number);
@@ -34,7 +34,7 @@ export async function ensureMerged(ctx: Context, entry: Entry<'merge'>): Promise
 }
 
 /** Null when it was merged. */
-async function takeTurn(ctx: Context, entry: Entry<'merge'>, pull: Pull): Promise<MergeOutcome | null> {
+async function takeTurn(ctx: SyncDeps, entry: Entry<'merge'>, pull: Pull): Promise<MergeOutcome | null> {
   const { write, repo } = entry;
   const { merging } = repo.api;
   // Writes take turns, so no other merge of ours can come between this check and the call.
@@ -65,7 +65,7 @@ async function takeTurn(ctx: Context, entry: Entry<'merge'>, pull: Pull): Promis
 }
 
 async function ruleAfresh(
-  ctx: Context,
+  ctx: SyncDeps,
   { item, repo, write }: Entry<'merge'>,
   number: number,
 ): Promise<MergeRuling | null> {
@@ -82,7 +82,7 @@ async function ruleAfresh(
   return ruleOnMerge(facts, evidenceOf(state, facts, now), policyFor(ctx, repo), now);
 }
 
-export async function ensureDequeued(_ctx: Context, { item, repo }: Entry<'dequeue'>): Promise<ItemEvent[]> {
+export async function ensureDequeued(_ctx: SyncDeps, { item, repo }: Entry<'dequeue'>): Promise<ItemEvent[]> {
   const { pulls, merging } = repo.api;
   const pull = item.state.pull && (await pulls.get(item.state.pull.number));
   if (pull?.state !== 'open') return [];
@@ -90,12 +90,12 @@ export async function ensureDequeued(_ctx: Context, { item, repo }: Entry<'deque
   return [{ type: 'dequeued' }];
 }
 
-export async function ensureRetargeted(_ctx: Context, { write, repo }: Entry<'retarget'>): Promise<ItemEvent[]> {
+export async function ensureRetargeted(_ctx: SyncDeps, { write, repo }: Entry<'retarget'>): Promise<ItemEvent[]> {
   await repo.api.pulls.retarget(write.number, write.baseBranch);
   return [];
 }
 
-export async function ensureReceipt(ctx: Context, entry: Entry<'receipt'>): Promise<ItemEvent[]> {
+export async function ensureReceipt(ctx: SyncDeps, entry: Entry<'receipt'>): Promise<ItemEvent[]> {
   const runs = await ctx.db.selectFrom('leases').select('usage').where('item_id', '=', entry.item.id).execute();
   const { costUsd, inputTokens, cachedTokens, outputTokens } = runs
     .map(({ usage }) => usage ?? NO_USAGE)
@@ -110,7 +110,7 @@ export async function ensureReceipt(ctx: Context, entry: Entry<'receipt'>): Prom
 
 /** Deleting a branch closes the pull requests that are stacked on it, so they move to its base first. */
 export async function ensureBranchRetired(
-  _ctx: Context,
+  _ctx: SyncDeps,
   { write, repo }: Entry<'retire-branch'>,
 ): Promise<ItemEvent[]> {
   const { pulls, merging } = repo.api;

@@ -1,15 +1,15 @@
 import { GitHubError, type Pull } from '@nightcrew/github';
-import type { Context } from '../../store/store.ts';
-import { observePull } from '../translate.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
+import { withMarker } from '../../workflow/marker.ts';
 import { beingPublished } from '../../workflow/requests/publishing.ts';
+import type { SyncDeps } from '../deps.ts';
+import { observePull } from '../translate.ts';
 import { isOurs } from './comment.ts';
 import type { Entry } from './entry.ts';
-import { withMarker } from '../../workflow/marker.ts';
 
 /** Opens the item's pull request, or adopts the one that its branch already has. */
 export async function ensurePull(
-  ctx: Context,
+  ctx: SyncDeps,
   { write, nonce, isRepeat, item, repo }: Entry<'open-pull'>,
 ): Promise<ItemEvent[]> {
   const { branch } = item.state;

@@ -1,22 +1,22 @@
 import { GitError, type GitOutcome } from '@nightcrew/host';
 import { mapStrings, UserError } from '@nightcrew/protocol';
-import type { Context } from '../../store/store.ts';
-import { fetchTips, workflowChanges } from '../branch.ts';
 import { changedPaths } from '../../git/compare.ts';
 import { addedSecrets } from '../../git/secrets.ts';
 import { oversized, unpublishedFiles } from '../../git/sizes.ts';
-import { readItem } from '../../store/items.ts';
 import { commitSettings } from '../../store/held-changes.ts';
+import { readItem } from '../../store/items.ts';
+import type { ItemEvent, PushRejection } from '../../workflow/events.ts';
+import { frontOf, type Item, type Unpublished } from '../../workflow/item.ts';
+import { hasCommentSince, isOutdated } from '../../workflow/requests/held.ts';
+import { beingPublished } from '../../workflow/requests/publishing.ts';
+import { fetchTips, workflowChanges } from '../branch.ts';
+import type { SyncDeps } from '../deps.ts';
 import { discussionOf } from '../discussion.ts';
 import { refresh } from '../ingest.ts';
-import type { ItemEvent, PushRejection } from '../../workflow/events.ts';
-import { hasCommentSince, isOutdated } from '../../workflow/requests/held.ts';
-import { frontOf, type Item, type Unpublished } from '../../workflow/item.ts';
-import { beingPublished } from '../../workflow/requests/publishing.ts';
 import type { Entry } from './entry.ts';
 
 /** Puts an accepted commit on the item's branch, unless that would overwrite anything, show a secret or run new workflows. */
-export async function ensurePushed(ctx: Context, entry: Entry<'push'>): Promise<ItemEvent[]> {
+export async function ensurePushed(ctx: SyncDeps, entry: Entry<'push'>): Promise<ItemEvent[]> {
   const { head } = entry.write;
   await refresh(ctx, entry.repo, frontOf(entry.item.state).number);
   const { state } = await readItem(ctx.db, entry.item.id);
@@ -30,7 +30,7 @@ export async function ensurePushed(ctx: Context, entry: Entry<'push'>): Promise<
 }
 
 async function push(
-  ctx: Context,
+  ctx: SyncDeps,
   { repo, write }: Entry<'push'>,
   item: Item,
   change: Unpublished,

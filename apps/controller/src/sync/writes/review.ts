@@ -1,16 +1,16 @@
 import { GitHubError, type LineComment } from '@nightcrew/github';
-import type { Context } from '../../store/store.ts';
 import { isInDiff } from '../../git/compare.ts';
 import { readItem } from '../../store/items.ts';
-import { inspect } from '../inspect.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
+import { withMarker } from '../../workflow/marker.ts';
 import { stampOf } from '../../workflow/review/inspection.ts';
+import type { SyncDeps } from '../deps.ts';
+import { inspect } from '../inspect.ts';
 import { isOurs } from './comment.ts';
 import type { Entry } from './entry.ts';
-import { withMarker } from '../../workflow/marker.ts';
 
 /** Posts a round's summary, which holds every finding, with a copy on its line of each one that is in the diff. */
-export async function ensureReview(ctx: Context, entry: Entry<'review'>): Promise<ItemEvent[]> {
+export async function ensureReview(ctx: SyncDeps, entry: Entry<'review'>): Promise<ItemEvent[]> {
   const { write, nonce, isRepeat, repo } = entry;
   const { pulls, issues } = repo.api;
   const marked = (body: string): string => withMarker(ctx.scrub(body), nonce);
@@ -40,7 +40,7 @@ async function linesInDiff({ write, item, repo }: Entry<'review'>): Promise<Line
 }
 
 export async function ensureReply(
-  ctx: Context,
+  ctx: SyncDeps,
   { write, nonce, isRepeat, repo }: Entry<'reply'>,
 ): Promise<ItemEvent[]> {
   const { pulls } = repo.api;
@@ -49,7 +49,7 @@ export async function ensureReply(
   return [];
 }
 
-export async function sendInspection(ctx: Context, { repo, item }: Entry<'inspect'>): Promise<ItemEvent[]> {
+export async function sendInspection(ctx: SyncDeps, { repo, item }: Entry<'inspect'>): Promise<ItemEvent[]> {
   const events = await inspect(ctx, repo, item.state);
   // Our own label writes, just before this, may have reached the item meanwhile and made the inspection void.
   const { state } = await readItem(ctx.db, item.id);

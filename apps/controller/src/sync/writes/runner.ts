@@ -1,14 +1,16 @@
 import type { Loop } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
-import { type Context, transact } from '../../store/store.ts';
-import { anyOf, type Row } from '../../store/schema.ts';
+import { anyOf } from '../../db/sql.ts';
+import { DUE, delayAfter, isFinal, LINES_AT_ONCE, startLines } from '../../outbox/lines.ts';
 import { addNote, applyEvents, itemName, lockItem, readItem } from '../../store/items.ts';
+import type { Row } from '../../store/schema.ts';
+import { type Store, transact } from '../../store/store.ts';
 import type { GitHubWrite } from '../../workflow/effects.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
+import type { SyncDeps } from '../deps.ts';
 import { ensureClosed, ensureComment } from './comment.ts';
 import type { Sender } from './entry.ts';
 import { ensureLabel } from './label.ts';
-import { DUE, delayAfter, isFinal, LINES_AT_ONCE, startLines } from '../../outbox/lines.ts';
 import { ensureBranchRetired, ensureDequeued, ensureMerged, ensureReceipt, ensureRetargeted } from './merge.ts';
 import { ensurePull } from './pull.ts';
 import { ensurePushed } from './push.ts';
@@ -33,7 +35,7 @@ const SENDERS: { [Kind in GitHubWrite['kind']]: Sender<Kind> } = {
 };
 
 /** Sends what the workflow has asked for, in order within an item. */
-export function startOutbox(ctx: Context): Loop {
+export function startOutbox(ctx: SyncDeps): Loop {
   return startLines<number, Row<'outbox'>>(ctx, {
     signal: 'outbox',
     heads: (busy) => headsOfLine(ctx, busy),
@@ -42,7 +44,7 @@ export function startOutbox(ctx: Context): Loop {
   });
 }
 
-function headsOfLine({ db, repos }: Context, busy: number[]): Promise<(Row<'outbox'> & { due: boolean })[]> {
+function headsOfLine({ db, repos }: Store, busy: number[]): Promise<(Row<'outbox'> & { due: boolean })[]> {
   const firsts = db
     .selectFrom('outbox')
     .select(({ fn }) => fn.min('id').as('id'))
@@ -61,7 +63,7 @@ function headsOfLine({ db, repos }: Context, busy: number[]): Promise<(Row<'outb
     .execute();
 }
 
-async function sendOne(ctx: Context, row: Row<'outbox'>, stopping: AbortSignal): Promise<void> {
+async function sendOne(ctx: SyncDeps, row: Row<'outbox'>, stopping: AbortSignal): Promise<void> {
   const { id, nonce, write, tries } = row;
   await ctx.db
     .updateTable('outbox')
@@ -96,7 +98,7 @@ function eventsOfRefusal(write: GitHubWrite, detail: string): ItemEvent[] {
   return publishes ? [{ type: 'push-rejected', head: write.head, rejection: { why: 'refused', detail } }] : [];
 }
 
-async function postpone(ctx: Context, row: Row<'outbox'>, item: string, error: unknown): Promise<void> {
+async function postpone(ctx: Store, row: Row<'outbox'>, item: string, error: unknown): Promise<void> {
   const { id, tries, write } = row;
   const { until, reason, failures } = delayAfter(ctx, error, row);
   if (tries === 0) ctx.log.warn({ item, write: write.kind, reason }, 'a write to GitHub must wait');

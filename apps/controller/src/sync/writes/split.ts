@@ -1,14 +1,14 @@
 import type { Issue } from '@nightcrew/github';
-import type { Context } from '../../store/store.ts';
-import { observe } from '../translate.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
+import { withMarker } from '../../workflow/marker.ts';
+import type { SyncDeps } from '../deps.ts';
+import { observe } from '../translate.ts';
 import { isOurs } from './comment.ts';
 import type { Entry } from './entry.ts';
-import { withMarker } from '../../workflow/marker.ts';
 
 /** Opens an issue's parts and links them. They wear no flow label yet, so nothing starts before its links exist. */
 export async function ensureSplit(
-  ctx: Context,
+  ctx: SyncDeps,
   { write, nonce, isRepeat, repo }: Entry<'split'>,
 ): Promise<ItemEvent[]> {
   const { issues, relations } = repo.api;

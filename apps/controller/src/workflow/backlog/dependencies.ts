@@ -1,7 +1,7 @@
-import { backlogMessages } from './messages.ts';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
 import { type Blocker, isOnAutopilot, openBlockers } from '../item.ts';
+import { backlogMessages } from './messages.ts';
 
 /** Takes in what an issue waits for: those that block it or, once it is split, its parts. */
 export function onBlockers(decision: Decision, { blockers, cycle, jobIsBeginning }: EventOf<'blockers'>): void {

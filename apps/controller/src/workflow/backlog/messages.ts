@@ -1,4 +1,4 @@
-import { codeBlock, inlineCode } from '@nightcrew/github';
+import { codeBlock, inlineCode } from '@nightcrew/github/markdown';
 import type { AgentResult } from '@nightcrew/protocol';
 import type { Blocker, Part, Policy } from '../item.ts';
 import { again, footer, paragraphs, said, titleFrom } from '../messages.ts';

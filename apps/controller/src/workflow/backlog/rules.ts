@@ -1,10 +1,9 @@
-import type { OpenIssue } from '@nightcrew/github';
+import type { OpenIssue } from '@nightcrew/github/types';
 import { type RepoConfig, sameName, TASK_MARKER } from '@nightcrew/protocol';
-import { withoutMarker } from '../marker.ts';
 import type { Actor } from '../events.ts';
 import { type Item, isBusy, newItem, type Policy } from '../item.ts';
 import { flowOf, priorityOf } from '../labels.ts';
-import type { Ranks } from '../../store/backlog.ts';
+import { withoutMarker } from '../marker.ts';
 
 // What is worked unasked, what is held back, and in what order. Nothing here does I/O.
 
@@ -90,3 +89,6 @@ export function isPersonsTurn({ phase, merge }: Pick<Item, 'phase' | 'merge'>): 
 export function hasGoneAsFarAsItCan(item: Item): boolean {
   return !isBusy(item) || item.phase === 'blocked' || isPersonsTurn(item);
 }
+
+/** A rank for each issue or pull request that has one, by its number. */
+export type Ranks = ReadonlyMap<number, number>;

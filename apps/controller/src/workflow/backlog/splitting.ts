@@ -1,13 +1,13 @@
 import { type AgentResult, clip, sameName } from '@nightcrew/protocol';
-import { backlogMessages } from './messages.ts';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
 import { type Blocker, type Item, isOnAutopilot, type Part } from '../item.ts';
-import { onObserved } from '../requests/lifecycle.ts';
 import { messages } from '../messages.ts';
-import { startRound } from '../review/rounds.ts';
+import { onObserved } from '../requests/lifecycle.ts';
 import { roleToStart, startRole } from '../requests/roles.ts';
+import { startRound } from '../review/rounds.ts';
 import { postVerdicts } from '../review/verdicts.ts';
+import { backlogMessages } from './messages.ts';
 
 const MOST_PARTS = 10;
 /** An issue may be split, and so may its parts, but theirs not. */

@@ -2,10 +2,10 @@ import { hasGate } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
 import { isBusy, isOnAutopilot } from '../item.ts';
-import { passedCommit } from '../review/ledger.ts';
 import { admit, nextStage } from '../requests/requests.ts';
-import { startRound } from '../review/rounds.ts';
 import { roleToStart, startRole } from '../requests/roles.ts';
+import { passedCommit } from '../review/ledger.ts';
+import { startRound } from '../review/rounds.ts';
 
 /** The label hands the item over: work starts, or goes on from where it stands. */
 export function onAutopilot(decision: Decision, request: EventOf<'requested'>): void {

@@ -1,13 +1,13 @@
-import { inlineCode } from '@nightcrew/github';
+import { inlineCode } from '@nightcrew/github/markdown';
 import { MINUTE_MS } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
-import type { EventOf } from '../events.ts';
+import type { EventOf, MergeFacts } from '../events.ts';
 import type { Item, MergeProgress } from '../item.ts';
 import { passedCommit } from '../review/ledger.ts';
-import { type Evidence, type MergeFacts, type MergeRuling, namesOf, ruleOnMerge } from './rules.ts';
-import { fixChecks, resolveConflict } from './repairs.ts';
 import { reviewMessages } from '../review/messages.ts';
 import { startRound } from '../review/rounds.ts';
+import { fixChecks, resolveConflict } from './repairs.ts';
+import { type Evidence, type MergeRuling, namesOf, ruleOnMerge } from './rules.ts';
 
 const MOST_REFUSALS = 5;
 const MOST_UPDATES = 30;

@@ -1,37 +1,10 @@
-import { type Check, inlineCode, type Pull } from '@nightcrew/github';
+import { inlineCode } from '@nightcrew/github/markdown';
+import type { Check } from '@nightcrew/github/types';
 import { hasGate } from '@nightcrew/protocol';
 import picomatch from 'picomatch';
+import type { MergeFacts } from '../events.ts';
 import type { Policy } from '../item.ts';
 import { flowOf } from '../labels.ts';
-
-/** What GitHub says about a pull request that autopilot wants to merge. */
-export interface MergeFacts {
-  head: string;
-  baseBranch: string;
-  /** The pull request, and its issue if it has one. */
-  open: boolean;
-  /** Those of the pull request, of its issue, and of the issues that its authority comes through. */
-  labels: string[];
-  /** Whoever last added an `autopilot` label that is still there, if they have write access. */
-  authorisedBy: string | null;
-  draft: boolean;
-  /** Null while GitHub works it out. */
-  conflicts: boolean | null;
-  /** GitHub's own verdict, such as `clean`, `behind`, `unstable` or `blocked`. */
-  mergeState: string;
-  /** The head contains the base branch's tip. */
-  upToDate: boolean;
-  checks: Check[];
-  requiredChecks: string[];
-  /** The names of the checks on the base branch's tip. Not read while one of the head's own is red or pending. */
-  baseChecks: string[];
-  /** Trusted people and review bots whose latest verdict is to request changes. */
-  changesRequestedBy: string[];
-  paths: string[];
-  /** The pull request whose branch this one targets. */
-  parent: Pick<Pull, 'number' | 'state' | 'baseBranch'> | null;
-  queue: { enabled: boolean; queued: boolean };
-}
 
 /** What Nightcrew itself knows. */
 export interface Evidence {

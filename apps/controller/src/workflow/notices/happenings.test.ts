@@ -2,8 +2,8 @@ import { configSchema } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
 import { anIssue, aPull, POLICY } from '../../testing/workflow.ts';
 import { decide } from '../decide.ts';
-import { stampOf } from '../review/inspection.ts';
 import { newItem } from '../item.ts';
+import { stampOf } from '../review/inspection.ts';
 import { happeningsIn } from './happenings.ts';
 import { recipientsOf } from './recipients.ts';
 

@@ -1,8 +1,8 @@
 import type { NeedKind, NoticeEvent } from '@nightcrew/protocol';
-import { type LastJob, needOf } from '../need.ts';
 import type { Effect } from '../effects.ts';
 import type { ItemEvent } from '../events.ts';
 import { frontOf, type Item, type Policy, subjectsOf } from '../item.ts';
+import { type LastJob, needOf } from '../need.ts';
 
 /** One decision about an item. */
 export interface Change {

@@ -1,6 +1,5 @@
 import { type Config, type NoticeEvent, type RepoConfig, sameName } from '@nightcrew/protocol';
 import type { Happening } from './happenings.ts';
-import type { Recipient } from '../../notify/tables.ts';
 
 /** The people's receivers that want an event. */
 export function receiversOf({ receivers }: Config['notify'], event: NoticeEvent, coveredBy?: NoticeEvent): Recipient[] {
@@ -23,4 +22,11 @@ export function recipientsOf(
   const bot = repo.requesters.find(({ login }) => requester && sameName(login, requester));
   if (!bot?.webhook) return people;
   return [{ kind: 'requester', name: bot.login }, ...(event === 'merged' ? people : [])];
+}
+
+/** Who is told, by name: the address is looked up when sending, so that no row holds one. */
+export interface Recipient {
+  kind: 'receiver' | 'requester' | 'hook';
+  /** A receiver's name, a requester's login, or the repository of a hook. */
+  name: string;
 }

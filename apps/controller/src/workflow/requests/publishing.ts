@@ -1,13 +1,13 @@
 import { hasGate, type Stage } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
-import { holdOf } from './held.ts';
 import { HAZARDS, type Hold, type Item, MOST_PATHS, newHead, type Unpublished, wasReadable } from '../item.ts';
-import { onObserved } from './lifecycle.ts';
 import { messages, pullRequestText } from '../messages.ts';
 import { startRound } from '../review/rounds.ts';
-import { handOn } from './roles.ts';
 import { postVerdicts } from '../review/verdicts.ts';
+import { holdOf } from './held.ts';
+import { onObserved } from './lifecycle.ts';
+import { handOn } from './roles.ts';
 
 /** How many times in a row we merge in other people's pushes before asking them to pause. */
 const MOST_BRANCH_MOVES = 3;

@@ -16,12 +16,12 @@ import {
   wasReadable,
 } from '../item.ts';
 import { acceptLabel } from '../labels.ts';
-import { openRound } from '../review/ledger.ts';
 import { messages } from '../messages.ts';
-import { publishParked } from './publishing.ts';
-import { isRequesterBot, refusalOfBot } from './requesters.ts';
+import { openRound } from '../review/ledger.ts';
 import { reviewMessages } from '../review/messages.ts';
 import { startRound } from '../review/rounds.ts';
+import { publishParked } from './publishing.ts';
+import { isRequesterBot, refusalOfBot } from './requesters.ts';
 import { roleToStart, startRole } from './roles.ts';
 
 const ECHO_MS = 10_000;

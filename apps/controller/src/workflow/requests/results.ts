@@ -1,16 +1,16 @@
 import type { AgentResult } from '@nightcrew/protocol';
 import { hasGate } from '@nightcrew/protocol';
+import { onSplit } from '../backlog/splitting.ts';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
 import { isOnAutopilot, roleOf, servesRequests } from '../item.ts';
-import { openRound, passedCommit, unsettled } from '../review/ledger.ts';
 import { messages } from '../messages.ts';
-import { publish } from './publishing.ts';
-import { afterPass, giveUpRound, onReviewFinished, owesReview, startRound } from '../review/rounds.ts';
+import { openRound, passedCommit, unsettled } from '../review/ledger.ts';
 import { noteAuthor, vendorsToSpare } from '../review/reviewers.ts';
-import { onStepFinished } from './roles.ts';
-import { onSplit } from '../backlog/splitting.ts';
+import { afterPass, giveUpRound, onReviewFinished, owesReview, startRound } from '../review/rounds.ts';
 import { postVerdicts } from '../review/verdicts.ts';
+import { publish } from './publishing.ts';
+import { onStepFinished } from './roles.ts';
 
 export function onJobStarted(decision: Decision, { stage, worker, agent, vendor }: EventOf<'job-started'>): void {
   const { item, policy } = decision;

@@ -5,8 +5,8 @@ import { type Item, type Policy, roleOf } from '../item.ts';
 import { passedCommit } from '../review/ledger.ts';
 import { afterPass, owesReview, startRound } from '../review/rounds.ts';
 
-// A role that says only who does the work colours the usual stages. One that says whether it changes code, or who is
-// next, is a step: it runs once and hands on. A relay and a pipeline are both chains of steps.
+// A role that sets only its agent or instructions applies to the usual design, build and revise jobs. One that sets
+// `changesCode`, `next` or `onFail` is a step: it runs one job, then passes the item to the next role or to a person.
 
 const OUTPUT_CHARS = 30_000;
 

@@ -1,8 +1,8 @@
 import { type BotConfig, clip, DAY_MS, MINUTE_MS, type Round, sameName } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { Remark } from '../events.ts';
-import { openRound, type Report, raiseAll } from './ledger.ts';
 import { reportOf } from './comments.ts';
+import { openRound, type Report, raiseAll, roundTag } from './ledger.ts';
 import { SUMMARY_CHARS } from './rounds.ts';
 
 export type BotAnswer =
@@ -20,11 +20,6 @@ export interface Earlier {
 const VERDICT_LINE = /^[\s*_`]*VERDICT:?[\s*_`]*(PASS|FAIL)\b[\s*_`]*([0-9a-f]{7,64}|design-\d+)[\s*_`.]*$/gim;
 const CANNOT_REVIEW =
   /usage limit|limit (?:reached|exceeded)|quota (?:is |was |has been )?(?:reached|exceeded|exhausted)|(?:out of|exceeded your(?: current)?) quota|credit balance|encountered an error|unable to review/i;
-
-/** What a verdict line must name, so that a late answer to an earlier round cannot pass this one. */
-export function roundTag({ head, number }: Round): string {
-  return head?.slice(0, 7) ?? `design-${number}`;
-}
 
 /**
  * Reads what a bot has said since it was asked. Only a plain verdict on this commit counts: a bot may post "working on

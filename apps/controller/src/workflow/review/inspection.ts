@@ -1,15 +1,16 @@
 import type { Decision } from '../decision.ts';
 import type { EventOf, Inspection } from '../events.ts';
 import { type Item, MOST_PATHS, newHead, type Policy } from '../item.ts';
-import { openRound, passedCommit } from './ledger.ts';
-import { onObserved } from '../requests/lifecycle.ts';
-import { namesOf } from '../merge/rules.ts';
 import { advanceMerge } from '../merge/merging.ts';
 import { fixChecks, resolveConflict } from '../merge/repairs.ts';
+import { namesOf } from '../merge/rules.ts';
+import { onObserved } from '../requests/lifecycle.ts';
 import { hearBots } from './bots.ts';
 import { onHeard } from './comments.ts';
-import { concludeRound, startRound } from './rounds.ts';
+import { concludeRound } from './conclusion.ts';
+import { openRound, passedCommit } from './ledger.ts';
 import { barredVendors, eligibleReviewers } from './reviewers.ts';
+import { startRound } from './rounds.ts';
 
 const MOST_KNOWN_CHECKS = 200;
 

@@ -130,3 +130,8 @@ export function closeRound(ledger: Ledger, round: Round): { blockers: LedgerFind
   round.outcome = blockers.length > 0 ? 'failed' : 'passed';
   return { blockers, settled };
 }
+
+/** What a verdict line must name, so that a late answer to an earlier round cannot pass this one. */
+export function roundTag({ head, number }: Round): string {
+  return head?.slice(0, 7) ?? `design-${number}`;
+}

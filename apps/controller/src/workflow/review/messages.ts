@@ -1,9 +1,9 @@
-import { codeBlock, inlineCode, type LineComment } from '@nightcrew/github';
+import { codeBlock, inlineCode } from '@nightcrew/github/markdown';
+import type { LineComment } from '@nightcrew/github/types';
 import { type BotConfig, clip, type Ledger, type LedgerFinding, type Round } from '@nightcrew/protocol';
 import type { Item, Policy } from '../item.ts';
-import { lastVerdict, unsettled } from './ledger.ts';
 import { again, footer, paragraphs, said } from '../messages.ts';
-import { roundTag } from './bots.ts';
+import { lastVerdict, roundTag, unsettled } from './ledger.ts';
 
 // What the review gate and autopilot say on GitHub.
 

@@ -1,17 +1,14 @@
-import { clip, hasGate, type Reviewed, type Round, roleNamed, type Seat } from '@nightcrew/protocol';
+import { clip, hasGate, type Reviewed, type Round, type Seat } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
 import { type Item, isOnAutopilot } from '../item.ts';
-import { closeRound, lastVerdict, openRound, raiseAll, unsettled } from './ledger.ts';
-import { messages } from '../messages.ts';
+import { lastVerdict, openRound, raiseAll, unsettled } from './ledger.ts';
 import { reviewMessages } from './messages.ts';
 import { barredVendors, eligibleReviewers } from './reviewers.ts';
-import { startRole } from '../requests/roles.ts';
-import { createParts } from '../backlog/splitting.ts';
 
 export const SUMMARY_CHARS = 4000;
 
-const failedRounds = (of: Reviewed): string => `failed-${of}-round`;
+export const failedRounds = (of: Reviewed): string => `failed-${of}-round`;
 
 /** Whether the pull request's head is a commit of ours that no round has ruled on. */
 export function owesReview({ item, policy }: Decision): boolean {
@@ -103,56 +100,6 @@ export function giveUpRound(decision: Decision, reason: string, detail = ''): vo
   decision.note(`Not reviewed: ${reason}`);
   decision.stopJobs();
   decision.handToPerson(reviewMessages.notReviewed(reason, detail, decision.policy));
-}
-
-export function concludeRound(decision: Decision): void {
-  const { item, policy } = decision;
-  const round = openRound(item.ledger);
-  if (!round) return;
-  const absent = round.seats.filter(({ state }) => state === 'absent');
-  const enoughLeft = policy.repo.review.continueWithoutBots && absent.length < round.seats.length;
-  if (absent[0] && !enoughLeft) {
-    giveUpRound(decision, `${absent[0].reviewer} gave no verdict`, absent[0].summary);
-    return;
-  }
-  if (round.seats.some(({ state }) => state === 'waiting')) return;
-
-  const { blockers, settled } = closeRound(item.ledger, round);
-
-  decision.note(
-    `Review round ${round.number} ${round.outcome}${blockers.length ? `: ${blockers.map(({ id }) => id).join(', ')}` : ''}`,
-  );
-  const body = reviewMessages.summary(round, item.ledger, settled);
-  if (round.head && item.pull) {
-    decision.write({
-      kind: 'review',
-      number: item.pull.number,
-      head: round.head,
-      body,
-      lines: reviewMessages.inline(round, item.ledger),
-    });
-  } else decision.comment(body);
-
-  if (round.adviceOnly) decision.handToPerson();
-  else if (round.outcome === 'failed') afterFailure(decision, round.of);
-  else if (round.of === 'code') afterPass(decision);
-  else if (isOnAutopilot(item, policy) && item.split?.step === 'proposed') createParts(decision);
-  else if (isOnAutopilot(item, policy)) decision.startJob('build');
-  else decision.handToPerson();
-}
-
-function afterFailure(decision: Decision, of: Reviewed): void {
-  const { item, policy } = decision;
-  const { maxRounds } = policy.repo.review;
-  if (!decision.spend(failedRounds(of), maxRounds - 1)) {
-    decision.note(`Stopped after ${maxRounds} failed rounds`);
-    decision.handToPerson(reviewMessages.tooManyRounds(maxRounds, unsettled(item.ledger, of, 'blocking'), policy));
-  } else if (of === 'code' && item.pull?.fork?.canPush === false) decision.handToPerson();
-  else if (of === 'code') decision.startJob('revise', messages.notes.reviewFailed);
-  // Only a build can split, or think better of it.
-  else if (item.split?.step === 'proposed')
-    startRole(decision, roleNamed(policy.repo, item.split.role), 'build', messages.notes.reviewFailed);
-  else decision.startJob('design', messages.notes.reviewFailed);
 }
 
 export function afterPass(decision: Decision): void {

@@ -1,7 +1,7 @@
 import type { Edit, EditOf } from '@nightcrew/protocol';
-import type { Context } from '../../../store/store.ts';
+import type { EditRow } from '../../../store/edits.ts';
+import type { BoardDeps } from '../deps.ts';
 import type { Reach } from '../reach.ts';
-import type { EditRow } from './store.ts';
 
 /** One try at an edit. */
 export interface Attempt<Kind extends Edit['kind']> extends Reach {
@@ -12,4 +12,4 @@ export interface Attempt<Kind extends Edit['kind']> extends Reach {
 }
 
 /** Makes one edit, safely however often it is called. Returns a note if it did not go quite as asked. */
-export type EditSender<Kind extends Edit['kind']> = (ctx: Context, attempt: Attempt<Kind>) => Promise<string | null>;
+export type EditSender<Kind extends Edit['kind']> = (ctx: BoardDeps, attempt: Attempt<Kind>) => Promise<string | null>;

@@ -1,9 +1,9 @@
 import type { Check, Pull } from '@nightcrew/github';
 import { hasGate, type Ledger, type MergeConcern } from '@nightcrew/protocol';
-import type { Context } from '../../../store/store.ts';
 import { readItem } from '../../../store/items.ts';
-import { findSubject } from '../../../sync/ingest.ts';
 import type { Repo } from '../../../store/repos.ts';
+import type { Store } from '../../../store/store.ts';
+import { findSubject } from '../../../sync/ingest.ts';
 import { passedCommit } from '../../../workflow/review/ledger.ts';
 
 /** `none` when the repository has no review gate. */
@@ -11,7 +11,7 @@ export type GateVerdict = 'passed' | 'not-passed' | 'none';
 
 type Change = Pick<Pull, 'number' | 'head' | 'baseBranch'>;
 
-export async function gateVerdictOn({ db }: Context, repo: Repo | null, pull: Change): Promise<GateVerdict> {
+export async function gateVerdictOn({ db }: Store, repo: Repo | null, pull: Change): Promise<GateVerdict> {
   if (!repo || !hasGate(repo.config)) return 'none';
   const subject = await findSubject(db, repo, pull.number);
   return verdictOf(subject ? (await readItem(db, subject.item_id)).state.ledger : null, pull);

@@ -1,32 +1,35 @@
 import { UserError } from '@nightcrew/protocol';
-import type { Context } from '../../../store/store.ts';
+import type { BoardDeps } from '../deps.ts';
 import { findEntry, findProject, refreshEntry } from '../lookup.ts';
 import type { Attempt } from './attempt.ts';
 
 // Each of these sets a value, so making it twice does no harm.
 
-export async function sendTitle(_ctx: Context, { edit, api, number }: Attempt<'title'>): Promise<null> {
+export async function sendTitle(_ctx: BoardDeps, { edit, api, number }: Attempt<'title'>): Promise<null> {
   await api.editing.setTitle(number, edit.title);
   return null;
 }
 
-export async function sendState(_ctx: Context, { edit, api, number }: Attempt<'state'>): Promise<null> {
+export async function sendState(_ctx: BoardDeps, { edit, api, number }: Attempt<'state'>): Promise<null> {
   await api.editing.setState(number, edit.state);
   return null;
 }
 
-export async function sendMilestone(_ctx: Context, { edit, api, number }: Attempt<'milestone'>): Promise<null> {
+export async function sendMilestone(_ctx: BoardDeps, { edit, api, number }: Attempt<'milestone'>): Promise<null> {
   await api.editing.setMilestone(number, edit.value);
   return null;
 }
 
-export async function sendAssignees(_ctx: Context, { edit, api, number }: Attempt<'assignees'>): Promise<null> {
+export async function sendAssignees(_ctx: BoardDeps, { edit, api, number }: Attempt<'assignees'>): Promise<null> {
   if (edit.add.length > 0) await api.editing.assign(number, edit.add);
   if (edit.remove.length > 0) await api.editing.unassign(number, edit.remove);
   return null;
 }
 
-export async function sendProjectField(ctx: Context, attempt: Attempt<'status'> | Attempt<'iteration'>): Promise<null> {
+export async function sendProjectField(
+  ctx: BoardDeps,
+  attempt: Attempt<'status'> | Attempt<'iteration'>,
+): Promise<null> {
   const { row, edit, api } = attempt;
   const { kind, project: name, value } = edit;
   const project = findProject(ctx, name);

@@ -1,7 +1,7 @@
 import { sameName, UserError } from '@nightcrew/protocol';
-import type { Context } from '../../../store/store.ts';
 import { refresh } from '../../../sync/ingest.ts';
 import { flowOf } from '../../../workflow/labels.ts';
+import type { BoardDeps } from '../deps.ts';
 import type { Attempt } from './attempt.ts';
 
 // A label from the page is written with no intent, so the workflow meets it among GitHub's events, once, as it does any
@@ -10,11 +10,11 @@ import type { Attempt } from './attempt.ts';
 type LabelAttempt = Omit<Attempt<'labels'>, 'edit'>;
 type Change = { add: string[]; remove: string[] };
 
-export function sendLabels(ctx: Context, attempt: Attempt<'labels'>): Promise<null> {
+export function sendLabels(ctx: BoardDeps, attempt: Attempt<'labels'>): Promise<null> {
   return changeLabels(ctx, attempt, () => attempt.edit);
 }
 
-export function sendFlow(ctx: Context, attempt: Attempt<'flow'>): Promise<null> {
+export function sendFlow(ctx: BoardDeps, attempt: Attempt<'flow'>): Promise<null> {
   const { label } = attempt.edit;
   const { labels } = ctx.config;
   if (label !== null && flowOf(label, labels) === null) throw new UserError(`${label} is not a flow label`);
@@ -25,7 +25,7 @@ export function sendFlow(ctx: Context, attempt: Attempt<'flow'>): Promise<null> 
 }
 
 export async function changeLabels(
-  ctx: Context,
+  ctx: BoardDeps,
   { row, api, repo, number }: LabelAttempt,
   changeOf: (present: string[]) => Change,
 ): Promise<null> {

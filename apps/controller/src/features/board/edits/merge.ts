@@ -1,7 +1,7 @@
 import { GitHubError, type Pull } from '@nightcrew/github';
 import { type MergeConcern, UserError } from '@nightcrew/protocol';
-import type { Context } from '../../../store/store.ts';
 import { pullBeingMerged } from '../../../store/merge-planner.ts';
+import type { BoardDeps } from '../deps.ts';
 import type { Attempt } from './attempt.ts';
 import { concernsOf, gateVerdictOn } from './concerns.ts';
 
@@ -13,7 +13,7 @@ const NEWS: Record<MergeConcern, string> = {
 const TURN_MS = 1000;
 
 /** Merges the commit that the person was shown, unless something has come up that they were not warned of. */
-export async function sendMerge(ctx: Context, attempt: Attempt<'merge'>): Promise<string | null> {
+export async function sendMerge(ctx: BoardDeps, attempt: Attempt<'merge'>): Promise<string | null> {
   const { edit, api, number } = attempt;
   const pull = await api.pulls.get(number);
   if (pull?.state === 'merged' && pull.head === edit.head) return null;
@@ -39,7 +39,7 @@ export async function sendMerge(ctx: Context, attempt: Attempt<'merge'>): Promis
   return null;
 }
 
-async function checkAfresh(ctx: Context, { edit, api, repo }: Attempt<'merge'>, pull: Pull): Promise<void> {
+async function checkAfresh(ctx: BoardDeps, { edit, api, repo }: Attempt<'merge'>, pull: Pull): Promise<void> {
   const ahead = repo && (await pullBeingMerged(ctx, repo.id, pull.baseBranch));
   if (ahead)
     throw new GitHubError('throttled', `Autopilot is merging #${ahead}`, { retryAt: ctx.github.now() + TURN_MS });

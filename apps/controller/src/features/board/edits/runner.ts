@@ -1,17 +1,18 @@
 import type { Loop } from '@nightcrew/host';
 import { type Edit, messageOf } from '@nightcrew/protocol';
-import { type Context, transact } from '../../../store/store.ts';
-import { anyOf, NOW } from '../../../store/schema.ts';
-import { addNote, lockItem } from '../../../store/items.ts';
+import { anyOf, NOW } from '../../../db/sql.ts';
 import { DUE, delayAfter, isFinal, LINES_AT_ONCE, startLines } from '../../../outbox/lines.ts';
+import type { EditRow } from '../../../store/edits.ts';
+import { addNote, lockItem } from '../../../store/items.ts';
+import { type Store, transact } from '../../../store/store.ts';
 import { findSubject, refresh } from '../../../sync/ingest.ts';
+import type { BoardDeps } from '../deps.ts';
 import { refreshEntry } from '../lookup.ts';
 import { type Reach, reach } from '../reach.ts';
 import type { EditSender } from './attempt.ts';
 import { sendAssignees, sendMilestone, sendProjectField, sendState, sendTitle } from './fields.ts';
 import { sendFlow, sendLabels } from './labels.ts';
 import { sendMerge } from './merge.ts';
-import type { EditRow } from './store.ts';
 import { sendComment, sendNewIssue } from './texts.ts';
 
 const SENDERS: { [Kind in Edit['kind']]: EditSender<Kind> } = {
@@ -29,7 +30,7 @@ const SENDERS: { [Kind in Edit['kind']]: EditSender<Kind> } = {
 };
 
 /** Sends people's edits, in order within an entry. They have lines of their own, so the workflow's queue is not ahead of them. */
-export function startEditing(ctx: Context): Loop {
+export function startEditing(ctx: BoardDeps): Loop {
   return startLines<string, EditRow>(ctx, {
     signal: 'edits',
     heads: (busy) => headsOfLine(ctx, busy),
@@ -38,7 +39,7 @@ export function startEditing(ctx: Context): Loop {
   });
 }
 
-function headsOfLine({ db }: Context, busy: string[]): Promise<(EditRow & { due: boolean })[]> {
+function headsOfLine({ db }: Store, busy: string[]): Promise<(EditRow & { due: boolean })[]> {
   const firsts = db
     .selectFrom('edits')
     .select(({ fn }) => fn.min('id').as('id'))
@@ -56,7 +57,7 @@ function headsOfLine({ db }: Context, busy: string[]): Promise<(EditRow & { due:
     .execute();
 }
 
-async function sendOne(ctx: Context, row: EditRow, stopping: AbortSignal): Promise<void> {
+async function sendOne(ctx: BoardDeps, row: EditRow, stopping: AbortSignal): Promise<void> {
   const { id, key, edit, actor, tries } = row;
   const change = ctx.db.updateTable('edits').where('id', '=', id);
   await change.set({ tries: tries + 1 }).execute();
@@ -94,7 +95,7 @@ async function sendOne(ctx: Context, row: EditRow, stopping: AbortSignal): Promi
 }
 
 /** Lets the workflow and the board see the result before the edit counts as settled. The polls make up for a failure. */
-async function readBack(ctx: Context, { id, key, edit }: EditRow, { repo }: Reach): Promise<void> {
+async function readBack(ctx: BoardDeps, { id, key, edit }: EditRow, { repo }: Reach): Promise<void> {
   const { created } = await ctx.db.selectFrom('edits').select('created').where('id', '=', id).executeTakeFirstOrThrow();
   const entry = created ?? key;
   const number = Number(entry.split('#')[1]);

@@ -1,13 +1,9 @@
 import { type EditRecord, type EditRequest, mapStrings, UsageError } from '@nightcrew/protocol';
-import { type RawBuilder, sql } from 'kysely';
-import type { Context } from '../../../store/store.ts';
-import { type Db, fromNow, json, type Row } from '../../../store/schema.ts';
+import { fromNow, json } from '../../../db/sql.ts';
+import { type EditRow, ENTRY } from '../../../store/edits.ts';
+import type { Db } from '../../../store/schema.ts';
+import type { BoardDeps } from '../deps.ts';
 import { reach } from '../reach.ts';
-
-export type EditRow = Row<'edits'>;
-
-/** The entry that an edit is about, in lower case. */
-export const ENTRY: RawBuilder<string> = sql<string>`lower(coalesce(created, key))`;
 
 /** Long enough for every open browser to hear how an edit ended. */
 const TOLD_FOR_MS = 10_000;
@@ -23,7 +19,7 @@ export async function findEdit(db: Db, id: string): Promise<EditRecord | null> {
 }
 
 /** Stores an edit, unless one with its id is there already, and says how that one stands. */
-export async function queueEdit(ctx: Context, { id, key, edit }: EditRequest, actor: string): Promise<EditRecord> {
+export async function queueEdit(ctx: BoardDeps, { id, key, edit }: EditRequest, actor: string): Promise<EditRecord> {
   if (key.includes('#') === (edit.kind === 'create')) {
     throw new UsageError('An issue is created in owner/repo, and any other edit is made to owner/repo#N.');
   }

@@ -1,18 +1,19 @@
 import { type Comment, GitHubError } from '@nightcrew/github';
 import { formatItem, sameName } from '@nightcrew/protocol';
-import type { Context } from '../../../store/store.ts';
+import type { SyncDeps } from '../../../sync/deps.ts';
 import { splitPageMarker, withPageMarker } from '../../../workflow/marker.ts';
+import type { BoardDeps } from '../deps.ts';
 import type { Attempt } from './attempt.ts';
 import { changeLabels } from './labels.ts';
 
 /** Our clock is not GitHub's. */
 const CLOCK_SLACK_MS = 24 * 60 * 60_000;
 
-function cameOf({ account }: Context, nonce: string): (text: Pick<Comment, 'author' | 'body'>) => boolean {
+function cameOf({ account }: SyncDeps, nonce: string): (text: Pick<Comment, 'author' | 'body'>) => boolean {
   return ({ author, body }) => sameName(author ?? '', account.login) && splitPageMarker(body).nonce === nonce;
 }
 
-export async function sendComment(ctx: Context, attempt: Attempt<'comment'>): Promise<null> {
+export async function sendComment(ctx: BoardDeps, attempt: Attempt<'comment'>): Promise<null> {
   const { row, edit, isRepeat, api, number } = attempt;
   const earlier = isRepeat ? await api.issues.comments(number) : [];
   if (!earlier.some(cameOf(ctx, row.nonce))) await api.issues.comment(number, withPageMarker(edit.body, row.nonce));
@@ -20,7 +21,7 @@ export async function sendComment(ctx: Context, attempt: Attempt<'comment'>): Pr
 }
 
 /** The labels follow once its number is stored, so that one which asks for work is known for this person's. */
-export async function sendNewIssue(ctx: Context, attempt: Attempt<'create'>): Promise<string | null> {
+export async function sendNewIssue(ctx: BoardDeps, attempt: Attempt<'create'>): Promise<string | null> {
   const { row, edit } = attempt;
   const number = row.created ? Number(row.created.split('#')[1]) : await create(ctx, attempt);
   if (edit.labels.length === 0) return null;
@@ -33,7 +34,7 @@ export async function sendNewIssue(ctx: Context, attempt: Attempt<'create'>): Pr
   }
 }
 
-async function create(ctx: Context, { row, edit, isRepeat, api }: Attempt<'create'>): Promise<number> {
+async function create(ctx: BoardDeps, { row, edit, isRepeat, api }: Attempt<'create'>): Promise<number> {
   const since = new Date(row.at.getTime() - CLOCK_SLACK_MS);
   const earlier = isRepeat ? await api.editing.recentBy(ctx.account.login, since) : [];
   const { number } =

@@ -1,0 +1,87 @@
+// Which code may import which, type imports included. docs/architecture.md has the map.
+
+import swc from '@swc/core';
+
+// TypeScript 7 has no compiler API, so swc parses. dependency-cruiser does not tell it which files hold JSX.
+const { parseFileSync } = swc;
+swc.parseFileSync = (file, options) => parseFileSync(file, { ...options, tsx: file.endsWith('.tsx') });
+
+const CONTROLLER = '^apps/controller/src';
+/** Each may import only those after it. `db` and `git` are side by side. */
+const LAYERS = ['main', 'api', 'features', 'runs', 'sync', 'outbox', 'store', 'workflow', '(?:db|git)'];
+const TESTS = '\\.test\\.tsx?$';
+
+const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
+
+export default {
+  forbidden: [
+    forbid(
+      'circle',
+      'Move what both files need into a third.',
+      // Temporary: these still import each other's types.
+      { pathNot: '^apps/worker/src/(?:git/|clone/|item\\.ts$)' },
+      { circular: true },
+    ),
+    forbid('unresolved', 'The other rules cannot judge an import that is not found.', {}, { couldNotResolve: true }),
+    ...LAYERS.slice(1).map((layer, index) =>
+      forbid(
+        'upward',
+        `Imports point down this list: ${LAYERS.join(', ')}.`,
+        { path: `${CONTROLLER}/${layer}/` },
+        { path: `${CONTROLLER}/(?:${LAYERS.slice(0, index + 1).join('|')})/` },
+      ),
+    ),
+    forbid(
+      'outside-the-layers',
+      "The controller's code belongs in one of its layers.",
+      { path: `${CONTROLLER}/`, pathNot: TESTS },
+      { path: `${CONTROLLER}/`, pathNot: `${CONTROLLER}/(?:${LAYERS.join('|')})/` },
+    ),
+    forbid(
+      'feature-to-feature',
+      'What two features share belongs in a layer below them.',
+      { path: `${CONTROLLER}/features/([^/]+)/` },
+      { path: `${CONTROLLER}/features/`, pathNot: `${CONTROLLER}/features/$1/` },
+    ),
+    forbid(
+      'impure-workflow',
+      'Decisions are pure: the workflow imports nothing that does I/O.',
+      { path: `${CONTROLLER}/workflow/`, pathNot: TESTS },
+      {
+        pathNot: [
+          `${CONTROLLER}/(?:workflow/|git/findings\\.ts$)`,
+          '^packages/(?:protocol/|github/src/(?:markdown|types)\\.ts$)',
+          'node_modules/picomatch/',
+        ],
+      },
+    ),
+    forbid(
+      'impure-protocol',
+      'The protocol does no I/O and depends on nothing of ours.',
+      { path: '^packages/protocol/', pathNot: TESTS },
+      { pathNot: ['^packages/protocol/', 'node_modules/'] },
+    ),
+    forbid('package-to-app', 'Packages never import apps.', { path: '^packages/' }, { path: '^apps/' }),
+    forbid(
+      'path-to-workspace',
+      'Import another workspace by its package name.',
+      { path: '^((?:apps|packages)/[^/]+)/' },
+      { pathNot: '^$1/', path: '^(?:apps|packages)/', dependencyTypes: ['local'], dependencyTypesNot: ['aliased'] },
+    ),
+    forbid(
+      'controller-internals',
+      "Only the controller's router type is shared: import it from @nightcrew/controller/router-type.",
+      { path: '^apps/(?:worker|web)/' },
+      {
+        path: '^(?:apps/(?:controller|cli)/|packages/github/src/index)',
+        pathNot: `${CONTROLLER}/api/router-type\\.ts$`,
+      },
+    ),
+  ],
+  options: {
+    parser: 'swc',
+    doNotFollow: { path: 'node_modules' },
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default', 'types'] },
+    skipAnalysisNotInRules: true,
+  },
+};

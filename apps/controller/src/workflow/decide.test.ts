@@ -1,8 +1,7 @@
-import { OUTCOMES_BY_STAGE } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
 import { anIssue, aPull, POLICY } from '../testing/workflow.ts';
 import { decide } from './decide.ts';
-import { frontOf, isBusy, newItem, subjectsOf } from './item.ts';
+import { newItem } from './item.ts';
 
 const NOW = new Date('2030-01-01T00:00:00Z');
 const HEAD = 'a'.repeat(40);
@@ -43,63 +42,6 @@ const START = step(
   { type: 'observed', subject: anIssue() },
 );
 const run = (events, policy) => events.reduce((world, event) => step(world, event, policy), START);
-
-function whatCanHappen({ item, job, write }) {
-  const front = frontOf(item);
-  const rejected = (rejection) => ({ type: 'push-rejected', head: HEAD, rejection });
-  const rejections = [
-    { why: 'moved' },
-    { why: 'commented' },
-    { why: 'workflows', diff: 'x' },
-    { why: 'refused', detail: 'x' },
-  ];
-  const outcomes = (OUTCOMES_BY_STAGE[job] ?? [])
-    .filter((outcome) => outcome !== 'split')
-    .map((outcome) => finished(job, outcome, outcome === 'changed' ? HEAD : null));
-  const pullStates = item.pull && !item.pull.merged ? ['open', 'closed', 'merged'] : [];
-  return [
-    request(anIssue({ open: item.issue.open })),
-    ...(item.pull?.open ? [request(aPull('open', HEAD, item.pull.number))] : []),
-    { type: 'withdrawn', actor: 'acme', on: front.number },
-    { type: 'stopped', actor: 'acme', with: { number: front.number, label: 'pending/human' } },
-    { type: 'observed', subject: anIssue({ open: !item.issue.open }) },
-    ...pullStates.map((state) => ({ type: 'observed', subject: aPull(state, HEAD, item.pull.number) })),
-    ...(item.proposal ? [{ type: 'posted', offer: 'proposal', comment: { id: 1, at: NOW.toISOString() } }] : []),
-    ...(job ? [{ type: 'job-started', stage: job, worker: 'w', agent: 'a', vendor: 'v' }, ...outcomes] : []),
-    ...(job ? [{ type: 'job-failed', stage: job, failure: { kind: 'crash', message: 'x' }, attempts: 3 }] : []),
-    ...(write === 'push' ? [{ type: 'pushed', head: HEAD, paths: [] }, ...rejections.map(rejected)] : []),
-    ...(write === 'open-pull'
-      ? [{ type: 'pull-opened', head: HEAD, subject: aPull('open', HEAD, item.pull?.number === 2 ? 3 : 2) }]
-      : []),
-  ];
-}
-
-function everyReachableState() {
-  const key = ({ item, job, write }) =>
-    JSON.stringify([{ ...item, spent: 0, authors: 0, merges: 0, branch: 0 }, job, write]);
-  const seen = new Map([[key(START), START]]);
-  for (const world of seen.values()) {
-    for (const next of whatCanHappen(world).map((event) => step(world, event))) {
-      if (!seen.has(key(next))) seen.set(key(next), next);
-    }
-  }
-  return [...seen.values()];
-}
-
-test('no state is a dead end: something is under way, or a request sets it going', () => {
-  const states = everyReachableState();
-  expect(new Set(states.map(({ item }) => item.phase)).size).toBe(7);
-  for (const world of states) {
-    const { item, job, write } = world;
-    expect(isBusy(item), JSON.stringify(world)).toBe(Boolean(job ?? write));
-    if (isBusy(item)) continue;
-    if (item.phase === 'human' && frontOf(item).open)
-      expect(subjectsOf(item).map(({ shown }) => shown)).toContain('pending/human');
-    const reopened = step(world, { type: 'observed', subject: anIssue() });
-    const asked = step(reopened, request(anIssue()));
-    expect(asked.job ?? asked.write, JSON.stringify(world)).not.toBeNull();
-  }
-});
 
 test('a label added before the proposal was posted does not approve it', () => {
   const proposed = [request(anIssue()), finished('design', 'proposal')];

@@ -128,8 +128,9 @@ export async function startController(options: ControllerOptions): Promise<Runni
 }
 
 function startTending({ log }: Context, database: Database, halt: AbortController): Loop {
-  return startLoop(database.tend, (error) => {
+  const onError = (error: unknown): void => {
     if (error instanceof UserError) halt.abort(error);
     else log.warn({ reason: messageOf(error) }, 'the database is not answering');
-  });
+  };
+  return startLoop(database.tend, onError, database.firstTendInMs);
 }

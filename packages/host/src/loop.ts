@@ -47,11 +47,16 @@ export interface Loop {
 const RETRY_MS = 1000;
 
 /** Runs `pass` over and over, never two at once. Each pass returns how many milliseconds to rest before the next. */
-export function startLoop(pass: (signal: AbortSignal) => Promise<number>, onError: (error: unknown) => void): Loop {
+export function startLoop(
+  pass: (signal: AbortSignal) => Promise<number>,
+  onError: (error: unknown) => void,
+  firstInMs = 0,
+): Loop {
   const bell = new Bell();
   const stopping = new AbortController();
   const { signal } = stopping;
   const running = (async (): Promise<void> => {
+    if (firstInMs > 0) await bell.wait(firstInMs, signal);
     while (!signal.aborted) {
       try {
         await bell.wait(await pass(signal), signal);

@@ -9,10 +9,13 @@ export interface Database {
   db: Db;
   /** Periodic upkeep. Returns how long until it is due again; a `UserError` means that the controller must stop. */
   tend(): Promise<number>;
+  firstTendInMs: number;
   close(): Promise<void>;
 }
 
 const VACUUM_EVERY_MS = 10 * 60_000;
+/** A vacuum blocks the process for about a second, which the first jobs and commands should not wait behind. */
+const FIRST_VACUUM_IN_MS = 60_000;
 const LOCK_EVERY_MS = 2000;
 
 /** Opens the server at `url`, or else the embedded database under `dir`, for this process alone. */
@@ -26,7 +29,7 @@ export function embeddedDir(dir: string): string {
 
 async function server(url: string): Promise<Database> {
   const { db, holdLock, close } = await openServer(url);
-  return { db, close, tend: () => holdLock().then(() => LOCK_EVERY_MS) };
+  return { db, close, firstTendInMs: 0, tend: () => holdLock().then(() => LOCK_EVERY_MS) };
 }
 
 async function embedded(dir: string, log: Logger): Promise<Database> {
@@ -37,6 +40,7 @@ async function embedded(dir: string, log: Logger): Promise<Database> {
   return {
     db,
     close: () => db.destroy(),
+    firstTendInMs: FIRST_VACUUM_IN_MS,
     // PGlite has no background processes, so nothing else reclaims dead rows or trims the write-ahead log.
     async tend(): Promise<number> {
       await sql`vacuum analyze`.execute(db);

@@ -2,10 +2,10 @@ import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 // Three suites; a file belongs to the first that matches it.
-const SUITES = {
+const FILES = {
   // Needs more than Node and git: a Postgres server, bubblewrap, the real agent CLIs or a browser.
   full: ['{apps,packages,test}/**/*.full.test.ts'],
-  // Boots the built command, or runs git by the hundred.
+  // Runs whole jobs, the built command, or git by the hundred.
   slow: ['test/!(quick)/**/*.test.ts', 'apps/worker/src/{base,clone,git,publish}/**/*.test.ts'],
   // `npm test`, which should stay within two minutes on two cores.
   quick: ['{apps,packages,test}/**/*.test.ts'],
@@ -13,13 +13,19 @@ const SUITES = {
 
 export default defineConfig({
   test: {
-    // The default leaves a core idle, and these tests spend much of their time waiting for other processes.
-    maxWorkers: Math.min(Math.max(2, availableParallelism()), 8),
-    testTimeout: 300_000,
-    hookTimeout: 180_000,
-    projects: Object.entries(SUITES).map(([name, include], index) => ({
-      extends: true,
-      test: { name, include, exclude: ['**/node_modules/**', ...Object.values(SUITES).slice(0, index).flat()] },
+    // One more than the cores, since these tests spend much of their time waiting for a poll or another process.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    projects: Object.entries(FILES).map(([name, include], index) => ({
+      test: {
+        name,
+        include,
+        exclude: ['**/node_modules/**', ...Object.values(FILES).slice(0, index).flat()],
+        testTimeout: 300_000,
+        hookTimeout: 180_000,
+        // Files share their modules, so each worker compiles Postgres and reads GitHub's schemas once.
+        isolate: false,
+        provide: { crewInProcess: name !== 'full' },
+      },
     })),
   },
 });

@@ -8,7 +8,7 @@ import { configSchema, PROTOCOL_HEADER, PROTOCOL_VERSION } from '@nightcrew/prot
 import { localTailscale } from '@nightcrew/tailnet';
 import { onTestFinished } from 'vitest';
 import { WebSocket } from 'ws';
-import { copyBlankDatabase } from '../support/embedded-template.ts';
+import { copyMigratedDatabase } from '../support/embedded-template.ts';
 import { newMachine } from '../support/machine.ts';
 
 /** A controller in the test's own process, for speaking to as a browser or a proxy would. */
@@ -17,7 +17,7 @@ export async function startBareController(config = {}, options = {}) {
   const sim = await startCheckedSimulator();
   const owner = actAs(sim.url, 'acme', 'admin');
   const repo = await owner.createRepo('shop');
-  await copyBlankDatabase(join(dir, 'db'));
+  await copyMigratedDatabase(join(dir, 'db'));
   const start = () =>
     startController({
       dir,

@@ -4,6 +4,7 @@ import { REPO, startCrew } from '../support/crew.ts';
 
 test('--max-items starts the most urgent, publishes their work and exits, leaving the rest queued', async () => {
   const crew = await startCrew({
+    boot: true,
     repo: { skipDesign: true },
     config: { worker: { slots: 3 } },
     args: ['--max-items', '2'],

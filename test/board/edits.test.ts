@@ -10,6 +10,7 @@ const comment = (body) => ({ kind: 'comment', body });
 
 test('edits in a view-only repository arrive once and in order, through lost replies and a crash', async () => {
   const crew = await startCrew({
+    boot: true,
     args: ['--no-worker'],
     config: { sources: { repos: [DOCS] } },
     async before({ owner }) {

@@ -14,7 +14,7 @@ import { beginLease } from '../../apps/controller/src/queue/brief.ts';
 import { dispatch } from '../../apps/controller/src/queue/dispatcher.ts';
 import { finishLease } from '../../apps/controller/src/queue/reports.ts';
 import { Repos } from '../../apps/controller/src/sync/repos.ts';
-import { copyBlankDatabase } from '../support/embedded-template.ts';
+import { copyMigratedDatabase } from '../support/embedded-template.ts';
 import { openQueue } from './suite.ts';
 
 const REPO = 'acme/shop';
@@ -28,7 +28,7 @@ async function night(settings = {}) {
   const owner = actAs(sim.url, 'acme', 'admin');
   await owner.createRepo('shop');
   await owner.openIssue(REPO, { title: 'A bug' });
-  const { ctx, addWorker, ask } = await openQueue((dir) => copyBlankDatabase(join(dir, 'db')), {
+  const { ctx, addWorker, ask } = await openQueue((dir) => copyMigratedDatabase(join(dir, 'db')), {
     github: { lagSeconds: 0.01, writeIntervalMs: 0, requestsPerMinute: 6000 },
     repos: [{ name: REPO, skipDesign: true, ...settings }],
   });

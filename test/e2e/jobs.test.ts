@@ -7,6 +7,7 @@ import { gate, obliging } from '../support/puppet.ts';
 
 test('a job that keeps failing is tried three times, across a restart, and leaves one comment', async () => {
   const crew = await startCrew({
+    boot: true,
     repo: { skipDesign: true },
     config: { jobs: { retrySeconds: 600 } },
     play(run) {

@@ -21,7 +21,7 @@ async function expectEachThingOnce(crew) {
 }
 
 test('a controller killed just after each kind of write repeats none of them', async () => {
-  const crew = await startCrew();
+  const crew = await startCrew({ boot: true });
   const crashes = WRITES.map((write) => {
     const landed = gate();
     const after = () => {
@@ -42,7 +42,7 @@ test('a controller killed just after each kind of write repeats none of them', a
 
 test('labels converge when the controller is killed between deciding on each and writing it', async () => {
   const deciding = gate();
-  const crew = await startCrew({ play: (run) => deciding.opened.then(() => obliging(run)) });
+  const crew = await startCrew({ boot: true, play: (run) => deciding.opened.then(() => obliging(run)) });
   const crashBefore = (method) => {
     const reached = gate();
     const before = async () => {
@@ -89,6 +89,7 @@ test('lost replies and server errors cause no duplicate and lose nothing', async
 
 test('a job survives the controller being stopped and then killed under it, and is charged no attempt', async () => {
   const crew = await startCrew({
+    boot: true,
     repo: { skipDesign: true },
     config: { jobs: { attempts: 1 }, fleet: { leaseSeconds: 5 }, worker: { slots: 1 } },
     play(run) {

@@ -52,7 +52,11 @@ test('uncommitted files follow a job from a frozen worker and a stopped one, and
 
 test('one run of an agent outlasts a freeze and two controller restarts, and its offline result counts once', async () => {
   const finish = gate();
-  const crew = await startFleet({ config: ONE_ATTEMPT, play: (run) => finish.opened.then(() => obliging(run)) });
+  const crew = await startFleet({
+    boot: true,
+    config: ONE_ATTEMPT,
+    play: (run) => finish.opened.then(() => obliging(run)),
+  });
   const laptop = await addWorker(crew, 'laptop');
   const issue = await crew.ask();
   const run = await crew.untilRun(1);

@@ -24,7 +24,7 @@ export async function runThirtyIssues({ server, addWorker, whileCutOff }) {
   const orders = mkdtempSync(join(tmpdir(), 'nightcrew-orders-'));
   onTestFinished(() => rmSync(orders, { recursive: true, force: true }));
   const config = { server, jobs: { attempts: 1 }, fleet: { leaseSeconds: 6, checkpointSeconds: 1 } };
-  const crew = await startFleet({ repo: { agent: 'script' }, config });
+  const crew = await startFleet({ boot: true, repo: { agent: 'script' }, config });
   const workers = [];
   for (const name of ['desktop', 'laptop', 'nas']) {
     const script = { command: ['sh', '-c', AGENT], env: { ORDERS: join(orders, name) } };

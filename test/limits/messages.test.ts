@@ -8,7 +8,7 @@ import { startCrew } from '../support/crew.ts';
 import { cappedAt, MB, peakOf } from './memory.ts';
 
 test('a message of 8 MB is answered, and an endless one ends its connection alone', async () => {
-  const crew = await startCrew({ args: ['--no-worker'], env: cappedAt(256) });
+  const crew = await startCrew({ boot: true, args: ['--no-worker'], env: cappedAt(256) });
   const { url, token } = JSON.parse(readFileSync(join(crew.machine.home, 'controller.json'), 'utf8'));
   const before = peakOf(crew.machine);
 

@@ -106,6 +106,7 @@ test('a requester is asked in place of people, under one id through refusals and
   const bot = await startReceiver(() => 503);
   const requesters = [{ login: 'support', marker: '<!-- ticket -->', webhook: '$BOT_URL', secretEnv: 'BOT_SECRET' }];
   const crew = await startCrew({
+    boot: true,
     env: { BOT_URL: bot.url, BOT_SECRET: SECRET },
     config: { notify: { receivers: { people: { type: 'webhook', url: people.url } } } },
     repo: { skipDesign: true, requesters },

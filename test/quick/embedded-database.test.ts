@@ -4,16 +4,19 @@ import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { describeDatabase, openQueue } from '../database/suite.ts';
-import { copyBlankDatabase } from '../support/embedded-template.ts';
+import { copyMigratedDatabase } from '../support/embedded-template.ts';
 
-const prepare = (dir) => copyBlankDatabase(join(dir, 'db'));
+const prepare = (dir) => copyMigratedDatabase(join(dir, 'db'));
 
 describeDatabase(prepare);
 
 test('every commit is synced to disk', async () => {
   const fsync = vi.spyOn(fs, 'fsyncSync');
   syncBuiltinESMExports();
-  onTestFinished(() => fsync.mockRestore());
+  onTestFinished(() => {
+    fsync.mockRestore();
+    syncBuiltinESMExports();
+  });
   const { ask } = await openQueue(prepare);
   fsync.mockClear();
   for (let number = 1; number <= 20; number++) await ask(number);

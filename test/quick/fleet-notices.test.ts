@@ -5,12 +5,12 @@ import { dispatch } from '../../apps/controller/src/queue/dispatcher.ts';
 import { extendAllLeases, lapseLeases } from '../../apps/controller/src/queue/leases.ts';
 import { finishLease } from '../../apps/controller/src/queue/reports.ts';
 import { openQueue } from '../database/suite.ts';
-import { copyBlankDatabase } from '../support/embedded-template.ts';
+import { copyMigratedDatabase } from '../support/embedded-template.ts';
 
 /** One worker that holds five jobs. Nothing sends the notices, so they stay to be counted. */
 async function fiveJobs() {
   const notify = { receivers: { ci: { type: 'webhook', url: '$CI_URL' } } };
-  const queue = await openQueue((dir) => copyBlankDatabase(`${dir}/db`).then(() => undefined), { notify });
+  const queue = await openQueue((dir) => copyMigratedDatabase(`${dir}/db`).then(() => undefined), { notify });
   const laptop = await queue.addWorker('laptop', { slots: 5 });
   for (const number of [1, 2, 3, 4, 5]) await queue.ask(number);
   await dispatch(queue.ctx);

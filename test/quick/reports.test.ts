@@ -12,9 +12,9 @@ import { cancelJobs } from '../../apps/controller/src/queue/jobs.ts';
 import { finishLease, storeCheckpoint } from '../../apps/controller/src/queue/reports.ts';
 import { aPull } from '../../apps/controller/src/testing/workflow.ts';
 import { openQueue } from '../database/suite.ts';
-import { copyBlankDatabase } from '../support/embedded-template.ts';
+import { copyMigratedDatabase } from '../support/embedded-template.ts';
 
-const prepare = (dir) => copyBlankDatabase(join(dir, 'db'));
+const prepare = (dir) => copyMigratedDatabase(join(dir, 'db'));
 const PERSON = { config: { 'user.name': 'A person', 'user.email': 'person@example.com', 'commit.gpgSign': 'false' } };
 const changed = (head) => ({ kind: 'result', result: { outcome: 'changed', body: '' }, head, usage: NO_USAGE });
 

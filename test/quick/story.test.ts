@@ -5,7 +5,7 @@ import { gate, obliging } from '../support/puppet.ts';
 
 test('a labelled issue becomes a design, a pull request, a revision and an answer, and is done when merged', async () => {
   const reading = gate();
-  const crew = await startCrew({ play: (run) => reading.opened.then(() => obliging(run)) });
+  const crew = await startCrew({ boot: true, play: (run) => reading.opened.then(() => obliging(run)) });
   const { owner } = crew;
 
   const issue = await crew.ask('Add retries', { body: 'Retry failed payments twice.' });

@@ -17,11 +17,11 @@ import { finishLease, storeLog } from '../../apps/controller/src/queue/reports.t
 import { readStatus } from '../../apps/controller/src/queue/status.ts';
 import { askAboutCheckout, cancelCheckout } from '../../apps/controller/src/review/asked-checkouts.ts';
 import { openQueue } from '../database/suite.ts';
-import { copyBlankDatabase } from '../support/embedded-template.ts';
+import { copyBlankDatabase, copyMigratedDatabase } from '../support/embedded-template.ts';
 
 const DAY_MS = 24 * 60 * 60_000;
 const log = createLogger({ level: 'silent' });
-const prepare = (dir) => copyBlankDatabase(join(dir, 'db'));
+const prepare = (dir) => copyMigratedDatabase(join(dir, 'db'));
 
 /** An item for each age in days, with a run that ended then. Run, item and issue share their number. */
 async function runsAged(ages, settings) {
@@ -130,7 +130,7 @@ test('status says which workers are behind the controller', async () => {
 test('an upgrade backs up first or changes nothing, and an older program then refuses the database', async () => {
   const dir = mkdtempSync(join(tmpdir(), 'nightcrew-upgrade-'));
   onTestFinished(() => rmSync(dir, { recursive: true }));
-  await prepare(dir);
+  await copyBlankDatabase(join(dir, 'db'));
   const backup = join(dir, UPGRADE_BACKUP);
   const newer = [...MIGRATIONS, 'delete from settings;'];
   async function using(migrations, use) {

@@ -10,7 +10,7 @@ const untilTold = (word) => (run) => (run.prompt.includes(word) ? obliging(run) 
 const arrivals = async (crew, item) => (await crew.history(item)).messages.map(({ text, run }) => [text, run]);
 
 test("a message and a trusted comment reach the agent once; a stranger's and an older comment do not", async () => {
-  const crew = await startCrew({ play: untilTold('COMMENTED') });
+  const crew = await startCrew({ boot: true, play: untilTold('COMMENTED') });
   const { owner, machine } = crew;
   const issue = await owner.openIssue(REPO, { title: 'Add a thing', body: 'Please.' });
   await owner.comment(REPO, issue, 'BEFOREHAND');

@@ -1,18 +1,38 @@
+import { availableParallelism, loadavg } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { actAs } from '@nightcrew/github-sim/person';
 import { startCheckedSimulator } from '@nightcrew/github-sim/testing';
-import { expect, onTestFailed, onTestFinished, vi } from 'vitest';
+import { expect, inject, onTestFailed, onTestFinished } from 'vitest';
 import { callController } from './controller.ts';
-import { copyBlankDatabase } from './embedded-template.ts';
+import { copyMigratedDatabase } from './embedded-template.ts';
+import { startInProcess } from './in-process.ts';
 import { newMachine } from './machine.ts';
 import { reservePort } from './port.ts';
 import { startPuppet } from './puppet.ts';
 
 export const REPO = 'acme/shop';
 
-/** Waits until the assertions in `check` hold, and returns its value. */
-export function eventually(check, timeout = 150_000) {
-  return vi.waitFor(check, { timeout, interval: 150 });
+/**
+ * Waits until the assertions in `check` hold, and returns its value. It rests longer after a slow look, so that on a
+ * busy machine the looking does not starve what it waits for.
+ */
+export async function eventually(check, timeout = 150_000) {
+  const deadline = performance.now() + timeout;
+  for (;;) {
+    const began = performance.now();
+    try {
+      return await check();
+    } catch (error) {
+      if (performance.now() > deadline) throw error;
+    }
+    await sleep(Math.min(100 + 3 * (performance.now() - began), 500));
+  }
+}
+
+/** Polls cost as much as the jobs do, and on an overloaded machine they would leave the jobs no time. */
+function pollSecondsNow() {
+  return Math.min(Math.max(0.2, (0.1 * loadavg()[0]) / availableParallelism()), 1);
 }
 
 /**
@@ -21,8 +41,11 @@ export function eventually(check, timeout = 150_000) {
  * - `play` is the agent (see puppet.ts), `files` the repository's files, and `repo` its settings.
  * - `config` is merged over the test defaults, a section at a time. It may be a function of the crew.
  * - `before(crew)` runs before the first start. `env` and `args` are for the command.
+ * - `boot` starts the built command, for a test that kills or measures it. The full suite always does. Otherwise the
+ *   same code runs in the test's own process, at a fraction of the cost.
  */
-export async function startCrew({ play, files, repo, config = {}, env, args = [], before } = {}) {
+export async function startCrew({ play, files, repo, config = {}, env, args = [], before, boot } = {}) {
+  const inProcess = !boot && inject('crewInProcess');
   const sim = await startCheckedSimulator();
   const puppet = await startPuppet(play);
   // Registered first so that it runs last, after the processes have ended. Closing fails on any invalid request.
@@ -34,6 +57,7 @@ export async function startCrew({ play, files, repo, config = {}, env, args = []
   await owner.createRepo('shop', files);
   const machine = newMachine({ GITHUB_API_URL: sim.url, GITHUB_TOKEN: owner.token, ...env });
   const port = await reservePort();
+  const pollSeconds = pollSecondsNow();
   const started = [];
   onTestFailed(() => console.log(started.map(({ output }) => output).join('\n--- restarted ---\n')));
 
@@ -51,7 +75,7 @@ export async function startCrew({ play, files, repo, config = {}, env, args = []
     configure(overrides = config) {
       const given = typeof overrides === 'function' ? overrides(crew) : overrides;
       const defaults = {
-        github: { pollSeconds: 0.1, lagSeconds: 0.2, writeIntervalMs: 0, requestsPerMinute: 6000 },
+        github: { pollSeconds, lagSeconds: 0.2, writeIntervalMs: 0, requestsPerMinute: 6000 },
         server: { port },
         jobs: { retrySeconds: 0.05 },
         worker: { sandbox: 'off', agents: { puppet: puppet.agent('puppet') } },
@@ -64,7 +88,7 @@ export async function startCrew({ play, files, repo, config = {}, env, args = []
       });
     },
     async start(extraEnv = {}) {
-      crew.process = machine.run(['start', ...args], extraEnv);
+      crew.process = inProcess ? startInProcess(machine, args, extraEnv) : machine.run(['start', ...args], extraEnv);
       started.push(crew.process);
       await crew.process.printed(/is running at/);
     },
@@ -85,7 +109,8 @@ export async function startCrew({ play, files, repo, config = {}, env, args = []
     },
     /** What `status --json` prints. Tests ask in a loop, and starting the command each time would take most of their time. */
     status: () => callController(machine, 'status'),
-    history: async (item) => JSON.parse(await crew.cli('history', item, '--json')),
+    history: (item) =>
+      callController(machine, `items.history?input=${encodeURIComponent(JSON.stringify({ item: String(item) }))}`),
 
     /** Opens an issue with `pending/agent` on it, and returns its number. */
     ask: (title = 'Add a thing', { body = 'Please.', labels = [] } = {}) =>
@@ -120,7 +145,7 @@ export async function startCrew({ play, files, repo, config = {}, env, args = []
     },
   };
 
-  if (!env?.DATABASE_URL) await copyBlankDatabase(join(machine.home, 'controller', 'db'));
+  if (!env?.DATABASE_URL) await copyMigratedDatabase(join(machine.home, 'controller', 'db'));
   crew.configure();
   await before?.(crew);
   await crew.start();

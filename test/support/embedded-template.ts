@@ -1,23 +1,42 @@
+import { createHash } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
+import { createLogger } from '@nightcrew/host';
+import { MIGRATIONS, migrate } from '../../apps/controller/src/db/migrate.ts';
+import { embeddedDir, openUnmigrated } from '../../apps/controller/src/db/open.ts';
 import { ROOT } from './machine.ts';
 
-const CACHE = join(ROOT, '.cache');
+// Making an embedded database takes seconds, so tests copy one that is kept in .cache.
+
+const CACHE = join(ROOT, '.cache', 'databases');
 const VERSION = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).dependencies['@electric-sql/pglite'];
-const TEMPLATE = join(CACHE, `pglite-${VERSION}`);
+const SCHEMA = createHash('sha256').update(MIGRATIONS.join()).digest('hex').slice(0, 12);
 
-const CREATE = `import { PGlite } from '@electric-sql/pglite'; await (await PGlite.create(process.argv[1])).close();`;
+const open = (dir) => openUnmigrated(dir, undefined, createLogger({ level: 'silent' }));
 
-/** Puts a blank embedded database in `dir`. Copying one saves each test the seconds that making one takes. */
-export async function copyBlankDatabase(dir) {
-  if (!existsSync(TEMPLATE)) {
+/** Puts an embedded database with no tables in `dir`. */
+export function copyBlankDatabase(dir) {
+  return copyTemplate(VERSION, dir, async (draft) => (await open(draft)).close());
+}
+
+/** Puts an embedded database with today's tables, and no rows, in `dir`. */
+export function copyMigratedDatabase(dir) {
+  return copyTemplate(`${VERSION}-${SCHEMA}`, dir, async (draft) => {
+    await copyBlankDatabase(embeddedDir(draft));
+    const { db, close } = await open(draft);
+    await migrate(db).finally(close);
+  });
+}
+
+async function copyTemplate(name, dir, make) {
+  const template = join(CACHE, name);
+  if (!existsSync(template)) {
     mkdirSync(CACHE, { recursive: true });
-    const draft = mkdtempSync(`${TEMPLATE}-`);
-    await execa(process.execPath, ['--input-type=module', '--eval', CREATE, draft], { cwd: ROOT });
+    const draft = mkdtempSync(`${template}-`);
+    await make(draft);
     // Another test file may have got there first.
-    if (existsSync(TEMPLATE)) rmSync(draft, { recursive: true });
-    else renameSync(draft, TEMPLATE);
+    if (existsSync(template)) rmSync(draft, { recursive: true });
+    else renameSync(draft, template);
   }
-  cpSync(TEMPLATE, dir, { recursive: true });
+  cpSync(embeddedDir(template), dir, { recursive: true });
 }

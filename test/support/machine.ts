@@ -9,6 +9,9 @@ import { expect, onTestFinished, vi } from 'vitest';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const PATIENTLY = { timeout: 150_000, interval: 100 };
 
+// Read now, since a command that runs in this process points it at its own machine.
+const TEMP = tmpdir();
+
 const TOOLS = execaSync(
   'sh',
   ['-c', 'for tool in git npm sh env ps cat dirname mktemp mv rm sleep; do command -v $tool; done'],
@@ -17,7 +20,7 @@ const TOOLS = execaSync(
 
 /** A user's machine for one test: empty folders, none of our variables, and a PATH with no agent and no `gh`. */
 export function newMachine(variables = {}, command = join(ROOT, 'bin/nightcrew.js')) {
-  const dir = mkdtempSync(join(tmpdir(), 'nightcrew-cli-'));
+  const dir = mkdtempSync(join(TEMP, 'nightcrew-cli-'));
   const [home, bin, temp] = ['nightcrew', 'bin', 'tmp'].map((name) => join(dir, name));
   for (const folder of [bin, temp]) mkdirSync(folder);
   for (const tool of [process.execPath, ...TOOLS.stdout.split('\n')]) symlinkSync(tool, join(bin, basename(tool)));
@@ -38,7 +41,7 @@ export function newMachine(variables = {}, command = join(ROOT, 'bin/nightcrew.j
     rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
   });
 
-  /** The result can be awaited. `output` is all that it has printed so far. */
+  /** The result can be awaited, and is as `watchOutput` says. */
   function spawn(file, args, options = {}) {
     const child = execa(file, args, {
       cwd: dir,
@@ -50,15 +53,7 @@ export function newMachine(variables = {}, command = join(ROOT, 'bin/nightcrew.j
       reject: false,
     });
     children.push(child);
-    const watched = Object.assign(child, {
-      output: '',
-      async printed(text) {
-        const ended = child.then(() => expect(watched.output).toMatch(text));
-        await Promise.race([ended, vi.waitFor(() => expect(watched.output).toMatch(text), PATIENTLY)]);
-      },
-    });
-    for (const stream of [child.stdout, child.stderr]) stream.on('data', (data) => (watched.output += data));
-    return watched;
+    return watchOutput(child, [child.stdout, child.stderr]);
   }
 
   function write(path, text, mode = 0o644) {
@@ -70,6 +65,7 @@ export function newMachine(variables = {}, command = join(ROOT, 'bin/nightcrew.j
     dir,
     home,
     temp,
+    env,
     tailscaleSocket,
     spawn,
     run: (args, extra = {}) => spawn(command, args, { env: extra }),
@@ -80,6 +76,19 @@ export function newMachine(variables = {}, command = join(ROOT, 'bin/nightcrew.j
       write(join(bin, name), `#!/bin/sh\n${script}\n`, 0o755);
     },
   };
+}
+
+/** Gives a running command `output`, which is all that it has printed so far, and `printed`, which waits for a text. */
+export function watchOutput(running, streams) {
+  const watched = Object.assign(running, {
+    output: '',
+    async printed(text) {
+      const check = () => expect(watched.output).toMatch(text);
+      await Promise.race([running.then(check), vi.waitFor(check, PATIENTLY)]);
+    },
+  });
+  for (const stream of streams) stream.on('data', (data) => (watched.output += data));
+  return watched;
 }
 
 /** Bad input gets one message, after any progress, with no stack and nothing on stdout. */

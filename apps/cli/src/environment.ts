@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import type { Writable } from 'node:stream';
 import { createLogger, type Logger } from '@nightcrew/host';
 import { messageOf, UsageError } from '@nightcrew/protocol';
 
@@ -19,9 +20,15 @@ export function databaseUrl(env: NodeJS.ProcessEnv): string | undefined {
   return env.DATABASE_URL?.trim() || undefined;
 }
 
-export function loggerFor(env: NodeJS.ProcessEnv, secrets: Iterable<string>, usualLevel = 'info'): Logger {
+export function loggerFor(
+  env: NodeJS.ProcessEnv,
+  secrets: Iterable<string>,
+  usualLevel = 'info',
+  to?: Writable,
+): Logger {
   const words: string[] = env.NIGHTCREW_LOG?.toLowerCase().match(/[^\s,]+/g) ?? [];
   const unknown = words.find((word) => word !== 'debug' && word !== 'json');
   if (unknown) throw new UsageError(`NIGHTCREW_LOG cannot be "${unknown}". Use debug, json, or debug,json.`);
-  return createLogger({ level: words.includes('debug') ? 'debug' : usualLevel, json: words.includes('json'), secrets });
+  const level = words.includes('debug') ? 'debug' : usualLevel;
+  return createLogger({ level, json: words.includes('json'), secrets, to });
 }

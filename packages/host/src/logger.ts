@@ -1,3 +1,4 @@
+import type { Writable } from 'node:stream';
 import { createRedactor } from '@nightcrew/protocol';
 import { type Logger, pino } from 'pino';
 import pretty from 'pino-pretty';
@@ -10,16 +11,18 @@ export interface LoggerOptions {
   json?: boolean;
   /** Read for each line, so it may grow. */
   secrets?: Iterable<string>;
+  /** Takes the lines in place of stderr. */
+  to?: Writable;
 }
 
 /** Logs to stderr. Keep each message fixed and put what varies in fields, so that like events group. */
-export function createLogger({ level = 'info', json = false, secrets = [] }: LoggerOptions = {}): Logger {
+export function createLogger({ level = 'info', json = false, secrets = [], to }: LoggerOptions = {}): Logger {
   const stream = json
-    ? pino.destination({ fd: 2, sync: true })
+    ? (to ?? pino.destination({ fd: 2, sync: true }))
     : pretty({
-        destination: 2,
+        destination: to ?? 2,
         sync: true,
-        colorize: process.stderr.isTTY === true,
+        colorize: !to && process.stderr.isTTY === true,
         singleLine: true,
         translateTime: 'SYS:HH:MM:ss',
         ignore: 'item',

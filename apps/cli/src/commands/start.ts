@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import type { Writable } from 'node:stream';
 import { type AgentStatus, type Config, UsageError } from '@nightcrew/protocol';
 import { localTailscale } from '@nightcrew/tailnet';
 import { probeAgents } from '../agents.ts';
@@ -20,7 +21,19 @@ interface StartOptions {
   maxItems?: number;
 }
 
-export async function start(repos: string[], { port, worker, maxItems }: StartOptions): Promise<void> {
+/** Where the command prints, and how it is told to stop. */
+interface Terminal {
+  stdout: Writable;
+  /** The process's own, if not given. */
+  stderr?: Writable;
+  stopRequested(): Promise<void>;
+}
+
+export async function start(
+  repos: string[],
+  { port, worker, maxItems }: StartOptions,
+  terminal: Terminal = { stdout: process.stdout, stopRequested },
+): Promise<void> {
   const { env } = process;
   const home = findHome();
   const names = await reposToAdd(home, parseRepoArguments(repos), worker);
@@ -28,10 +41,10 @@ export async function start(repos: string[], { port, worker, maxItems }: StartOp
   const config = await source.load();
   const webhookSecret = await secretIn(env, 'GITHUB_WEBHOOK_SECRET');
   const { apiUrl, token } = await findGitHubAccess(env);
-  const logger = loggerFor(env, token.secrets);
+  const logger = loggerFor(env, token.secrets, 'info', terminal.stderr);
   const agents = worker ? await probeAgents(config.worker, env) : null;
 
-  const stopping = stopRequested().then(() => logger.info('stopping; a second Ctrl-C exits at once'));
+  const stopping = terminal.stopRequested().then(() => logger.info('stopping; a second Ctrl-C exits at once'));
   const github = { apiUrl, token };
   const tailscale = localTailscale(env);
   await withCrew(
@@ -48,7 +61,7 @@ export async function start(repos: string[], { port, worker, maxItems }: StartOp
       logger,
     },
     (crew) => {
-      console.log(banner(crew, home, config, agents));
+      terminal.stdout.write(`${banner(crew, home, config, agents)}\n`);
       return stopping;
     },
   );

@@ -64,6 +64,8 @@ export async function readBranches(repo: Repo): Promise<Map<string, string>> {
 
 /** The commit that a SHA, branch or tag names. */
 export async function resolveCommit(repo: Repo, name: string): Promise<string | undefined> {
+  // Checks are polled by the SHA of a branch's tip, which needs no process to look up.
+  if ([...repo.branches.values()].includes(name)) return name;
   return repo.branches.get(name) ?? askGit(repo, ['rev-parse', '--verify', '--end-of-options', `${name}^{commit}`]);
 }
 

@@ -1,0 +1,45 @@
+import { PassThrough } from 'node:stream';
+import { parseArgs } from 'node:util';
+import { onTestFinished } from 'vitest';
+import { start } from '../../apps/cli/src/commands/start.ts';
+import { watchOutput } from './machine.ts';
+
+const FLAGS = { 'no-worker': { type: 'boolean' }, port: { type: 'string' }, 'max-items': { type: 'string' } };
+
+/**
+ * Runs `nightcrew start` in this process, and returns what `machine.run` would. Until it ends, the machine's variables
+ * are this process's only ones.
+ */
+export function startInProcess(machine, args, extraEnv) {
+  const { values, positionals } = parseArgs({ args, options: FLAGS, allowPositionals: true });
+  const [port, maxItems] = [values.port, values['max-items']].map((text) => text && Number(text));
+  const printed = new PassThrough();
+  let stop = () => {};
+  const stopped = new Promise((resolve) => {
+    stop = resolve;
+  });
+  const terminal = { stdout: printed, stderr: printed, stopRequested: () => stopped };
+
+  const ownEnv = replaceEnv({ ...machine.env, ...extraEnv });
+  const ended = start(positionals, { worker: !values['no-worker'], port, maxItems }, terminal)
+    .then(() => ({ exitCode: 0 }))
+    .finally(() => replaceEnv(ownEnv));
+  onTestFinished(() => {
+    stop();
+    return ended;
+  });
+  return Object.assign(watchOutput(ended, [printed]), {
+    kill(signal) {
+      if (signal !== 'SIGTERM') throw new Error(`${signal} needs a process. Give startCrew \`boot: true\`.`);
+      stop();
+    },
+  });
+}
+
+/** Returns the variables that it replaced. It works in place, since only the original object reaches the system. */
+function replaceEnv(variables) {
+  const before = { ...process.env };
+  for (const name of Object.keys(before)) if (!name.startsWith('VITEST')) delete process.env[name];
+  for (const [name, value] of Object.entries(variables)) if (value !== undefined) process.env[name] = value;
+  return before;
+}

@@ -34,7 +34,7 @@ const stateSchema = z.object({
   mentioned: z.array(z.string()).default([]),
   /** The agent's commits that the worker has replaced with its own. */
   rewritten: z.array(z.string()).default([]),
-  /** Every local file that was ever copied in. */
+  /** The local files, and the contents of every secret one that was ever copied in. */
   private: z.object({ paths: z.array(z.string()), blobs: z.array(z.string()) }).default({ paths: [], blobs: [] }),
   /** What to go back to, while something runs whose edits are not wanted. On disk, so that it outlives a crash. */
   undo: snapshotSchema.nullable().default(null),

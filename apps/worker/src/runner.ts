@@ -1,10 +1,12 @@
+import { createHash } from 'node:crypto';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type AgentRequest, runShell, type Sandbox } from '@nightcrew/agents';
 import { type Brief, clipStart, type Failure } from '@nightcrew/protocol';
 import getPort from 'get-port';
+import type { JobCheckout } from './clone/clone.ts';
 import type { WorkerContext } from './context.ts';
-import { type Checkout, KEEP_LFS_POINTERS } from './git/checkout.ts';
+import { KEEP_LFS_POINTERS } from './git/checkout.ts';
 import type { JobLog } from './log/job-log.ts';
 import { type Confinement, confine } from './sandbox/confine.ts';
 
@@ -15,7 +17,7 @@ const REASON_CHARACTERS = 1000;
 export interface RunnerOptions {
   worker: Pick<WorkerContext, 'env' | 'sandboxSettings'>;
   brief: Pick<Brief, 'repo' | 'baseBranch' | 'access' | 'trusted' | 'env' | 'sandboxWritable' | 'timeoutMs'>;
-  checkout: Checkout;
+  checkout: JobCheckout;
   /** A folder for what is thrown away afterwards. The caller removes it. */
   dir: string;
   /** Names the processes, so that they can be found after a crash. */
@@ -75,6 +77,14 @@ export class Runner {
   /** What the sandbox allows, in sentences for an agent. Null when there is none. */
   get limits(): string[] | null {
     return this.#confinement?.description ?? null;
+  }
+
+  /** Equal for two runners if what `setup` did under one holds under the other. */
+  get conditions(): string {
+    const { env = {}, sandboxWritable = [] } = this.#options.brief;
+    return createHash('sha256')
+      .update(JSON.stringify([this.#confinement?.homeId, env, sandboxWritable]))
+      .digest('hex');
   }
 
   /** Set on top of each program's own environment. */

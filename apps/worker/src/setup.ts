@@ -21,18 +21,19 @@ export async function setUp(
   return runSetup(worktree, runner, brief, at);
 }
 
-/** Runs `setup`, unless it has passed on these commits already. */
+/** Runs `setup`, unless it has passed on these commits and under these conditions already. */
 export async function runSetup(
   worktree: Worktree,
   runner: Runner,
   { setup }: Settings,
   at: Snapshot,
 ): Promise<Failure | null> {
-  if (!setup || (setup === worktree.item.state.setup && worktree.clone.isSetUp)) return null;
+  const { item, clone } = worktree;
+  if (!setup || (setup === item.state.setup && runner.conditions === (await clone.setUpWith()))) return null;
   const failure = await worktree.recordLeftovers(at, () => runner.runCommand('setup', setup));
   if (failure) return failure;
-  await worktree.clone.markSetUp();
-  await worktree.item.update({ setup });
+  await clone.markSetUp(runner.conditions);
+  await item.update({ setup });
   return null;
 }
 

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { readGuarded } from '@nightcrew/host';
+import { LIMITS } from '@nightcrew/protocol';
 import { Mutex } from 'async-mutex';
-import type { Checkout } from '../git/checkout.ts';
+import { Checkout } from '../git/checkout.ts';
 import { collect, Unreadable } from './collect.ts';
 import { isFolder, remove, sweep } from './files.ts';
 import { putBackRepositories } from './nested.ts';
@@ -16,8 +18,6 @@ const SET_UP = 'nightcrew-set-up';
  * of its own for the checkout, and the work is copied between the two.
  */
 export class Clone {
-  /** Where it is kept between programs, so that a person or a hook who runs git in the checkout does not open it either. */
-  readonly storedAt: string;
   readonly #checkout: Checkout;
   readonly #dotGit: string;
   /** Exists until the work has been collected, so that a crash loses no commit. */
@@ -27,29 +27,30 @@ export class Clone {
 
   constructor(checkout: Checkout) {
     this.#checkout = checkout;
-    this.storedAt = join(checkout.gitDir, 'sandbox');
     this.#dotGit = join(checkout.path, '.git');
     this.#marker = join(checkout.gitDir, 'lent');
   }
 
-  /** False for a new clone, which lacks the hooks that `setup` installed in the one before. */
-  get isSetUp(): boolean {
-    return existsSync(join(this.storedAt, SET_UP));
+  /** What `markSetUp` was given. A new clone has none, as it lacks the hooks that `setup` installed in the one before. */
+  async setUpWith(): Promise<string | undefined> {
+    const { gitDir, cloneDir } = this.#checkout;
+    return (await readGuarded(gitDir, join(cloneDir, SET_UP), LIMITS.fileBytes))?.toString();
   }
 
   /** Only between programs. */
-  async markSetUp(): Promise<void> {
-    if (existsSync(this.storedAt)) await replace(join(this.storedAt, SET_UP), '');
+  async markSetUp(conditions: string): Promise<void> {
+    const { cloneDir } = this.#checkout;
+    if (existsSync(cloneDir)) await replace(join(cloneDir, SET_UP), conditions);
   }
 
   /** Puts it in the checkout for as long as `use` takes, which must leave no process behind. */
   async during<T>(origin: Origin, use: () => Promise<T>, onDamaged: (reason: string) => void): Promise<T> {
     await this.settled(async () => {
       await putBackRepositories(this.#checkout);
-      await refresh(this.#checkout, this.storedAt, origin);
+      await refresh(this.#checkout, this.#checkout.cloneDir, origin);
       await writeFile(this.#marker, '');
       await remove(this.#dotGit);
-      await rename(this.storedAt, this.#dotGit);
+      await rename(this.#checkout.cloneDir, this.#dotGit);
       this.#inUse = true;
     });
     try {
@@ -72,18 +73,23 @@ export class Clone {
   }
 
   async #store(onDamaged: (reason: string) => void): Promise<void> {
-    const { storedAt } = this;
-    if (!existsSync(storedAt) && (await isFolder(this.#dotGit))) await rename(this.#dotGit, storedAt);
+    const { cloneDir } = this.#checkout;
+    if (!existsSync(cloneDir) && (await isFolder(this.#dotGit))) await rename(this.#dotGit, cloneDir);
     await replace(this.#dotGit, `gitdir: ${this.#checkout.gitDir}\n`);
-    if (existsSync(storedAt)) await sweep(storedAt);
-    await collect(this.#checkout, storedAt).catch(async (error) => {
+    if (existsSync(cloneDir)) await sweep(cloneDir);
+    await collect(this.#checkout, cloneDir).catch(async (error) => {
       if (!(error instanceof Unreadable)) throw error;
-      await remove(`${storedAt}.damaged`);
-      if (existsSync(storedAt)) await rename(storedAt, `${storedAt}.damaged`);
+      await remove(`${cloneDir}.damaged`);
+      if (existsSync(cloneDir)) await rename(cloneDir, `${cloneDir}.damaged`);
       onDamaged(error.message);
     });
     await remove(this.#marker);
   }
+}
+
+/** A checkout that programs run in. */
+export class JobCheckout extends Checkout {
+  readonly clone: Clone = new Clone(this);
 }
 
 async function replace(path: string, text: string): Promise<void> {

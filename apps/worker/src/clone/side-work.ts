@@ -20,8 +20,8 @@ export interface SideWork {
 
 /** The work that a job has put aside in its clone. Only between programs. */
 export async function sideWork(worktree: Worktree): Promise<SideWork[]> {
-  const { clone, branchRef, item } = worktree;
-  if (!existsSync(clone.storedAt)) return [];
-  const { stdout } = await (await inspect(worktree, clone.storedAt))(LIST, [branchRef, ...item.state.rewritten]);
+  const { cloneDir, branchRef, item } = worktree;
+  if (!existsSync(cloneDir)) return [];
+  const { stdout } = await (await inspect(worktree, cloneDir))(LIST, [branchRef, ...item.state.rewritten]);
   return [...String(stdout).matchAll(/^(\w+) (.+)$/gm)].map(([, commit = '', name = '']) => ({ commit, name }));
 }

@@ -48,12 +48,12 @@ export async function submoduleWork(checkout: Checkout, links: Gitlink[]): Promi
 }
 
 /** A submodule's `.git` usually points into the clone, which is not in the checkout just now. */
-async function repositoryAt({ path, clone }: Checkout, dotGit: string): Promise<string> {
+async function repositoryAt({ path, cloneDir }: Checkout, dotGit: string): Promise<string> {
   if (await isFolder(dotGit)) return dotGit;
   const pointer = String(await readGuarded(path, dotGit, POINTER_BYTES));
   const target = resolve(dirname(dotGit), /^gitdir: (.+)/.exec(pointer)?.[1] ?? '.git');
   const withinClone = relative(join(path, '.git'), target);
-  return withinClone.startsWith('..') ? target : join(clone.storedAt, withinClone);
+  return withinClone.startsWith('..') ? target : join(cloneDir, withinClone);
 }
 
 /** Null where there is no repository. Git would run a filter to compare a file, so each is turned off. */

@@ -3,7 +3,6 @@ import { cp, readdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { GitError, type GitOptions, type GitOutcome, git, tryGit, writePrivateFile } from '@nightcrew/host';
 import type { Brief } from '@nightcrew/protocol';
-import { Clone } from '../clone/clone.ts';
 import type { RepoCache } from './cache.ts';
 import { UNATTENDED_CONFIG, unattendedConfig, WORKER_SETTINGS } from './settings.ts';
 
@@ -12,7 +11,7 @@ export type Git = (args: string[], input?: string) => Promise<string>;
 /** The controller's mirror has no LFS objects, so pointers stay pointers. */
 export const KEEP_LFS_POINTERS = { GIT_LFS_SKIP_SMUDGE: '1' };
 
-/** A folder of files as the worker's git sees it: a linked worktree of the cache. A job's programs see its `clone`. */
+/** A folder of files as the worker's git sees it: a linked worktree of the cache. */
 export class Checkout {
   readonly cache: RepoCache;
   readonly path: string;
@@ -20,7 +19,8 @@ export class Checkout {
   readonly gitDir: string;
   /** A copy of the clone's own list of ignored files, if that has any. */
   readonly excludesFile: string;
-  readonly clone: Clone;
+  /** Where the job's clone is kept between programs, so that a person or a hook who runs git here does not open it. */
+  readonly cloneDir: string;
 
   constructor(cache: RepoCache, path: string) {
     this.cache = cache;
@@ -28,7 +28,7 @@ export class Checkout {
     this.name = basename(path);
     this.gitDir = cache.gitDirOf(this.name);
     this.excludesFile = join(this.gitDir, 'excludes');
-    this.clone = new Clone(this);
+    this.cloneDir = join(this.gitDir, 'sandbox');
   }
 
   /** The branch that its work is kept on, if any. */

@@ -8,7 +8,7 @@ import { type Git, joinNul, splitNul } from './checkout.ts';
 import { statIn } from './files.ts';
 import { ignoreOptions } from './ignored.ts';
 import { declaredSubmodules } from './submodules.ts';
-import type { Worktree } from './worktree.ts';
+import type { WorkCheckout } from './work-checkout.ts';
 
 /** What differs from the index, less the local files and the leftovers. */
 export interface Edits {
@@ -22,10 +22,10 @@ export interface Edits {
 }
 
 /** `git` must work on an index that may be changed. */
-export async function listEdits(worktree: Worktree, git: Git): Promise<Edits> {
+export async function listEdits(worktree: WorkCheckout, git: Git): Promise<Edits> {
   const submodules = await dropStrayLinks(worktree, git);
   const { leftovers } = worktree;
-  const local = new Set(worktree.item.state.private.paths);
+  const local = new Set(worktree.private.paths);
   const entered = new Set<string>();
   for (;;) {
     const edits: Edits = { files: [], oversized: [], clones: [], submodules };
@@ -49,7 +49,7 @@ export async function listEdits(worktree: Worktree, git: Git): Promise<Edits> {
 }
 
 /** `git add` turns a repository within this one into a link that leads nowhere. Gives the links that are submodules. */
-async function dropStrayLinks(worktree: Worktree, git: Git): Promise<Gitlink[]> {
+async function dropStrayLinks(worktree: WorkCheckout, git: Git): Promise<Gitlink[]> {
   const links = await gitlinks(git);
   if (links.length === 0) return links;
   const declared = await declaredSubmodules(worktree);
@@ -60,19 +60,19 @@ async function dropStrayLinks(worktree: Worktree, git: Git): Promise<Gitlink[]> 
   return links.filter(({ path }) => declared.has(path));
 }
 
-async function unignoredEdits(worktree: Worktree, git: Git): Promise<Edit[]> {
+async function unignoredEdits(worktree: WorkCheckout, git: Git): Promise<Edit[]> {
   const edits = await unstagedEdits(git);
   if (!existsSync(worktree.excludesFile)) return edits;
   const wanted = new Set(splitNul(await git(['ls-files', '-z', '--others', ...ignoreOptions(worktree)])));
   return edits.filter(({ path, untracked }) => !untracked || wanted.has(path));
 }
 
-function isOversized(worktree: Worktree, path: string): boolean {
+function isOversized(worktree: WorkCheckout, path: string): boolean {
   return (statIn(worktree, path)?.size ?? 0) > LIMITS.publishedFileBytes;
 }
 
 /** Its files came from elsewhere, so they are not the agent's to publish. */
-async function isClone({ path }: Worktree, folder: string): Promise<boolean> {
+async function isClone({ path }: WorkCheckout, folder: string): Promise<boolean> {
   const settings = await readGuarded(path, join(path, folder, '.git/config'), LIMITS.fileBytes);
   return !settings || /^\[remote /m.test(String(settings));
 }

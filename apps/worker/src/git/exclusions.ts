@@ -4,7 +4,7 @@ import { LIMITS } from '@nightcrew/protocol';
 import { attributesOf, blobSizes, type Change, GITLINK_MODE } from './changes.ts';
 import { blobIn } from './files.ts';
 import { declaredSubmodules } from './submodules.ts';
-import type { Worktree } from './worktree.ts';
+import type { WorkCheckout } from './work-checkout.ts';
 
 /** Past this size the agent is asked whether a file belongs. */
 export const LARGE_FILE_BYTES = 10 * 1024 * 1024;
@@ -18,16 +18,16 @@ export interface Exclusions {
 }
 
 /** `changes` are all that will be asked about, and `tree` is what the work comes to in the end. */
-export async function findExclusions(worktree: Worktree, changes: Change[], tree: string): Promise<Exclusions> {
-  const { leftovers, item } = worktree;
+export async function findExclusions(worktree: WorkCheckout, changes: Change[], tree: string): Promise<Exclusions> {
+  const { leftovers } = worktree;
   const isNewLink = ({ mode, oldMode }: Change): boolean => mode === GITLINK_MODE && oldMode !== GITLINK_MODE;
   const [tooLarge, converted, declared] = await Promise.all([
     unwantedLargeBlobs(worktree, changes, tree),
     convertedOnly(worktree, changes),
     changes.some(isNewLink) ? declaredSubmodules(worktree) : null,
   ]);
-  const paths = new Set(item.state.private.paths);
-  const blobs = new Set([...item.state.private.blobs, ...tooLarge]);
+  const paths = new Set(worktree.private.paths);
+  const blobs = new Set([...worktree.private.blobs, ...tooLarge]);
   return {
     isForbidden: (change) =>
       paths.has(change.path) || blobs.has(change.blob) || (isNewLink(change) && !declared?.has(change.path)),
@@ -35,7 +35,7 @@ export async function findExclusions(worktree: Worktree, changes: Change[], tree
   };
 }
 
-async function unwantedLargeBlobs(worktree: Worktree, changes: Change[], tree: string): Promise<string[]> {
+async function unwantedLargeBlobs(worktree: WorkCheckout, changes: Change[], tree: string): Promise<string[]> {
   const large = [...(await blobSizes(worktree.git, changes))].filter(([, size]) => size > LARGE_FILE_BYTES);
   if (large.length === 0) return [];
   const kept = await worktree.git(['ls-tree', '-r', tree]);
@@ -46,7 +46,7 @@ async function unwantedLargeBlobs(worktree: Worktree, changes: Change[], tree: s
  * A file that was committed before a rule in `.gitattributes`, such as one on line endings, looks changed to git as soon
  * as it is checked out. It is not, if it is still what checking out gave.
  */
-async function convertedOnly(worktree: Worktree, changes: Change[]): Promise<Set<string>> {
+async function convertedOnly(worktree: WorkCheckout, changes: Change[]): Promise<Set<string>> {
   const edits = changes.filter(({ mode, oldMode }) => mode === oldMode && mode !== GITLINK_MODE);
   const attributes = await attributesOf(worktree.git, [...new Set(edits.map(({ path }) => path))]);
   const converted = new Set<string>();
@@ -62,7 +62,7 @@ async function convertedOnly(worktree: Worktree, changes: Change[]): Promise<Set
 }
 
 /** For a file with mixed line endings, which checking out has made all alike. */
-async function isCheckoutOf(worktree: Worktree, { path, oldBlob }: Change): Promise<boolean> {
+async function isCheckoutOf(worktree: WorkCheckout, { path, oldBlob }: Change): Promise<boolean> {
   const size = Number(await worktree.git(['cat-file', '-s', oldBlob]));
   if (size > LIMITS.fileBytes) return false;
   const now = await readGuarded(worktree.path, join(worktree.path, path), 2 * size + 1);

@@ -2,10 +2,10 @@ import { withoutClosingKeywords } from '@nightcrew/protocol';
 import { type Change, ownChanges } from './changes.ts';
 import { type Checkout, joinNul, splitNul } from './checkout.ts';
 import { findExclusions } from './exclusions.ts';
-import type { Worktree } from './worktree.ts';
+import type { WorkCheckout } from './work-checkout.ts';
 
 /** Gives `tree` with each excluded file as the first parent has it: absent, or in the repository's own version. */
-export async function scrubTree(worktree: Worktree, tree: string, parents: string[]): Promise<string> {
+export async function scrubTree(worktree: WorkCheckout, tree: string, parents: string[]): Promise<string> {
   const changes = await changesOf(worktree, tree, parents);
   const { isForbidden, isIncidental } = await findExclusions(worktree, changes, tree);
   const excluded = changes.filter((change) => isForbidden(change) || isIncidental(change));
@@ -17,7 +17,12 @@ export async function scrubTree(worktree: Worktree, tree: string, parents: strin
  * is what the work comes to. Commits before the first change keep their ids, one that held nothing else is dropped, and
  * the same history always gives the same result.
  */
-export async function scrubHistory(worktree: Worktree, tip: string, tree: string, known: string[]): Promise<string> {
+export async function scrubHistory(
+  worktree: WorkCheckout,
+  tip: string,
+  tree: string,
+  known: string[],
+): Promise<string> {
   if (known.includes(tip)) return tip;
   const commits = await listCommits(worktree, tip, known);
   const all = commits.flatMap(({ changes }) => changes);

@@ -2,7 +2,7 @@ import { type Brief, commitSchema } from '@nightcrew/protocol';
 import { z } from 'zod';
 import type { Checkout } from './checkout.ts';
 import { scrubHistory, scrubTree } from './scrub.ts';
-import type { Worktree } from './worktree.ts';
+import type { WorkCheckout } from './work-checkout.ts';
 
 /** All the work in a worktree. */
 export const snapshotSchema = z.object({
@@ -41,7 +41,7 @@ export async function holdsUnpublished(checkout: Checkout, snapshot: Snapshot, p
 
 /** The work as it may leave the worker. `known` commits have left it already. */
 export async function scrubSnapshot(
-  worktree: Worktree,
+  worktree: WorkCheckout,
   snapshot: Snapshot,
   known: string[],
 ): Promise<{ parents: string[]; tree: string }> {
@@ -53,7 +53,7 @@ export async function scrubSnapshot(
 }
 
 /** A checkpoint is one commit on top of the work: its tree is the files, its parents are HEAD and MERGE_HEAD. */
-export async function packSnapshot(worktree: Worktree, snapshot: Snapshot, known: string[]): Promise<string> {
+export async function packSnapshot(worktree: WorkCheckout, snapshot: Snapshot, known: string[]): Promise<string> {
   const { parents, tree } = await scrubSnapshot(worktree, snapshot, known);
   return worktree.commitTree(tree, parents, 'Nightcrew checkpoint');
 }

@@ -4,12 +4,13 @@ import { join } from 'node:path';
 import { rulesFor } from '@nightcrew/agents';
 import { type GitOutcome, readFileIfPresent } from '@nightcrew/host';
 import { createRedactor } from '@nightcrew/protocol';
+import { JobCheckout } from '../clone/clone.ts';
 import { putBackRepositories, withoutSubmodules } from '../clone/nested.ts';
 import { submoduleWork } from '../clone/submodule-work.ts';
 import type { Item } from '../item.ts';
 import type { RepoCache } from './cache.ts';
 import type { Edit } from './changes.ts';
-import { Checkout, type Git, joinNul } from './checkout.ts';
+import { type Git, joinNul } from './checkout.ts';
 import { type Edits, listEdits } from './edits.ts';
 import { blobIn, statIn } from './files.ts';
 import { ignoredFiles } from './ignored.ts';
@@ -17,11 +18,12 @@ import { Leftovers } from './leftovers.ts';
 import { copyLocalFile, type LocalFile, removeLocalFile } from './local-files.ts';
 import { scrubTree } from './scrub.ts';
 import { parentsOf, type Snapshot } from './snapshot.ts';
+import type { Private, WorkCheckout } from './work-checkout.ts';
 
 const OPERATIONS = ['rebase-merge', 'rebase-apply', 'sequencer'];
 
 /** An item's lasting checkout. It tells the agent's work from the local files and from what `setup` left. */
-export class Worktree extends Checkout {
+export class Worktree extends JobCheckout implements WorkCheckout {
   readonly item: Item;
   #localFiles: LocalFile[] = [];
 
@@ -32,6 +34,10 @@ export class Worktree extends Checkout {
 
   override get branchRef(): string {
     return `refs/heads/${this.item.state.branch}`;
+  }
+
+  get private(): Private {
+    return this.item.state.private;
   }
 
   get leftovers(): Leftovers {
@@ -133,7 +139,7 @@ export class Worktree extends Checkout {
     const { edits, others } = await this.#uncommitted();
     const work = new Set([...edits.map(({ path }) => path), ...others]);
     // `setup` may write in a local file. Any earlier edit of one has been brought up already.
-    for (const path of this.item.state.private.paths) work.delete(path);
+    for (const path of this.private.paths) work.delete(path);
     const outcome = await run();
     await this.addLeftovers(work);
     await this.item.update({ undo });
@@ -151,7 +157,7 @@ export class Worktree extends Checkout {
   /** All that could be taken for the agent's. `others` are ignored, or inside submodules. */
   async #uncommitted(): Promise<{ edits: Edit[]; others: string[] }> {
     const [{ files, oversized, clones, submodules }, ignored] = await Promise.all([this.edits(), ignoredFiles(this)]);
-    const local = this.item.state.private.paths;
+    const local = this.private.paths;
     const inner = (await submoduleWork(this, submodules)).filter(({ kind }) => kind === 'edited');
     const { leftovers } = this;
     const others: string[] = [];
@@ -162,19 +168,35 @@ export class Worktree extends Checkout {
 
   /** From now on these files are kept out of commits, and put back whenever the work is replaced. */
   async useLocalFiles(files: LocalFile[]): Promise<void> {
-    const known = this.item.state.private;
+    const known = this.private;
     if (files.length === 0 && known.paths.length === 0) return;
     const paths = files.map(({ path }) => path);
     const secret = files.filter(({ values }) => values.some((value) => createRedactor([value])(value) !== value));
     const blobs = await Promise.all(secret.map(({ source }) => this.git(['hash-object', '--no-filters', source])));
-    await this.item.update({ private: { paths: union(known.paths, paths), blobs: union(known.blobs, blobs) } });
-    const withdrawn = known.paths.filter((path) => !paths.includes(path));
-    for (const path of withdrawn) {
-      await removeLocalFile(path, this.path);
-      await this.tryGit(['checkout-index', '--', path]);
-    }
+    for (const path of known.paths.filter((given) => !paths.includes(given)))
+      blobs.push(...(await this.#withdraw(path)));
+    await this.item.update({ private: { paths, blobs: [...new Set([...known.blobs, ...blobs])] } });
     this.#localFiles = files;
     await this.copyLocalFiles();
+  }
+
+  /** Removes a file that is no longer a local one, so that its path is free. Gives the versions that were committed. */
+  async #withdraw(path: string): Promise<string[]> {
+    const flags = ['--format=', '--raw', '--no-abbrev', '--no-renames', '--diff-filter=d'];
+    const log = await this.git([
+      '--literal-pathspecs',
+      'log',
+      ...flags,
+      'HEAD',
+      '--not',
+      '--remotes=origin',
+      '--',
+      path,
+    ]);
+    await removeLocalFile(path, this.path);
+    await this.git(['--literal-pathspecs', 'reset', '--quiet', 'HEAD', '--', path]);
+    await this.tryGit(['checkout-index', '--', path]);
+    return [...log.matchAll(/^:\d+ \d+ \w+ (\w+)/gm)].map(([, blob = '']) => blob);
   }
 
   async copyLocalFiles(): Promise<void> {
@@ -198,8 +220,4 @@ export class Worktree extends Checkout {
       await git(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], joinNul(paths));
     return edits;
   }
-}
-
-function union(a: string[], b: string[]): string[] {
-  return [...new Set([...a, ...b])];
 }

@@ -1,18 +1,19 @@
 import type { Agent } from '@nightcrew/agents';
 import { writePrivateFile } from '@nightcrew/host';
 import { type Brief, clip, clipStart, mapStrings, messageOf, type Report } from '@nightcrew/protocol';
-import { Checkout } from '../git/checkout.ts';
+import { JobCheckout } from '../clone/clone.ts';
 import { findLocalFiles } from '../git/local-files.ts';
 import { prepareWorktree } from '../git/prepare.ts';
 import { itemCheckoutName } from '../item.ts';
 import { failureOf, JobFailure } from '../job-failure.ts';
 import { setUpForReview } from '../setup.ts';
 import { Checkpoints } from './checkpoints.ts';
+import type { Done } from './finish.ts';
 import type { Ending } from './folder.ts';
 import type { Job } from './job.ts';
 import { environmentNote, withNotes } from './prompts.ts';
 import { Session } from './session.ts';
-import { type Done, doWork } from './work.ts';
+import { doWork } from './work.ts';
 
 const FAILURE_CHARACTERS = 16_000;
 
@@ -39,7 +40,7 @@ export async function attempt(job: Job, onBrief: (brief: Brief) => void): Promis
 }
 
 async function review(job: Job, brief: Brief, agent: Agent): Promise<Ending> {
-  const checkout = new Checkout(job.worker.cacheOf(brief.repo.id), job.folder.reviewPath);
+  const checkout = new JobCheckout(job.worker.cacheOf(brief.repo.id), job.folder.reviewPath);
   await fetchCommits(job, brief, checkout.name);
   await checkout.create(brief.commits.start, brief.author);
   const session = await Session.open({ job, brief, agent, checkout, item: null });

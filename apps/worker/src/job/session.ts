@@ -1,7 +1,7 @@
 import { delimiter, join } from 'node:path';
 import type { Agent, AgentRequest, Conversation } from '@nightcrew/agents';
 import { type AgentResult, addUsage, type Brief, messageOf } from '@nightcrew/protocol';
-import type { Checkout } from '../git/checkout.ts';
+import type { JobCheckout } from '../clone/clone.ts';
 import type { Item } from '../item.ts';
 import { JobFailure } from '../job-failure.ts';
 import { Runner } from '../runner.ts';
@@ -12,7 +12,7 @@ export interface SessionOptions {
   job: Job;
   brief: Brief;
   agent: Agent;
-  checkout: Checkout;
+  checkout: JobCheckout;
   /** Where the conversation is kept. Null for a review, which keeps none. */
   item: Item | null;
 }

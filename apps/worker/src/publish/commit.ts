@@ -19,7 +19,7 @@ export async function commitInClone(worktree: Worktree, runner: Runner, message:
   const { scratchDir } = runner;
   const env = { NIGHTCREW_MESSAGE: join(scratchDir, 'message'), NIGHTCREW_FILES: join(scratchDir, 'files') };
   const staged = await stagedSince(worktree.git, 'HEAD');
-  const local = worktree.item.state.private.paths;
+  const local = worktree.private.paths;
   const files = staged
     .filter(({ path, blob, mode }) => blob && mode !== GITLINK_MODE && !local.includes(path) && statIn(worktree, path))
     .map(({ path }) => path);

@@ -47,10 +47,10 @@ export async function findDoubts(left: Left, start: string): Promise<Doubts> {
 }
 
 async function newIgnoredFiles({ worktree }: Left): Promise<string[]> {
-  const { leftovers, item } = worktree;
+  const { leftovers } = worktree;
   const files: string[] = [];
   for (const path of await ignoredFiles(worktree))
-    if (!item.state.private.paths.includes(path) && !(await leftovers.has(path))) files.push(path);
+    if (!worktree.private.paths.includes(path) && !(await leftovers.has(path))) files.push(path);
   return files;
 }
 
@@ -85,7 +85,7 @@ async function putAside({ worktree }: Left): Promise<Doubt[]> {
 
 async function privateFiles(left: Left): Promise<Doubt[]> {
   const { worktree, edits } = left;
-  const { blobs, paths } = worktree.item.state.private;
+  const { blobs, paths } = worktree.private;
   const doubt = (path: string, fact: string): Doubt => ({
     key: keyOfFile(left, path),
     name: path,

@@ -1,3 +1,5 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Rig } from '../testing/rig.ts';
 
@@ -135,7 +137,7 @@ describe('setup and check', () => {
     expect(await changes(rig, rig.base, head)).toBe('M\tb.txt');
   });
 
-  test('runs setup again only when the command or the commits under it change', async () => {
+  test('runs setup again only when the command, its variables or the commits under it change', async () => {
     const rig = await start();
     const setup = 'echo ran >> ~/setups';
     await rig.run('true', { setup });
@@ -144,7 +146,8 @@ describe('setup and check', () => {
     await rig.commit({ 'b.txt': 'moved\n' });
     await rig.run('true', { setup });
     await rig.run('true', { setup: `${setup} # changed` });
-    expect(await rig.read('setups')).toBe('ran\nran\nran\n');
+    await rig.run('true', { setup: `${setup} # changed`, env: { MODE: 'test' } });
+    expect(await rig.read('setups')).toBe('ran\n'.repeat(4));
   });
 
   test('a failed setup ends the job before the agent starts', async () => {
@@ -204,6 +207,15 @@ describe('local files', () => {
     expect(await rig.read('prompt')).toContain("```\nconfig/app.yml is one of the worker's local files");
     expect(report.result.body).toMatch(/Left out of this change\*\*\n\n```\nconfig\/app.yml is [^\n]+\n```$/);
     expect(await changes(rig, rig.base, head)).toBe('M\ta.txt');
+  });
+
+  test('the path of one that is withdrawn is free again, and what was committed of it still stays out', async () => {
+    const rig = await withSecrets();
+    await rig.run('echo MORE=1 >> .env; echo x > a.txt; git add -f .env a.txt; git commit -qm Own; exit 1');
+    await rm(join(rig.root, 'files/Acme/shop/.env'));
+    const { head } = await rig.run('echo EXAMPLE=1 > .env');
+    expect(await rig.git('show', `${head}:.env`)).toBe('EXAMPLE=1');
+    expect(await everythingPushed(rig)).not.toContain(SECRET);
   });
 
   test('are not given to a fork or a review', async () => {

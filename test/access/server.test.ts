@@ -161,7 +161,7 @@ test('a peer that tailscale serve passes on unasked is refused, and a proxy for 
 });
 
 test('the health check passes only once commands can find the controller', async () => {
-  const health = async (url) => (await send(`${url}/healthz`)).status;
+  const health = async (url) => (await send(`${url}/healthz`, {})).status;
   const before = [];
   const { url } = await startBareController(
     {},

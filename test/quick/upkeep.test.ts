@@ -83,6 +83,7 @@ test('no copy of a checkout’s code outlives its review’s log, also in a data
   await sql`drop schema public cascade`.execute(ctx.db);
   await sql`create schema public`.execute(ctx.db);
   await migrate(ctx.db, MIGRATIONS.slice(0, 9));
+  await addWorker('nas');
   await send('ended');
   await send('waiting');
   await ctx.db.updateTable('jobs').set({ state: 'done' }).where('id', '=', 1).execute();

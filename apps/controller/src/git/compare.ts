@@ -40,6 +40,9 @@ export async function isInDiff(
   path: string,
   line: number,
 ): Promise<boolean> {
+  // A reviewer may name any path, even one that git refuses.
+  const files = await filesChangedIn(mirror, `${base}...${head}`, [`:(literal)${path}`]).catch(() => null);
+  if (!files || files.some(({ isBig }) => isBig)) return false;
   const args = [...PLAIN_DIFF, '--unified=3', `${base}...${head}`, '--', path];
   const { stdout } = await tryGit(mirror.dir, args, { config: MIRROR_CONFIG, env: { GIT_LITERAL_PATHSPECS: '1' } });
   const hunks = [...stdout.matchAll(/^@@ -\S+ \+(\d+)(?:,(\d+))? @@/gm)];
@@ -66,9 +69,12 @@ export async function isCleanMergeOfBase(
 
 /** A digest of the change, less what a moving base shifts: line numbers, context and the ids of text files. */
 async function ownChange(mirror: Mirror, base: string, head: string): Promise<string> {
-  const digest = createHash('sha256');
+  const range = `${base}...${head}`;
+  const big = (await filesChangedIn(mirror, range)).filter(({ isBig }) => isBig);
+  const digest = createHash('sha256').update(JSON.stringify(big));
+  const diff = [...PLAIN_DIFF, '--full-index', '--unified=0', range, '--', ...excluding(bigPaths(big))];
   let ids = '';
-  for await (const line of linesOf(mirror, [...PLAIN_DIFF, '--full-index', '--unified=0', `${base}...${head}`])) {
+  for await (const line of linesOf(mirror, diff)) {
     if (line.startsWith('index ')) ids = line;
     else if (line.startsWith('@@ ')) digest.update('@@\n');
     else digest.update(line.startsWith('Binary files ') ? `${ids}\n` : `${line}\n`);

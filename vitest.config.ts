@@ -6,7 +6,11 @@ const FILES = {
   // Needs more than Node and git: a Postgres server, bubblewrap, the real agent CLIs or a browser.
   full: ['{apps,packages,test}/**/*.full.test.ts'],
   // Runs whole jobs, the built command, or git by the hundred.
-  slow: ['test/!(quick)/**/*.test.ts', 'apps/worker/src/{base,clone,git,publish}/**/*.test.ts'],
+  slow: [
+    'test/!(quick)/**/*.test.ts',
+    'apps/worker/src/{base,clone,git,publish}/**/*.test.ts',
+    'packages/github-sim/src/{git,routes}/*.test.ts',
+  ],
   // `npm test`, which should stay within two minutes on two cores.
   quick: ['{apps,packages,test}/**/*.test.ts'],
 };

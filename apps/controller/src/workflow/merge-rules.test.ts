@@ -151,24 +151,22 @@ const HISTORIES = fc.sample(
   { seed: 20_301, numRuns: 6000 },
 );
 
-/** For each merge in any history, the promises that it broke. */
-function mergesUnder(rules) {
-  return HISTORIES.flatMap((history) => {
-    const world = newWorld(history);
-    for (const action of history.steps) action(world, rules);
-    return world.merges;
-  });
+/** For each merge in a history, the promises that it broke. */
+function mergesIn(history, rules) {
+  const world = newWorld(history);
+  for (const action of history.steps) action(world, rules);
+  return world.merges;
 }
 
 test('no history ends in a merge that breaks a promise', () => {
-  const merges = mergesUnder(undefined);
+  const merges = HISTORIES.flatMap((history) => mergesIn(history));
   expect(merges.length).toBeGreaterThan(200);
   expect(merges.flat()).toEqual([]);
 });
 
 test.each(Object.keys(MERGE_RULES))('without the rule %s, some history breaks it', (removed) => {
   const others = Object.entries(MERGE_RULES).flatMap(([name, rule]) => (name === removed ? [] : [rule]));
-  expect(new Set(mergesUnder(others).flat())).toContain(removed);
+  expect(HISTORIES.some((history) => mergesIn(history, others).flat().includes(removed))).toBe(true);
 });
 
 const READY = {

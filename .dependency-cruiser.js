@@ -15,13 +15,7 @@ const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error',
 
 export default {
   forbidden: [
-    forbid(
-      'circle',
-      'Move what both files need into a third.',
-      // Temporary: these still import each other's types.
-      { pathNot: '^apps/worker/src/(?:git/|clone/|item\\.ts$)' },
-      { circular: true },
-    ),
+    forbid('circle', 'Move what both files need into a third.', {}, { circular: true }),
     forbid('unresolved', 'The other rules cannot judge an import that is not found.', {}, { couldNotResolve: true }),
     ...LAYERS.slice(1).map((layer, index) =>
       forbid(

@@ -105,8 +105,9 @@ export async function startController(options: ControllerOptions): Promise<Runni
 }
 
 function startTending({ log }: Store, database: Database, halt: AbortController): Loop {
-  return startLoop(database.tend, (error) => {
+  const onError = (error: unknown): void => {
     if (error instanceof UserError) halt.abort(error);
     else log.warn({ reason: messageOf(error) }, 'the database is not answering');
-  });
+  };
+  return startLoop(database.tend, onError, database.firstTendInMs);
 }

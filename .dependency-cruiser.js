@@ -44,7 +44,7 @@ export default {
       {
         pathNot: [
           `${CONTROLLER}/(?:workflow/|git/findings\\.ts$)`,
-          '^packages/(?:protocol/|github/src/(?:markdown|types)\\.ts$)',
+          '^packages/(?:protocol|forge)/',
           'node_modules/picomatch/',
         ],
       },
@@ -54,6 +54,24 @@ export default {
       'The protocol does no I/O and depends on nothing of ours.',
       { path: '^packages/protocol/', pathNot: TESTS },
       { pathNot: ['^packages/protocol/', 'node_modules/'] },
+    ),
+    forbid(
+      'impure-forge',
+      'The forge interface does no I/O, and knows no forge.',
+      { path: '^packages/forge/', pathNot: TESTS },
+      { pathNot: ['^packages/(?:forge|protocol)/', 'node_modules/(?:mdast|unist)-util-'] },
+    ),
+    forbid(
+      'github-past-start-up',
+      'Only start-up and logging in know GitHub. Use the interface in @nightcrew/forge.',
+      {
+        pathNot: [
+          '^packages/github/',
+          `${CONTROLLER}/main/`,
+          '^apps/cli/src/(?:github-access|(?:commands/)?login)\\.ts$',
+        ],
+      },
+      { path: '^packages/github/' },
     ),
     forbid('package-to-app', 'Packages never import apps.', { path: '^packages/' }, { path: '^apps/' }),
     forbid(
@@ -67,7 +85,7 @@ export default {
       "Only the controller's router type is shared: import it from @nightcrew/controller/router-type.",
       { path: '^apps/(?:worker|web)/' },
       {
-        path: '^(?:apps/(?:controller|cli)/|packages/github/src/index)',
+        path: '^apps/(?:controller|cli)/',
         pathNot: `${CONTROLLER}/api/router-type\\.ts$`,
       },
     ),

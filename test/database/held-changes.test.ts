@@ -1,6 +1,7 @@
 import { mkdirSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { GitHub, GitHubError } from '@nightcrew/github';
+import { ForgeError } from '@nightcrew/forge';
+import { GitHub } from '@nightcrew/github';
 import { actAs } from '@nightcrew/github-sim/person';
 import { startCheckedSimulator } from '@nightcrew/github-sim/testing';
 import { git, startLoop } from '@nightcrew/host';
@@ -33,9 +34,9 @@ async function night(settings = {}) {
     repos: [{ name: REPO, skipDesign: true, ...settings }],
   });
   const stopping = new AbortController();
-  ctx.github = new GitHub({ apiUrl: sim.url, token: owner.token, pacing: ctx.config.github, signal: stopping.signal });
+  ctx.forge = new GitHub({ apiUrl: sim.url, token: owner.token, pacing: ctx.config.github, signal: stopping.signal });
   const row = { ...ctx.repos.watched[0].row, clone_url: `${sim.url}/${REPO}.git`, web_url: `${sim.url}/${REPO}` };
-  ctx.repos = new Repos([row], ctx.config, ctx.github, ctx.dir, stopping.signal);
+  ctx.repos = new Repos([row], ctx.config, ctx.forge, ctx.dir, stopping.signal);
   ctx.account = { id: 1, login: 'acme', name: 'Acme' };
   const [repo] = ctx.repos.watched;
   const outbox = startOutbox(ctx);
@@ -163,7 +164,7 @@ test('a branch that merely moved keeps its history, and a reviewer is told what 
 
 test('a write that always throws is given up, however long GitHub was away before', async () => {
   const { ctx, repo, begin, finish, lastComment } = await night();
-  const outage = new GitHubError('unclear', 'No answer');
+  const outage = new ForgeError('unclear', 'No answer');
   const push = vi.spyOn(repo.mirror, 'push').mockImplementation(async () => {
     if (push.mock.calls.length > 1) throw new TypeError('A fault of our own');
     await ctx.db.updateTable('outbox').set({ tries: 100 }).execute();

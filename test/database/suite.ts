@@ -49,7 +49,7 @@ export async function openQueue(prepare, settings = {}) {
     dir,
     config,
     db,
-    github,
+    forge: github,
     repos,
     log,
     version: '1.10.0',

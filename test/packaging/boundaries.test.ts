@@ -23,15 +23,20 @@ const IMPORTS = [
   [controller('workflow/sql.ts'), 'kysely', 'impure-workflow'],
   [controller('workflow/files.ts'), 'node:fs', 'impure-workflow'],
   [controller('workflow/db.ts'), '../db/thing.ts', 'impure-workflow'],
-  [controller('workflow/client.ts'), '@nightcrew/github', 'impure-workflow'],
+  [controller('workflow/types.ts'), '@nightcrew/forge', null],
+  [controller('sync/client.ts'), '@nightcrew/github', 'github-past-start-up'],
+  [controller('main/client.ts'), '@nightcrew/github', null],
+  ['apps/cli/src/tasks/client.ts', '@nightcrew/github', 'github-past-start-up'],
+  ['apps/cli/src/commands/login.ts', '@nightcrew/github', null],
+  ['packages/forge/src/files.ts', 'node:fs/promises', 'impure-forge'],
   [controller('workflow/schemas.ts'), '@nightcrew/protocol', null],
   ['packages/protocol/src/files.ts', 'node:fs/promises', 'impure-protocol'],
-  ['packages/protocol/src/ours.ts', '@nightcrew/github', 'impure-protocol'],
+  ['packages/protocol/src/ours.ts', '@nightcrew/forge', 'impure-protocol'],
   ['packages/github/src/app.ts', '@nightcrew/controller', 'package-to-app'],
   ['packages/github/src/path.ts', '../../protocol/src/index.ts', 'path-to-workspace'],
   ['packages/github/src/name.ts', '@nightcrew/protocol', null],
   ['apps/worker/src/whole.ts', '@nightcrew/controller', 'controller-internals'],
-  ['apps/worker/src/client.ts', '@nightcrew/github', 'controller-internals'],
+  ['apps/worker/src/client.ts', '@nightcrew/github', 'github-past-start-up'],
   ['apps/web/src/whole.ts', '@nightcrew/controller', 'controller-internals'],
   ['apps/worker/src/router.ts', '@nightcrew/controller/router-type', null],
   ['apps/cli/src/whole.ts', '@nightcrew/controller', null],
@@ -49,7 +54,7 @@ beforeAll(async () => {
   };
   write('node_modules/kysely/index.js', '');
   mkdirSync(join(dir, 'node_modules/@nightcrew'));
-  for (const workspace of ['apps/controller', 'packages/github', 'packages/protocol']) {
+  for (const workspace of ['apps/controller', 'packages/forge', 'packages/github', 'packages/protocol']) {
     const exports = { '.': './src/index.ts', './router-type': './src/api/router-type.ts' };
     write(`${workspace}/package.json`, JSON.stringify({ exports }));
     write(`${workspace}/src/index.ts`);

@@ -1,5 +1,6 @@
 import { createPrivateKey } from 'node:crypto';
-import { AppCredential, type Credential, fixedToken } from '@nightcrew/github';
+import type { Forge, Pacing } from '@nightcrew/forge';
+import { AppCredential, type Credential, fixedToken, GitHub } from '@nightcrew/github';
 import { UsageError } from '@nightcrew/protocol';
 import { execa } from 'execa';
 import { secretIn } from './environment.ts';
@@ -49,6 +50,10 @@ export async function findGitHubAccess(env: NodeJS.ProcessEnv): Promise<GitHubAc
     return { apiUrl, token: loginCredential(loginFile, webUrl), source: '`nightcrew login`' };
   }
   return tokenAccess(apiUrl, (await askGh(githubHost(apiUrl), env))?.trim(), '`gh auth token`');
+}
+
+export function openForge({ apiUrl, token }: GitHubAccess, pacing?: Pacing): Forge {
+  return new GitHub({ apiUrl, token, pacing });
 }
 
 function tokenAccess(apiUrl: string, token: string | undefined, source: string): GitHubAccess {

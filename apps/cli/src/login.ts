@@ -1,12 +1,5 @@
-import {
-  type Credential,
-  GitHubError,
-  isFresh,
-  Renewable,
-  refreshUserToken,
-  Secrets,
-  type UserToken,
-} from '@nightcrew/github';
+import { ForgeError } from '@nightcrew/forge';
+import { type Credential, isFresh, Renewable, refreshUserToken, Secrets, type UserToken } from '@nightcrew/github';
 import { readFileIfPresent, waitForFileLock, writePrivateFile } from '@nightcrew/host';
 import { UsageError } from '@nightcrew/protocol';
 import { z } from 'zod';
@@ -42,7 +35,7 @@ export function loginCredential(file: string, webUrl: string): Credential {
   async function obtain(refused: string | null): Promise<UserToken> {
     const stored = await readLogin(file, webUrl);
     if (stored && stored.token !== refused && isFresh(stored)) return stored;
-    if (!stored?.refreshToken) throw new GitHubError('unauthorized', 'The login has expired or was revoked');
+    if (!stored?.refreshToken) throw new ForgeError('unauthorized', 'The login has expired or was revoked');
     const renewed = await refreshUserToken(stored, stored.refreshToken);
     await writePrivateFile(file, JSON.stringify({ ...stored, ...renewed }));
     return renewed;

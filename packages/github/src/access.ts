@@ -1,25 +1,12 @@
+import { type Account, ForgeError, type Repository } from '@nightcrew/forge';
 import { UsageError, UserError } from '@nightcrew/protocol';
-import { GitHubError } from './errors.ts';
-import type { GitHub } from './github.ts';
-import type { Account, Repository } from './shapes.ts';
+import type { Credential } from './credential.ts';
+import type { GitHubRepo } from './repo.ts';
 
 const NEEDED = 'It needs write access to Contents, Issues and Pull requests (a classic token: the "repo" scope).';
 
-/**
- * Checks the token and each repository, and throws a `UserError` with the fix at the first problem. When GitHub is
- * merely out of reach, that error's `cause` is a passing `GitHubError`.
- */
-export async function verifyAccess(
-  github: GitHub,
-  names: string[],
-): Promise<{ account: Account; repositories: Repository[] }> {
-  const account = await explained(github, github.account());
-  const repositories = await Promise.all(names.map((name) => verifyRepository(github, account, name)));
-  return { account, repositories };
-}
-
 export async function verifyRepository(
-  github: GitHub,
+  github: { credential: Credential; repo(name: string): GitHubRepo },
   { login }: Account,
   name: string,
   baseBranch?: string,
@@ -44,11 +31,12 @@ export async function verifyRepository(
   return repo;
 }
 
-async function explained<T>({ credential }: GitHub, request: Promise<T>): Promise<T> {
+/** Turns a failed request into a `UserError` with the fix. */
+export async function explained<T>({ credential }: { credential: Credential }, request: Promise<T>): Promise<T> {
   try {
     return await request;
   } catch (cause) {
-    if (!(cause instanceof GitHubError)) throw cause;
+    if (!(cause instanceof ForgeError)) throw cause;
     switch (cause.kind) {
       case 'unauthorized':
         throw new UsageError(`${cause.message}. ${credential.advice}`);

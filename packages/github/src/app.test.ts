@@ -1,7 +1,13 @@
 import { actAs } from '@nightcrew/github-sim/person';
 import { startCheckedSimulator } from '@nightcrew/github-sim/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { AppCredential, GitHub, verifyAccess } from './index.ts';
+import { AppCredential, GitHub } from './index.ts';
+
+async function verify(github, ...names) {
+  const account = await github.account();
+  for (const name of names) await github.verifyRepository(account, name);
+  return account;
+}
 
 async function setUp(settings = {}) {
   const sim = await startCheckedSimulator();
@@ -24,7 +30,7 @@ const label = (name) => ({ name, color: 'ffffff', description: '' });
 
 test("acts as the App's bot, with one token for each owner", async () => {
   const { sim, github } = await setUp({ owners: ['acme', 'other'] });
-  expect((await verifyAccess(github, ['acme/shop', 'other/shop'])).account.login).toBe('crew[bot]');
+  expect((await verify(github, 'acme/shop', 'other/shop')).login).toBe('crew[bot]');
   for (const name of ['acme/shop', 'other/shop']) await github.repo(name).ensureLabel(label('ours'));
   expect(sim.issuedTokens()).toHaveLength(2);
   expect([...github.credential.secrets]).toEqual(expect.arrayContaining(sim.issuedTokens()));
@@ -77,9 +83,7 @@ test('waits while the App is uninstalled, and finds its new installation', async
 test('says what is wrong with the key, the installation or its permissions', async () => {
   const { sim, connect, github } = await setUp({ permissions: { contents: 'read', issues: 'write' } });
   const wrongKey = connect(sim.registerApp({ slug: 'else', owners: [] }));
-  await expect(verifyAccess(wrongKey, [])).rejects.toThrow(/could not be decoded.*GITHUB_APP_ID/);
-  await expect(verifyAccess(github, ['other/shop'])).rejects.toThrow('The App is not installed on other/shop');
-  await expect(verifyAccess(github, ['acme/shop'])).rejects.toThrow(
-    'cannot write contents, pull_requests on acme/shop',
-  );
+  await expect(verify(wrongKey)).rejects.toThrow(/could not be decoded.*GITHUB_APP_ID/);
+  await expect(verify(github, 'other/shop')).rejects.toThrow('The App is not installed on other/shop');
+  await expect(verify(github, 'acme/shop')).rejects.toThrow('cannot write contents, pull_requests on acme/shop');
 });

@@ -1,9 +1,9 @@
+import { ForgeError } from '@nightcrew/forge';
 import { sameName } from '@nightcrew/protocol';
 import appJwt from 'universal-github-app-jwt';
 import { z } from 'zod';
 import { Connection } from './connection.ts';
 import { type Credential, type ExpiringToken, type Grant, Renewable, type Scope, Secrets } from './credential.ts';
-import { GitHubError } from './errors.ts';
 import { nullIfMissing, RepoRoutes } from './repo-routes.ts';
 import { Transport } from './transport.ts';
 
@@ -75,10 +75,10 @@ export class AppCredential implements Credential {
     try {
       return await this.#asApp.write('POST /app/installations/{id}/access_tokens', { id }, tokenShape);
     } catch (error) {
-      if (!(error instanceof GitHubError) || error.passing) throw error;
+      if (!(error instanceof ForgeError) || error.passing) throw error;
       // An App that is installed again has a new installation.
       this.#installations.clear();
-      throw new GitHubError('unauthorized', `The App's installation was removed or suspended (${error.message})`);
+      throw new ForgeError('unauthorized', `The App's installation was removed or suspended (${error.message})`);
     }
   }
 }
@@ -86,9 +86,9 @@ export class AppCredential implements Credential {
 /** Each problem counts as `unauthorized`, so that work waits for a person to put it right instead of failing. */
 function usable(installation: Installation | null, scope: Scope): number {
   const where = scope ?? 'any account';
-  if (!installation) throw new GitHubError('unauthorized', `The App is not installed on ${where}`);
+  if (!installation) throw new ForgeError('unauthorized', `The App is not installed on ${where}`);
   const lacking = scope?.includes('/') ? MUST_WRITE.filter((name) => installation.permissions[name] !== 'write') : [];
   if (lacking.length > 0)
-    throw new GitHubError('unauthorized', `The App cannot write ${lacking.join(', ')} on ${where}`);
+    throw new ForgeError('unauthorized', `The App cannot write ${lacking.join(', ')} on ${where}`);
   return installation.id;
 }

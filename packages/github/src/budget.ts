@@ -1,17 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { type Budget, ForgeError, type Pacing, type Quota } from '@nightcrew/forge';
 import { Mutex } from 'async-mutex';
-import { GitHubError } from './errors.ts';
-
-export interface Pacing {
-  requestsPerMinute: number;
-  writeIntervalMs: number;
-}
-
-export interface Quota {
-  limit: number;
-  remaining: number;
-  resetsAt: number;
-}
 
 export interface Clock {
   now(): number;
@@ -32,7 +21,9 @@ export function clockOf(now: () => number): Clock {
 }
 
 /** Says when a request may be sent. One budget serves every repository. */
-export class RequestBudget {
+export class RequestBudget implements Budget {
+  quota: Quota | null = null;
+  pollIntervalMs = 0;
   readonly #readers = new Mutex();
   readonly #writers = new Mutex();
   #tokens: number;
@@ -50,12 +41,10 @@ export class RequestBudget {
     this.#refilledAt = clock.now();
   }
 
-  /** The shortest pause between polls that leaves room for other requests. */
   get pollGapMs(): number {
     return MINUTE_MS / (this.pacing.requestsPerMinute * POLL_SHARE);
   }
 
-  /** Whether the latest request had to wait for its share. */
   get isShort(): boolean {
     return this.#tokens < 0;
   }
@@ -106,14 +95,18 @@ export class RequestBudget {
     this.#creations = this.#creations.filter((time) => time > now - HOUR_MS);
     if (this.#creations.length >= CREATIONS_PER_HOUR) {
       const retryAt = (this.#creations[0] ?? now) + HOUR_MS;
-      throw new GitHubError('throttled', "GitHub's hourly limit on new content is nearly reached", { retryAt });
+      throw new ForgeError('throttled', "GitHub's hourly limit on new content is nearly reached", {
+        retryAt,
+        retryInMs: retryAt - now,
+      });
     }
     this.#creations.push(now);
   }
 
   #refuseWhileHeld(): void {
-    if (this.clock.now() >= this.#heldUntil) return;
-    throw new GitHubError('throttled', "GitHub's rate limit was reached", { retryAt: this.#heldUntil });
+    const retryInMs = this.#heldUntil - this.clock.now();
+    if (retryInMs <= 0) return;
+    throw new ForgeError('throttled', "GitHub's rate limit was reached", { retryAt: this.#heldUntil, retryInMs });
   }
 
   async #rest(ms: number): Promise<void> {

@@ -1,17 +1,6 @@
+import { type Check, type Checks, ForgeError } from '@nightcrew/forge';
 import { z } from 'zod';
-import { GitHubError } from './errors.ts';
 import type { RepoRoutes } from './repo-routes.ts';
-
-/** A check run or a commit status. */
-export interface Check {
-  name: string;
-  /** One that was cancelled, or waits for approval, is `pending`: not a pass, and nothing that an agent could fix. */
-  state: 'green' | 'red' | 'pending';
-  /** What it says of itself. */
-  summary: string;
-  /** Set when GitHub Actions ran it, and so has its log. */
-  jobId: number | null;
-}
 
 const runSchema = z.object({
   id: z.number(),
@@ -42,10 +31,10 @@ const STATES: Record<string, Check['state']> = {
   startup_failure: 'red',
 };
 
-export class Checks {
+/** Reads both of GitHub's systems: check runs and commit statuses. */
+export class GitHubChecks implements Checks {
   constructor(private readonly routes: RepoRoutes) {}
 
-  /** Everything that reports on a commit, from both of GitHub's systems. */
   async on(ref: string): Promise<Check[]> {
     const [runs, statuses] = await Promise.all([
       pendingIfUnreadable('check runs', this.#runs(ref)),
@@ -54,21 +43,19 @@ export class Checks {
     return [...runs, ...statuses];
   }
 
-  /** The same, or null when the token may not read all of it. */
   async ifReadable(ref: string): Promise<Check[] | null> {
     try {
       return [...(await this.#runs(ref)), ...(await this.#statuses(ref))];
     } catch (error) {
-      if (error instanceof GitHubError && error.details.status === 403 && !error.passing) return null;
+      if (error instanceof ForgeError && error.details.status === 403 && !error.passing) return null;
       throw error;
     }
   }
 
-  /** Null when there is none, or the token may not read it. */
   async log({ jobId }: Check): Promise<string | null> {
     if (jobId === null) return null;
     return this.routes.download('/actions/jobs/{jobId}/logs', { jobId }).catch((error: unknown) => {
-      if (error instanceof GitHubError && error.kind !== 'throttled') return null;
+      if (error instanceof ForgeError && error.kind !== 'throttled') return null;
       throw error;
     });
   }
@@ -107,7 +94,7 @@ async function pendingIfUnreadable(what: string, checks: Promise<Check[]>): Prom
   try {
     return await checks;
   } catch (error) {
-    if (!(error instanceof GitHubError) || error.passing) throw error;
+    if (!(error instanceof ForgeError) || error.passing) throw error;
     return [{ name: `${what}, which the token cannot read`, state: 'pending', summary: error.message, jobId: null }];
   }
 }

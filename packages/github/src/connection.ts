@@ -1,11 +1,12 @@
+import { ForgeError, type Pacing } from '@nightcrew/forge';
 import { messageOf } from '@nightcrew/protocol';
 import { Octokit } from '@octokit/rest';
 import { Semaphore } from 'async-mutex';
 import QuickLRU from 'quick-lru';
-import { clockOf, type Pacing, type Quota, RequestBudget } from './budget.ts';
+import { clockOf, RequestBudget } from './budget.ts';
 import { GitHubClock } from './clock.ts';
 import { type Credential, fixedToken, type Scope, withToken } from './credential.ts';
-import { classifyReply, GitHubError, type Headers, msUntilReset } from './errors.ts';
+import { classifyReply, type Headers, msUntilReset } from './errors.ts';
 
 export interface ConnectionOptions {
   apiUrl: string;
@@ -41,15 +42,12 @@ const API_VERSION = '2022-11-28';
 const TIMEOUT_MS = 30_000;
 const ignore = (): void => {};
 
-/** What all of one credential's requests share. It signs them, notes the limits, and turns failures into `GitHubError`. */
+/** What all of one credential's requests share. It signs them, notes the limits, and turns failures into `ForgeError`. */
 export class Connection {
   readonly credential: Credential;
   readonly clock = new GitHubClock();
   readonly budget: RequestBudget;
   readonly pages = new QuickLRU<string, Page<unknown>>({ maxSize: 2000 });
-  quota: Quota | null = null;
-  /** The pause between polls that GitHub last asked for. */
-  pollIntervalMs = 0;
 
   readonly #octokit: Octokit;
   readonly #inFlight = new Semaphore(8);
@@ -96,14 +94,14 @@ export class Connection {
     } catch (error) {
       const { response } = error as { response?: Reply };
       if (response) return response;
-      throw new GitHubError('unclear', `GitHub did not answer at ${apiUrl}: ${messageOf(error)}`);
+      throw new ForgeError('unclear', `GitHub did not answer at ${apiUrl}: ${messageOf(error)}`);
     } finally {
       clearTimeout(timer);
       stopping?.removeEventListener('abort', abort);
     }
   }
 
-  failure(reply: Reply): GitHubError {
+  failure(reply: Reply): ForgeError {
     const error = classifyReply(reply, this.#strikes, this.clock.now());
     if (error.details.retryAt) {
       this.#strikes++;
@@ -113,9 +111,9 @@ export class Connection {
   }
 
   #noteLimits(headers: Headers): void {
-    if (headers['x-poll-interval']) this.pollIntervalMs = Number(headers['x-poll-interval']) * 1000 || 0;
+    if (headers['x-poll-interval']) this.budget.pollIntervalMs = Number(headers['x-poll-interval']) * 1000 || 0;
     if (headers['x-ratelimit-limit'] === undefined || headers['x-ratelimit-resource'] === 'graphql') return;
-    this.quota = {
+    this.budget.quota = {
       limit: Number(headers['x-ratelimit-limit']),
       remaining: Number(headers['x-ratelimit-remaining']),
       resetsAt: Number(headers['x-ratelimit-reset']) * 1000,

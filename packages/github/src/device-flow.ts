@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { ForgeError } from '@nightcrew/forge';
 import { messageOf, UsageError, UserError } from '@nightcrew/protocol';
 import { z } from 'zod';
 import type { ExpiringToken } from './credential.ts';
-import { GitHubError } from './errors.ts';
 
 /** An OAuth App or GitHub App of the user's own. */
 export interface OAuthClient {
@@ -78,7 +78,7 @@ export async function refreshUserToken(client: OAuthClient, refreshToken: string
     { grant_type: 'refresh_token', refresh_token: refreshToken },
     tokenShape,
   );
-  if ('error' in reply) throw new GitHubError('unauthorized', `GitHub would not renew the login (${reply.error})`);
+  if ('error' in reply) throw new ForgeError('unauthorized', `GitHub would not renew the login (${reply.error})`);
   return reply;
 }
 
@@ -111,6 +111,6 @@ async function post<T>(client: OAuthClient, path: string, fields: object, shape:
     if (!data) throw new Error(`status ${response.status}, and not in GitHub's format`);
     return data;
   } catch (error) {
-    throw new GitHubError('unclear', `GitHub did not answer at ${client.webUrl}: ${messageOf(error)}`);
+    throw new ForgeError('unclear', `GitHub did not answer at ${client.webUrl}: ${messageOf(error)}`);
   }
 }

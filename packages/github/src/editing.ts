@@ -1,8 +1,8 @@
+import { type Editing, ForgeError } from '@nightcrew/forge';
 import { sameName } from '@nightcrew/protocol';
 import { z } from 'zod';
-import { GitHubError } from './errors.ts';
 import type { RepoRoutes } from './repo-routes.ts';
-import { type Issue, issueShape, labelNames } from './shapes.ts';
+import { issueShape, labelNames } from './shapes.ts';
 
 const milestoneShape = z.object({ number: z.number(), title: z.string() });
 const withMilestone = z.object({ milestone: milestoneShape.nullable() });
@@ -16,8 +16,8 @@ const STATES = {
   dropped: { state: 'closed', state_reason: 'not_planned' },
 };
 
-/** The changes that a person makes to an issue or a pull request. GitHub ignores some in silence, so replies are checked. */
-export class Editing {
+/** GitHub ignores some changes in silence, so replies are checked. */
+export class GitHubEditing implements Editing {
   constructor(private readonly routes: RepoRoutes) {}
 
   async addLabels(number: number, labels: string[]): Promise<void> {
@@ -53,13 +53,8 @@ export class Editing {
     if (assignees.some((login) => after.some((other) => sameName(login, other))))
       throw refusal('GitHub ignored it: the token needs write access');
   }
-
-  /** Somebody's issues, open or closed, that were opened or changed after a time. */
-  recentBy(creator: string, since: Date): Promise<Issue[]> {
-    return this.routes.list('/issues', { state: 'all', creator, since: since.toISOString() }, z.array(issueShape));
-  }
 }
 
-function refusal(message: string): GitHubError {
-  return new GitHubError('refused', message);
+function refusal(message: string): ForgeError {
+  return new ForgeError('refused', message);
 }

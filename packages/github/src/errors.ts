@@ -1,30 +1,5 @@
+import { ForgeError } from '@nightcrew/forge';
 import { z } from 'zod';
-
-/**
- * - `throttled`: not carried out; try again at `retryAt`.
- * - `unauthorized`: the token is wrong or has expired.
- * - `missing`: it does not exist, or the token cannot see it.
- * - `refused`: understood and declined, so repeating it is pointless.
- * - `unclear`: no usable answer. A write may or may not have happened: look before repeating it.
- */
-export type GitHubErrorKind = 'throttled' | 'unauthorized' | 'missing' | 'refused' | 'unclear';
-
-export class GitHubError extends Error {
-  override readonly name: string = 'GitHubError';
-
-  constructor(
-    readonly kind: GitHubErrorKind,
-    message: string,
-    readonly details: { status?: number; retryAt?: number } = {},
-  ) {
-    super(message);
-  }
-
-  /** Whether the same request may succeed later. An expired token counts, since a person can replace it. */
-  get passing(): boolean {
-    return this.kind !== 'missing' && this.kind !== 'refused';
-  }
-}
 
 export type Headers = Record<string, string | number | undefined>;
 
@@ -43,17 +18,24 @@ export function classifyReply(
   reply: { status: number; headers: Headers; data: unknown },
   strikes: number,
   now: number,
-): GitHubError {
+): ForgeError {
   const { status, headers } = reply;
   const said = explanation(reply.data);
   const message = `GitHub answered ${status}${said && `: ${said}`}`;
   const wait = status === 403 || status === 429 ? throttledFor(status, headers, said, strikes, now) : null;
   if (wait !== null)
-    return new GitHubError('throttled', "GitHub's rate limit was reached", { status, retryAt: now + wait });
+    return new ForgeError('throttled', "GitHub's rate limit was reached", {
+      status,
+      retryAt: now + wait,
+      retryInMs: wait,
+    });
   if (status === 401)
-    return new GitHubError('unauthorized', `${message}. The token is wrong or has expired`, { status });
-  if (status === 404 || status === 410) return new GitHubError('missing', message, { status });
-  return new GitHubError(status >= 400 && status < 500 ? 'refused' : 'unclear', message, { status });
+    return new ForgeError('unauthorized', `${message}. The token is wrong or has expired`, { status });
+  if (status === 404 || status === 410) return new ForgeError('missing', message, { status });
+  return new ForgeError(status >= 400 && status < 500 ? 'refused' : 'unclear', message, {
+    status,
+    invalid: status === 422,
+  });
 }
 
 function throttledFor(status: number, headers: Headers, said: string, strikes: number, now: number): number | null {

@@ -1,14 +1,4 @@
-export { verifyAccess, verifyRepository } from './access.ts';
 export { AppCredential } from './app.ts';
-export type { Links } from './board/links.ts';
-export { type Listed, RECENT_ROWS, type Summary, type Vocabulary } from './board/listing.ts';
-export type { ProjectOutline } from './board/project.ts';
-export type { Placed, Placement } from './board/project-items.ts';
-export type { Quota } from './budget.ts';
 export { type Credential, fixedToken, isFresh, Renewable, Secrets } from './credential.ts';
 export { logInByDevice, refreshUserToken, type UserToken } from './device-flow.ts';
-export { GitHubError } from './errors.ts';
-export { GitHub, type GitHubOptions, type RepoApi } from './github.ts';
-export { codeBlock, inert, inlineCode, MAX_BODY_CHARS } from './markdown.ts';
-export type { BranchRules } from './merging.ts';
-export type * from './types.ts';
+export { GitHub, type GitHubOptions } from './github.ts';

@@ -1,15 +1,17 @@
-import { sameName } from '@nightcrew/protocol';
-import { z } from 'zod';
-import { nullIfMissing, type RepoRoutes } from './repo-routes.ts';
 import {
   type Comment,
-  commentShape,
-  eventShape,
   type Issue,
   type IssueEvent,
-  issueShape,
-  labelNames,
-} from './shapes.ts';
+  type Issues,
+  type JustBefore,
+  type ListedIssue,
+  RECENT_ROWS,
+} from '@nightcrew/forge';
+import { sameName } from '@nightcrew/protocol';
+import { z } from 'zod';
+import { listedIssues } from './listing.ts';
+import { nullIfMissing, type RepoRoutes } from './repo-routes.ts';
+import { commentShape, eventShape, issueShape, labelNames } from './shapes.ts';
 
 const events = z.array(eventShape);
 const byId = (a: IssueEvent, b: IssueEvent): number => a.id - b.id;
@@ -26,29 +28,30 @@ const lastEdited = z.object({
   repository: z.object({ issueOrPullRequest: z.object({ lastEditedAt: z.string().nullable() }) }),
 });
 
-/** Issues, and what pull requests share with them: labels, events and the conversation. */
-export class Issues {
+export class GitHubIssues implements Issues {
   constructor(private readonly routes: RepoRoutes) {}
 
-  /** Null when it was deleted or transferred. */
   async get(number: number): Promise<Issue | null> {
     const issue = await nullIfMissing(this.routes.get('/issues/{number}', { number }, issueShape));
     return issue?.number === number && sameName(issue.repo, this.routes.name) ? issue : null;
   }
 
-  /** Oldest first, so that a new issue changes only the last page. */
-  listOpen(): Promise<Issue[]> {
-    return this.routes.list('/issues', { state: 'open', sort: 'created', direction: 'asc' }, z.array(issueShape));
+  /** Oldest first, so that a change costs quota for its own page alone. */
+  listOpen(): Promise<ListedIssue[]> {
+    return this.routes.list('/issues', { state: 'open', sort: 'created', direction: 'asc' }, listedIssues);
   }
 
-  /** Open and closed, by anyone. Oldest first, so that a new one shifts no page. */
+  listRecent(): Promise<ListedIssue[]> {
+    return this.routes.get('/issues', { state: 'all', sort: 'updated', per_page: RECENT_ROWS }, listedIssues);
+  }
+
+  /** Oldest first, so that a new one shifts no page. */
   listAll(): Promise<Issue[]> {
     return this.routes.list('/issues', { state: 'all', sort: 'created', direction: 'asc' }, z.array(issueShape));
   }
 
-  /** Open and closed, newest first. */
-  listBy(creator: string): Promise<Issue[]> {
-    return this.routes.list('/issues', { state: 'all', creator }, z.array(issueShape));
+  listBy(creator: string, since?: Date): Promise<Issue[]> {
+    return this.routes.list('/issues', { state: 'all', creator, since: since?.toISOString() }, z.array(issueShape));
   }
 
   create(issue: { title: string; body: string; labels: string[] }): Promise<Issue> {
@@ -70,7 +73,7 @@ export class Issues {
     return (await this.routes.list('/issues/{number}/events', { number }, events)).sort(byId);
   }
 
-  /** When the body was last edited, which REST does not tell. */
+  /** REST does not tell this. */
   async lastEditedAt(number: number): Promise<string | null> {
     const { owner, repo, transport } = this.routes;
     const reply = await transport.graphql(LAST_EDITED, { owner, repo, number }, lastEdited);
@@ -85,22 +88,12 @@ export class Issues {
     return this.routes.write('POST /issues/{number}/comments', { number, body }, commentShape);
   }
 
-  /** Returns the labels it now has. */
-  addLabel(number: number, name: string, justBefore?: () => Promise<void>): Promise<string[]> {
+  addLabel(number: number, name: string, justBefore?: JustBefore): Promise<string[]> {
     return this.routes.write('POST /issues/{number}/labels', { number, labels: [name] }, labelNames, justBefore);
   }
 
-  /** Returns the labels it still has, or null if it did not have this one. */
-  removeLabel(number: number, name: string, justBefore?: () => Promise<void>): Promise<string[] | null> {
+  removeLabel(number: number, name: string, justBefore?: JustBefore): Promise<string[] | null> {
     const route = 'DELETE /issues/{number}/labels/{name}';
     return nullIfMissing(this.routes.write(route, { number, name }, labelNames, justBefore));
-  }
-
-  async close(number: number): Promise<void> {
-    await this.routes.write(
-      'PATCH /issues/{number}',
-      { number, state: 'closed', state_reason: 'completed' },
-      issueShape,
-    );
   }
 }

@@ -1,19 +1,6 @@
+import { type BranchRules, ForgeError, type JustBefore, type Merging } from '@nightcrew/forge';
 import { z } from 'zod';
-import { GitHubError } from './errors.ts';
 import { nullIfMissing, type RepoRoutes } from './repo-routes.ts';
-import type { Pull } from './shapes.ts';
-
-/** What a branch's protection and rulesets ask of a merge. */
-export interface BranchRules {
-  requiredChecks: string[];
-  /** Classic protection shows this to administrators only, so 0 may also mean unknown. */
-  requiredApprovals: number;
-}
-
-export interface QueueState {
-  enabled: boolean;
-  queued: boolean;
-}
 
 const branchShape = z.object({
   protected: z.boolean(),
@@ -29,22 +16,7 @@ const rulesShape = z.array(
   }),
 );
 
-const QUEUE_STATE = `query ($owner: String!, $repo: String!, $number: Int!) {
-  repository(owner: $owner, name: $repo) { pullRequest(number: $number) { isMergeQueueEnabled isInMergeQueue } }
-}`;
-const queueShape = z.object({
-  repository: z.object({ pullRequest: z.object({ isMergeQueueEnabled: z.boolean(), isInMergeQueue: z.boolean() }) }),
-});
-
-const ENQUEUE = `mutation ($id: ID!, $head: GitObjectID!) {
-  enqueuePullRequest(input: { pullRequestId: $id, expectedHeadOid: $head }) { clientMutationId }
-}`;
-const DEQUEUE = 'mutation ($id: ID!) { dequeuePullRequest(input: { id: $id }) { clientMutationId } }';
-
-type JustBefore = () => Promise<void>;
-
-/** Every write here that acts on a head names it, so GitHub refuses if the branch has moved. */
-export class Merging {
+export class GitHubMerging implements Merging {
   constructor(private readonly routes: RepoRoutes) {}
 
   async rulesOf(branch: string): Promise<BranchRules> {
@@ -65,26 +37,11 @@ export class Merging {
     };
   }
 
-  async queueState(number: number): Promise<QueueState> {
-    const { owner, repo, transport } = this.routes;
-    const { pullRequest } = (await transport.graphql(QUEUE_STATE, { owner, repo, number }, queueShape)).repository;
-    return { enabled: pullRequest.isMergeQueueEnabled, queued: pullRequest.isInMergeQueue };
-  }
-
   async merge(number: number, sha: string, method: string, justBefore: JustBefore): Promise<void> {
     const merged = z.object({ merged: z.literal(true) });
     await this.routes.write('PUT /pulls/{number}/merge', { number, sha, merge_method: method }, merged, justBefore);
   }
 
-  async enqueue({ nodeId }: Pull, head: string, justBefore: JustBefore): Promise<void> {
-    await this.routes.transport.graphql(ENQUEUE, { id: nodeId, head }, z.unknown(), justBefore);
-  }
-
-  async dequeue({ nodeId }: Pull): Promise<void> {
-    await this.routes.transport.graphql(DEQUEUE, { id: nodeId }, z.unknown());
-  }
-
-  /** Asks GitHub to merge the base in. It does so in the background. */
   async updateBranch(number: number, head: string): Promise<void> {
     await this.routes.write('PUT /pulls/{number}/update-branch', { number, expected_head_sha: head }, z.unknown());
   }
@@ -99,7 +56,7 @@ async function nullIfDenied<T>(request: Promise<T>): Promise<T | null> {
   try {
     return await request;
   } catch (error) {
-    if (error instanceof GitHubError && !error.passing) return null;
+    if (error instanceof ForgeError && !error.passing) return null;
     throw error;
   }
 }

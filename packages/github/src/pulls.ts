@@ -1,28 +1,15 @@
+import type { Comment, LineComment, NewPull, Pull, Pulls } from '@nightcrew/forge';
 import { z } from 'zod';
 import { nullIfMissing, type RepoRoutes } from './repo-routes.ts';
-import { type Comment, inlineCommentShape, type Pull, pullShape, reviewShape } from './shapes.ts';
+import { inlineCommentShape, pullShape, reviewShape } from './shapes.ts';
 
-export interface NewPull {
-  branch: string;
-  baseBranch: string;
-  title: string;
-  body: string;
-}
-
-export interface LineComment {
-  path: string;
-  line: number;
-  body: string;
-}
-
-export class Pulls {
+export class GitHubPulls implements Pulls {
   constructor(private readonly routes: RepoRoutes) {}
 
   get(number: number): Promise<Pull | null> {
     return nullIfMissing(this.routes.get('/pulls/{number}', { number }, pullShape));
   }
 
-  /** Pull requests from one of the repository's own branches, in any state, newest first. */
   from(branch: string): Promise<Pull[]> {
     return this.routes.list('/pulls', { state: 'all', head: `${this.routes.owner}:${branch}` }, z.array(pullShape));
   }
@@ -31,7 +18,6 @@ export class Pulls {
     return this.routes.write('POST /pulls', { head: branch, base: baseBranch, title, body }, pullShape);
   }
 
-  /** Open pull requests that target a branch. */
   into(branch: string): Promise<Pull[]> {
     return this.routes.list('/pulls', { state: 'open', base: branch }, z.array(pullShape));
   }
@@ -40,7 +26,6 @@ export class Pulls {
     await this.routes.write('PATCH /pulls/{number}', { number, base: baseBranch }, pullShape);
   }
 
-  /** Only ever a comment: an account cannot approve its own pull request. One line outside the diff fails all of it. */
   async postReview(number: number, commit: string, body: string, lines: LineComment[]): Promise<void> {
     const comments = lines.map((comment) => ({ ...comment, side: 'RIGHT' }));
     await this.routes.write(
@@ -58,7 +43,6 @@ export class Pulls {
     );
   }
 
-  /** Submitted reviews, oldest first. */
   async reviews(number: number): Promise<Comment[]> {
     const reviews = await this.routes.list('/pulls/{number}/reviews', { number }, z.array(reviewShape));
     return reviews.filter((review) => review.verdict !== 'PENDING');

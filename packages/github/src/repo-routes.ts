@@ -1,5 +1,5 @@
+import { ForgeError } from '@nightcrew/forge';
 import type { z } from 'zod';
-import { GitHubError } from './errors.ts';
 import type { Params, Transport } from './transport.ts';
 
 /** The transport, scoped to the routes under one repository. */
@@ -43,7 +43,7 @@ export async function nullIfMissing<T>(request: Promise<T>): Promise<T | null> {
   try {
     return await request;
   } catch (error) {
-    if (error instanceof GitHubError && error.kind === 'missing') return null;
+    if (error instanceof ForgeError && error.kind === 'missing') return null;
     throw error;
   }
 }

@@ -1,87 +1,7 @@
+import type { Account, Comment, Issue, IssueEvent, Pull, Repository } from '@nightcrew/forge';
 import { z } from 'zod';
 
-// GitHub's replies, read into our own types. A deleted account's login is null.
-
-export interface Account {
-  id: number;
-  login: string;
-  name: string;
-}
-
-export interface Repository {
-  id: number;
-  name: string;
-  defaultBranch: string;
-  cloneUrl: string;
-  webUrl: string;
-  archived: boolean;
-  /** Null when GitHub does not say, as for an App's token. */
-  canPush: boolean | null;
-}
-
-/** An issue, or the issue side of a pull request. */
-export interface Issue {
-  /** What links between issues name it by. */
-  id: number;
-  number: number;
-  isPull: boolean;
-  title: string;
-  body: string;
-  author: string | null;
-  open: boolean;
-  /** Closed as not planned, or as a duplicate. */
-  dropped: boolean;
-  labels: string[];
-  updatedAt: string;
-  /** `owner/repo`. It differs from the repository asked when the issue was transferred. */
-  repo: string;
-}
-
-export interface IssueEvent {
-  id: number;
-  /** `labeled`, `unlabeled`, `closed`, `reopened`, `merged` and many more. */
-  kind: string;
-  actor: string | null;
-  label: string | null;
-  at: string;
-  /** The issue as it is now. Only the repository-wide feed has it. */
-  issue: Issue | null;
-}
-
-export interface Pull {
-  number: number;
-  nodeId: string;
-  title: string;
-  body: string;
-  author: string | null;
-  state: 'open' | 'closed' | 'merged';
-  draft: boolean;
-  labels: string[];
-  head: string;
-  branch: string;
-  baseBranch: string;
-  /** Set when the branch is in another repository. A deleted fork has no URL. */
-  fork: { cloneUrl: string | null; canPush: boolean } | null;
-  /** Null while GitHub works it out, and in lists. */
-  mergeable: boolean | null;
-  mergeState: string;
-  updatedAt: string;
-}
-
-/** A comment from any of the three places where people write on a pull request. */
-export interface Comment {
-  id: number;
-  surface: 'conversation' | 'review' | 'inline';
-  author: string | null;
-  body: string;
-  createdAt: string;
-  updatedAt: string;
-  /** For a review: `APPROVED`, `CHANGES_REQUESTED`, `COMMENTED`, `DISMISSED` or `PENDING`. */
-  verdict?: string;
-  /** The commit that a review or an inline comment was written about. */
-  commit?: string | null;
-  place?: { path: string; line: number | null; hunk: string; inReplyTo: number | null };
-}
+// GitHub's replies, read into our own types.
 
 export const login: z.ZodType<string | null> = z
   .object({ login: z.string() })
@@ -125,21 +45,22 @@ export const repositoryShape: z.ZodType<Repository> = z
     canPush: repo.permissions?.push ?? null,
   }));
 
-export const issueShape: z.ZodType<Issue> = z
-  .object({
-    id: z.number(),
-    number: z.number(),
-    title: prose,
-    body: prose,
-    user: login,
-    state: z.string(),
-    state_reason: z.string().nullish(),
-    labels: labelNames,
-    updated_at: z.string(),
-    repository_url: z.string(),
-    pull_request: z.object({}).nullish(),
-  })
-  .transform((issue) => ({
+export const issueFields = z.object({
+  id: z.number(),
+  number: z.number(),
+  title: prose,
+  body: prose,
+  user: login,
+  state: z.string(),
+  state_reason: z.string().nullish(),
+  labels: labelNames,
+  updated_at: z.string(),
+  repository_url: z.string(),
+  pull_request: z.object({ merged_at: z.string().nullish() }).nullish(),
+});
+
+export function toIssue(issue: z.infer<typeof issueFields>): Issue {
+  return {
     id: issue.id,
     number: issue.number,
     isPull: Boolean(issue.pull_request),
@@ -151,7 +72,10 @@ export const issueShape: z.ZodType<Issue> = z
     labels: issue.labels,
     updatedAt: issue.updated_at,
     repo: issue.repository_url.split('/').slice(-2).join('/'),
-  }));
+  };
+}
+
+export const issueShape: z.ZodType<Issue> = issueFields.transform(toIssue);
 
 export const eventShape: z.ZodType<IssueEvent> = z
   .object({

@@ -1,7 +1,7 @@
+import { ForgeError } from '@nightcrew/forge';
 import { z } from 'zod';
 import type { Connection, Page, Params, Reply, Request } from './connection.ts';
 import type { Scope } from './credential.ts';
-import { GitHubError } from './errors.ts';
 
 export type { Params };
 
@@ -82,7 +82,7 @@ export class Transport {
     if (errors?.some(matters)) {
       // An error with no type is GitHub's own.
       const kind = errors.every((error) => error.type) ? 'refused' : 'unclear';
-      throw new GitHubError(kind, `GitHub answered: ${errors.map((error) => error.message).join('; ')}`);
+      throw new ForgeError(kind, `GitHub answered: ${errors.map((error) => error.message).join('; ')}`);
     }
     return parse('GraphQL', shape, data);
   }
@@ -130,5 +130,5 @@ function parse<T>(what: string, shape: z.ZodType<T>, data: unknown): T {
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
   const detail = `${issue?.path.join('.')} ${issue?.message}`.trim();
-  throw new GitHubError('unclear', `The reply to ${what} is not in GitHub's format (${detail})`);
+  throw new ForgeError('unclear', `The reply to ${what} is not in GitHub's format (${detail})`);
 }

@@ -1,4 +1,4 @@
-import { codeBlock, inlineCode } from '@nightcrew/github/markdown';
+import { codeBlock, inlineCode } from '@nightcrew/forge';
 import { byteLength, type Redactor } from '@nightcrew/protocol';
 import { BOUNDS } from './limits.ts';
 import instructions from './prompt.md?raw';

@@ -1,4 +1,4 @@
-import { codeBlock, inlineCode } from '@nightcrew/github/markdown';
+import { codeBlock, inlineCode } from '@nightcrew/forge';
 import type { ReviewView } from './records.ts';
 
 const STATUS = { running: 'running', clean: 'clean', findings: 'findings', 'not-reviewed': 'not reviewed' };

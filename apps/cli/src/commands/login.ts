@@ -1,4 +1,4 @@
-import { GitHub, logInByDevice, verifyAccess } from '@nightcrew/github';
+import { GitHub, logInByDevice } from '@nightcrew/github';
 import { UsageError } from '@nightcrew/protocol';
 import { githubApiUrl, githubHost, githubWebUrl, variableBeforeLogin } from '../github-access.ts';
 import { findHome } from '../home.ts';
@@ -20,7 +20,7 @@ export async function login(options: { clientId?: string }): Promise<void> {
     console.log(`Open ${oneLine(url)} and enter ${paint('bold', oneLine(code))}\nWaiting for you to approve…`),
   );
   await saveLogin(loginFile, { webUrl, clientId, ...granted });
-  const { account } = await verifyAccess(new GitHub({ apiUrl, token: granted.token }), []);
+  const account = await new GitHub({ apiUrl, token: granted.token }).account();
   console.log(`Logged in to ${githubHost(apiUrl)} as ${oneLine(account.login)}. To log out, delete ${loginFile}.`);
   const variable = variableBeforeLogin(env);
   if (variable) console.log(`${variable} is set and comes first. Unset it to use this login.`);

@@ -1,15 +1,15 @@
-import type { GitHub } from '@nightcrew/github';
+import type { Forge } from '@nightcrew/forge';
 import type { RepoConfig } from '@nightcrew/protocol';
 import type { Check } from './check.ts';
 
 /** The token's account is the author of every pull request, and GitHub does not let an author approve their own. */
 export async function checkApprovals(
-  github: GitHub,
+  forge: Forge,
   login: string,
   { name, baseBranch, autopilot }: RepoConfig,
 ): Promise<Check[]> {
   if (!autopilot.enabled || autopilot.adminOverride) return [];
-  const api = github.repo(name);
+  const api = forge.repo(name);
   const branch = baseBranch ?? (await api.details())?.defaultBranch;
   if (!branch || (await api.merging.rulesOf(branch)).requiredApprovals === 0) return [];
   const detail =

@@ -1,4 +1,4 @@
-import type { GitHub } from '@nightcrew/github';
+import type { Forge } from '@nightcrew/forge';
 import {
   type Base,
   type Config,
@@ -47,11 +47,11 @@ async function lastRehearsal(workerDir: string, name: string): Promise<Rehearsal
   return (await readRehearsals(workerDir)).find(({ repo }) => sameName(repo, name));
 }
 
-export async function checkOwnRehearsal(github: GitHub, config: Config, repo: RepoConfig, home: Home): Promise<Check> {
+export async function checkOwnRehearsal(forge: Forge, config: Config, repo: RepoConfig, home: Home): Promise<Check> {
   const elsewhere = whyNotHere(config, repo);
   if (elsewhere) return { name: repo.name + SUFFIX, state: 'ok', detail: `not needed: ${elsewhere}` };
   // A rehearsal is stored under GitHub's name, which after a rename is not the configured one.
-  const details = await github
+  const details = await forge
     .repo(repo.name)
     .details()
     .catch(() => null);

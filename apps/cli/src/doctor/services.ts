@@ -1,10 +1,10 @@
 import { checkDatabase as connectTo } from '@nightcrew/controller';
-import { type Account, GitHub, verifyAccess, verifyRepository } from '@nightcrew/github';
+import type { Account, Forge } from '@nightcrew/forge';
 import type { Config, RepoConfig } from '@nightcrew/protocol';
 import { probeAgents } from '../agents.ts';
 import { hasSources } from '../config/repos.ts';
 import { databaseUrl } from '../environment.ts';
-import { findGitHubAccess, githubHost } from '../github-access.ts';
+import { findGitHubAccess, githubHost, openForge } from '../github-access.ts';
 import type { Home } from '../home.ts';
 import { checkApprovals } from './autopilot.ts';
 import { type Check, check, failed, skipped } from './check.ts';
@@ -15,15 +15,15 @@ const NO_REPOS = 'None is configured. Run `nightcrew init`, or pass owner/repo t
 export async function checkGitHub(config: Config | null, env: NodeJS.ProcessEnv, home: Home): Promise<Check[]> {
   const repos = config?.repos ?? [];
   try {
-    const { apiUrl, token, source } = await findGitHubAccess(env);
-    const github = new GitHub({ apiUrl, token });
-    const { account } = await verifyAccess(github, []);
-    const detail = `${account.login} on ${githubHost(apiUrl)}, from ${source}`;
+    const access = await findGitHubAccess(env);
+    const forge = openForge(access);
+    const account = await forge.account();
+    const detail = `${account.login} on ${githubHost(access.apiUrl)}, from ${access.source}`;
     const repoChecks = await Promise.all(
       repos.map(async (repo) => {
-        const checks = await checkRepository(github, account, repo);
+        const checks = await checkRepository(forge, account, repo);
         return config && checks[0]?.state === 'ok'
-          ? [...checks, await checkOwnRehearsal(github, config, repo, home)]
+          ? [...checks, await checkOwnRehearsal(forge, config, repo, home)]
           : checks;
       }),
     );
@@ -33,14 +33,14 @@ export async function checkGitHub(config: Config | null, env: NodeJS.ProcessEnv,
   }
 }
 
-export async function checkRepository(github: GitHub, account: Account, repo: RepoConfig): Promise<Check[]> {
+export async function checkRepository(forge: Forge, account: Account, repo: RepoConfig): Promise<Check[]> {
   const { name, baseBranch } = repo;
   const access = await check(name, async () => {
-    const { defaultBranch } = await verifyRepository(github, account, name, baseBranch);
+    const { defaultBranch } = await forge.verifyRepository(account, name, baseBranch);
     return `pull requests will target ${baseBranch ?? defaultBranch}`;
   });
   // A repository that cannot be read has failed its own check.
-  return [access, ...(await checkApprovals(github, account.login, repo).catch(() => []))];
+  return [access, ...(await checkApprovals(forge, account.login, repo).catch(() => []))];
 }
 
 export function checkReposListed(config: Config): Check[] {

@@ -1,6 +1,6 @@
-import { GitHub, GitHubError, verifyAccess } from '@nightcrew/github';
+import { ForgeError } from '@nightcrew/forge';
 import { UserError } from '@nightcrew/protocol';
-import { findGitHubAccess } from '../github-access.ts';
+import { findGitHubAccess, openForge } from '../github-access.ts';
 import { withProgress } from '../output/progress.ts';
 import { oneLine } from '../output/text.ts';
 import { FILES_TO_READ, type Project } from './project.ts';
@@ -15,7 +15,7 @@ export async function proposalFor(name: string, env: NodeJS.ProcessEnv): Promise
     });
     return propose(project);
   } catch (error) {
-    if (!(error instanceof UserError || error instanceof GitHubError)) throw error;
+    if (!(error instanceof UserError || error instanceof ForgeError)) throw error;
     console.error(`${name} could not be read, so no commands are proposed. ${oneLine(error.message)}`);
     return {};
   }
@@ -23,9 +23,9 @@ export async function proposalFor(name: string, env: NodeJS.ProcessEnv): Promise
 
 /** Reads the top of a repository's default branch, without cloning it. */
 async function readProject(name: string, env: NodeJS.ProcessEnv): Promise<Project> {
-  const github = new GitHub(await findGitHubAccess(env));
-  await verifyAccess(github, [name]);
-  const api = github.repo(name);
+  const forge = openForge(await findGitHubAccess(env));
+  await forge.verifyRepository(await forge.account(), name);
+  const api = forge.repo(name);
   const names = await api.fileNames();
   const texts = names.filter((file) => FILES_TO_READ.test(file)).map(async (file) => [file, await api.readFile(file)]);
   return { names, texts: Object.fromEntries(await Promise.all(texts)) };

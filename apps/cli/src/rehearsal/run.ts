@@ -3,7 +3,7 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fetchBase } from '@nightcrew/controller';
-import { GitHubError } from '@nightcrew/github';
+import { ForgeError } from '@nightcrew/forge';
 import { GitError } from '@nightcrew/host';
 import { type Config, sameName, UsageError, UserError, workerConfigOf } from '@nightcrew/protocol';
 import { askForBases, rehearse, type SourcedBase } from '@nightcrew/worker';
@@ -45,7 +45,7 @@ export async function rehearseHere(home: Home, names: string[], print: (text: st
   const noteProblem = (error: unknown): never[] => {
     if (signal.aborted) throw new UserError('Stopped. The unfinished rehearsal was cleared away.');
     if (error instanceof UserError) result.problems.push(error);
-    else if (error instanceof GitError || error instanceof GitHubError)
+    else if (error instanceof GitError || error instanceof ForgeError)
       result.problems.push(new UserError(error.message));
     else throw error;
     return [];

@@ -1,4 +1,4 @@
-import { inert, inlineCode, MAX_BODY_CHARS } from '@nightcrew/github';
+import { inert, inlineCode, MAX_BODY_CHARS } from '@nightcrew/forge';
 import { UsageError } from '@nightcrew/protocol';
 import { count } from '../output/text.ts';
 import { markerFor } from './identity.ts';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Issue } from '@nightcrew/github';
+import type { Issue } from '@nightcrew/forge';
 import { TASK_MARKER } from '@nightcrew/protocol';
 import { quote, refusal, repeats } from '../config/problems.ts';
 import { ISSUE_KEY, stemOf, type Task } from './task.ts';

@@ -1,4 +1,4 @@
-import { GitHubError, type Issue } from '@nightcrew/github';
+import { ForgeError, type Issue } from '@nightcrew/forge';
 import { UserError } from '@nightcrew/protocol';
 import { draftIssue } from './draft.ts';
 import type { Folder } from './folder.ts';
@@ -63,7 +63,7 @@ async function create(session: Session, folder: Folder, task: Task): Promise<Iss
   } catch (error) {
     // With no clear answer, the issue may exist all the same.
     const made =
-      error instanceof GitHubError && error.kind === 'unclear' && (await findIssues(session, folder)).get(task);
+      error instanceof ForgeError && error.kind === 'unclear' && (await findIssues(session, folder)).get(task);
     if (made) return made;
     throw error;
   }
@@ -71,12 +71,13 @@ async function create(session: Session, folder: Folder, task: Task): Promise<Iss
 
 async function ensureLink(session: Session, issue: Issue, blocker: Issue): Promise<void> {
   const { relations } = session.api;
+  if (!relations) throw new UserError('This forge has no issue dependencies. Run again with --parallel.');
   const blockers = await patiently(session, () => relations.blockersOf(issue.number));
   if (blockers.some(({ id }) => id === blocker.id)) return;
   try {
     await patiently(session, () => relations.addBlocker(issue.number, blocker));
   } catch (error) {
-    if (!(error instanceof GitHubError) || error.passing) throw error;
+    if (!(error instanceof ForgeError) || error.passing) throw error;
     throw new UserError(
       `#${issue.number} cannot be marked as blocked by #${blocker.number} (${error.message}), so it was not started. If this GitHub has no issue dependencies, run again with --parallel.`,
     );

@@ -1,7 +1,7 @@
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { GitHub, GitHubError, type Issue, type RepoApi, verifyAccess } from '@nightcrew/github';
+import { ForgeError, type Issue, type RepoForge } from '@nightcrew/forge';
 import { waitForFileLock } from '@nightcrew/host';
 import {
   type Config,
@@ -14,7 +14,7 @@ import {
 } from '@nightcrew/protocol';
 import { loadConfig } from '../config/load.ts';
 import { parseRepoArguments } from '../config/repos.ts';
-import { findGitHubAccess } from '../github-access.ts';
+import { findGitHubAccess, openForge } from '../github-access.ts';
 import { findHome } from '../home.ts';
 import { originOf } from '../origin.ts';
 import { type Progress, withProgress } from '../output/progress.ts';
@@ -27,7 +27,7 @@ import type { Task } from './task.ts';
 export interface Session {
   repo: RepoConfig;
   labels: Labels;
-  api: RepoApi;
+  api: RepoForge;
   login: string;
   progress: Progress;
 }
@@ -42,19 +42,19 @@ export async function withSession<T>(
   const name = await chooseRepo(dir, named, config);
   // Never as the App: a label counts by the rights of the person who added it.
   const access = await findGitHubAccess({ ...process.env, GITHUB_APP_ID: undefined });
-  const github = new GitHub({ ...access, pacing: config.github });
-  const { account, repositories } = await verifyAccess(github, [name]);
-  const [found] = repositories;
+  const forge = openForge(access, config.github);
+  const account = await forge.account();
+  const found = await forge.verifyRepository(account, name);
   const repo = config.repos.find((entry) => sameName(entry.name, name)) ?? defaultRepoConfig(name);
   return withProgress(async (progress) => {
     // The lock is outside NIGHTCREW_HOME, since two homes can work on one repository.
-    const lockFile = join(tmpdir(), `nightcrew-tasks-${process.getuid?.()}-${found?.id}.lock`);
+    const lockFile = join(tmpdir(), `nightcrew-tasks-${process.getuid?.()}-${found.id}.lock`);
     const lock = await waitForFileLock(lockFile, () => progress('Waiting for another `nightcrew tasks` to finish'));
     try {
-      const api = github.repo(found?.name ?? name);
+      const api = forge.repo(found.name);
       return await use({ repo, labels: config.labels, api, login: account.login, progress });
     } catch (cause) {
-      if (!(cause instanceof GitHubError)) throw cause;
+      if (!(cause instanceof ForgeError)) throw cause;
       throw new UserError(`${cause.message}. Run the same command again: it goes on where this one stopped.`, {
         cause,
       });
@@ -84,7 +84,7 @@ export async function patiently<T>({ progress }: Session, request: () => Promise
     try {
       return await request();
     } catch (error) {
-      const retryAt = error instanceof GitHubError && error.details.retryAt;
+      const retryAt = error instanceof ForgeError && error.details.retryAt;
       if (!retryAt) throw error;
       progress(`${error.message}. Waiting until ${timestamp(new Date(retryAt).toISOString())}`);
       await delay(Math.max(1000, retryAt - Date.now()));

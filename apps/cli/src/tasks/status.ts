@@ -1,4 +1,4 @@
-import type { Issue } from '@nightcrew/github';
+import type { Issue } from '@nightcrew/forge';
 import { type Labels, sameName } from '@nightcrew/protocol';
 import type { Status } from './task.ts';
 

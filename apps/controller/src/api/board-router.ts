@@ -1,3 +1,4 @@
+import { projectOn } from '@nightcrew/forge';
 import { z } from 'zod';
 import { findProject } from '../features/board/lookup.ts';
 import { changeSource, checkConnection, sourceChange } from '../features/board/settings.ts';
@@ -15,6 +16,6 @@ export const boardRouter = router({
     .query(({ ctx, input }) => checkConnection(ctx.app, input.name)),
   projectViews: adminProcedure.input(z.object({ project: z.string().max(200) })).query(({ ctx, input }) => {
     findProject(ctx.app, input.project);
-    return ctx.app.github.project(input.project).views();
+    return projectOn(ctx.app.forge, input.project).views();
   }),
 });

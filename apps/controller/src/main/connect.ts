@@ -1,11 +1,4 @@
-import {
-  type Account,
-  type GitHub,
-  GitHubError,
-  type Repository,
-  verifyAccess,
-  verifyRepository,
-} from '@nightcrew/github';
+import { type Account, type Forge, ForgeError, type Repository } from '@nightcrew/forge';
 import type { Logger } from '@nightcrew/host';
 import { type Config, sameName } from '@nightcrew/protocol';
 import { saveRepo } from '../store/repos.ts';
@@ -19,16 +12,16 @@ export interface Access {
 }
 
 /** Checks the token and each repository. When GitHub is merely out of reach, returns the error instead of throwing it. */
-export async function checkAccess(github: GitHub, config: Config): Promise<Access | Error> {
+export async function checkAccess(forge: Forge, config: Config): Promise<Access | Error> {
   try {
-    const { account } = await verifyAccess(github, []);
+    const account = await forge.account();
     const repositories = new Map<string, Repository>();
     for (const { name, baseBranch } of config.repos) {
-      repositories.set(name, await verifyRepository(github, account, name, baseBranch));
+      repositories.set(name, await forge.verifyRepository(account, name, baseBranch));
     }
     return { account, repositories };
   } catch (error) {
-    if (error instanceof Error && error.cause instanceof GitHubError) return error;
+    if (error instanceof Error && error.cause instanceof ForgeError) return error;
     throw error;
   }
 }

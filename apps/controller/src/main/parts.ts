@@ -74,7 +74,7 @@ export async function openParts(
       version: options.version,
       editor: options.editor ?? null,
       db,
-      github,
+      forge: github,
       account,
       repos,
       presence,

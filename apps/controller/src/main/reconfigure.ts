@@ -1,4 +1,3 @@
-import { verifyRepository } from '@nightcrew/github';
 import { type Config, checkReceivers, type RepoConfig, sameName } from '@nightcrew/protocol';
 import type { BoardDeps } from '../features/board/deps.ts';
 import { saveRepo } from '../store/repos.ts';
@@ -13,7 +12,7 @@ export async function reconfigure(ctx: BoardDeps, config: Config): Promise<void>
       .filter((repo) => !isChecked(repo))
       .map(async ({ name, baseBranch }) => ({
         name,
-        details: await verifyRepository(ctx.github, ctx.account, name, baseBranch),
+        details: await ctx.forge.verifyRepository(ctx.account, name, baseBranch),
       })),
   );
   for (const { name, details } of checked) await saveRepo(ctx.db, name, details);
@@ -22,6 +21,6 @@ export async function reconfigure(ctx: BoardDeps, config: Config): Promise<void>
   ctx.config = config;
   ctx.repos.configure(rows, config);
   ctx.sources.configure(config);
-  ctx.github.pace(config.github);
+  ctx.forge.budget.pacing = config.github;
   for (const signal of ['queue', 'outbox', 'fleet'] as const) ctx.signals.emit(signal);
 }

@@ -1,4 +1,4 @@
-import { GitHubError } from '@nightcrew/github';
+import { ForgeError, retryInMs } from '@nightcrew/forge';
 import { GitError, type Loop, sleep, startLoop } from '@nightcrew/host';
 import { messageOf, UserError } from '@nightcrew/protocol';
 import { type AliasedRawBuilder, type RawBuilder, sql } from 'kysely';
@@ -7,7 +7,7 @@ import { isOutage } from '../git/outage.ts';
 import type { Store } from '../store/store.ts';
 import { backoffMs, lagMs, waitingReason } from './waits.ts';
 
-type OutboxDeps = Pick<Store, 'config' | 'db' | 'github' | 'log' | 'scrub' | 'signals'>;
+type OutboxDeps = Pick<Store, 'config' | 'db' | 'log' | 'scrub' | 'signals'>;
 
 /** Stored writes, each in a line that is sent in order. */
 export interface Lines<Line, Row> {
@@ -72,7 +72,7 @@ export function startLines<Line, Row extends { tries: number }>(ctx: OutboxDeps,
 
 export function isFinal(error: unknown, failures: number): boolean {
   if (isOutage(error)) return false;
-  if (error instanceof UserError || error instanceof GitHubError) return true;
+  if (error instanceof UserError || error instanceof ForgeError) return true;
   return failures >= (error instanceof GitError ? MOST_GIT_FAILURES : MOST_FAILURES);
 }
 
@@ -82,8 +82,7 @@ export function delayAfter(
   error: unknown,
   { tries, failures }: { tries: number; failures: number },
 ): { until: RawBuilder<Date>; reason: string; failures: number } {
-  const retryAt = error instanceof GitHubError ? error.details.retryAt : undefined;
-  const pause = retryAt ? retryAt - ctx.github.now() : backoffMs(tries + 1, FIRST_RETRY_MS);
+  const pause = retryInMs(error) ?? backoffMs(tries + 1, FIRST_RETRY_MS);
   return {
     until: fromNow(Math.max(pause, lagMs(ctx))),
     reason: ctx.scrub(waitingReason(error)),

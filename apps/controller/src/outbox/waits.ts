@@ -1,4 +1,4 @@
-import { GitHubError } from '@nightcrew/github';
+import { ForgeError } from '@nightcrew/forge';
 import { messageOf } from '@nightcrew/protocol';
 import type { Store } from '../store/store.ts';
 
@@ -9,7 +9,7 @@ export function lagMs({ config }: Pick<Store, 'config'>): number {
 
 /** Why something must wait for GitHub, in words. */
 export function waitingReason(error: unknown): string {
-  const retryAt = error instanceof GitHubError ? error.details.retryAt : undefined;
+  const retryAt = error instanceof ForgeError ? error.details.retryAt : undefined;
   return retryAt ? `${messageOf(error)}; waiting until ${new Date(retryAt).toISOString()}` : messageOf(error);
 }
 

@@ -1,4 +1,4 @@
-import { GitHubError } from '@nightcrew/github';
+import { retryInMs, TryLater } from '@nightcrew/forge';
 import {
   accessOf,
   type Brief,
@@ -107,8 +107,7 @@ async function setbackFor(ctx: Store, { job }: Held, error: unknown): Promise<Se
     .where('item_id', '=', job.item_id)
     .where('job_id', '=', job.id)
     .execute();
-  const retryAt = error instanceof GitHubError ? error.details.retryAt : undefined;
-  const delayMs = retryAt ? retryAt - ctx.github.now() : backoffMs(earlier.length, 1000);
+  const delayMs = retryInMs(error) ?? backoffMs(earlier.length, 1000);
   return { kind: 'postponed', reason: ctx.scrub(waitingReason(error)), delayMs };
 }
 
@@ -204,7 +203,7 @@ async function requireCommitUnderReview(ctx: SyncDeps, { id, state }: ItemRow, t
   const head = openRound(state.ledger)?.head;
   if (!head || head === tips.branch) return;
   await watchItem(ctx, id);
-  throw new GitHubError('unclear', 'The branch has moved since the round began');
+  throw new TryLater('The branch has moved since the round began');
 }
 
 export function commitsFor({ state, checkpoint }: ItemRow, tips: Tips, stage: Stage): Brief['commits'] {

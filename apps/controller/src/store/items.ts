@@ -46,7 +46,7 @@ export function ensureItem({ db }: Tx, repo: Repo, number: number): Promise<Item
 /** Decides what follows from events on a locked item, and stores all of it. */
 export async function applyEvents(tx: Tx, row: ItemRow, events: ItemEvent[]): Promise<ItemRow> {
   const policy = policyFor(tx, tx.repos.get(row.repo_id));
-  const { item, effects } = decide(row.state, events, policy, new Date(tx.github.now()));
+  const { item, effects } = decide(row.state, events, policy, new Date(tx.repos.get(row.repo_id).forge.now()));
   // Most looks at GitHub find nothing new.
   if (effects.length === 0 && isDeepStrictEqual(item, row.state)) return row;
   const updated = { ...row, state: item };

@@ -32,19 +32,19 @@ export function startPlanner(ctx: Store): Loop {
   return loop;
 }
 
-async function readPlans({ db, repos, github }: Store): Promise<{ rows: ItemRow[]; plan: Plan }[]> {
+async function readPlans({ db, repos }: Store): Promise<{ rows: ItemRow[]; plan: Plan }[]> {
   const contending = await db
     .selectFrom('items')
     .selectAll()
     .where(PHASE, 'in', ['queued', 'working', 'publishing', 'reviewing', 'merging'])
     .where(({ or, eb }) => or([eb(PHASE, '=', 'merging'), sql<boolean>`state->>'turn' is not null`]))
     .execute();
-  const byBase = new Map<string, ItemRow[]>();
+  const byBase = new Map<string, { rows: ItemRow[]; now: number }>();
   for (const row of contending.filter(({ repo_id }) => repos.get(repo_id).watched)) {
     const key = `${row.repo_id} ${row.state.pull?.baseBranch}`;
-    byBase.set(key, [...(byBase.get(key) ?? []), row]);
+    byBase.set(key, { rows: [...(byBase.get(key)?.rows ?? []), row], now: repos.get(row.repo_id).forge.now() });
   }
-  return [...byBase.values()].map((rows) => ({ rows, plan: planMerges(rows.map(contenderOf), github.now()) }));
+  return [...byBase.values()].map(({ rows, now }) => ({ rows, plan: planMerges(rows.map(contenderOf), now) }));
 }
 
 /** The pull request whose merge into a branch autopilot is sending just now, if any. */

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { GitHub, RepoApi, Repository } from '@nightcrew/github';
+import type { Forge, RepoForge, Repository } from '@nightcrew/forge';
 import { type Config, defaultRepoConfig, type RepoConfig, sameName } from '@nightcrew/protocol';
 import { Mirror, type Remote } from '../git/mirror.ts';
 import type { Db, Row } from './schema.ts';
@@ -9,7 +9,7 @@ export const CHECKOUTS_REPO_ID = -1;
 
 export class Repo {
   readonly mirror: Mirror;
-  /** Why GitHub could not be read at the last try. */
+  /** Why the forge could not be read at the last try. */
   problem: string | null = null;
   config: RepoConfig;
   /** False for one that has left the configuration: its records can be read, and its jobs wait. */
@@ -17,14 +17,14 @@ export class Repo {
 
   constructor(
     public row: Row<'repos'>,
-    private readonly github: GitHub,
+    private readonly server: Forge,
     dir: string,
     stopping: AbortSignal,
   ) {
     this.config = defaultRepoConfig(row.name);
     const remote = (): Remote => ({
       url: this.row.clone_url,
-      authorized: (run) => github.withGitHeader(this.name, run),
+      authorized: (run) => this.forge.gitAuth(run),
     });
     this.mirror = new Mirror(join(dir, 'mirrors', `${row.id}.git`), remote, stopping);
   }
@@ -50,8 +50,8 @@ export class Repo {
     return this.config.baseBranch ?? this.row.default_branch;
   }
 
-  get api(): RepoApi {
-    return this.github.repo(this.name);
+  get forge(): RepoForge {
+    return this.server.repo(this.name);
   }
 }
 
@@ -60,8 +60,8 @@ export class Repos {
   readonly #byId = new Map<number, Repo>();
   readonly #create: (row: Row<'repos'>) => Repo;
 
-  constructor(rows: Row<'repos'>[], config: Config, github: GitHub, dir: string, stopping: AbortSignal) {
-    this.#create = (row) => new Repo(row, github, dir, stopping);
+  constructor(rows: Row<'repos'>[], config: Config, forge: Forge, dir: string, stopping: AbortSignal) {
+    this.#create = (row) => new Repo(row, forge, dir, stopping);
     this.configure(rows, config);
   }
 

@@ -1,4 +1,4 @@
-import type { Account } from '@nightcrew/github';
+import type { Account } from '@nightcrew/forge';
 import { json } from '../db/sql.ts';
 import type { Db } from './schema.ts';
 

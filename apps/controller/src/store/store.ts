@@ -10,8 +10,6 @@ export interface Store {
   /** Replaced when config.yaml is edited, so read it at the point of use. */
   config: Config;
   db: Db;
-  /** Decisions go by GitHub's clock. */
-  github: { now(): number };
   repos: Repos;
   presence: Presence;
   signals: Signals;

@@ -1,4 +1,4 @@
-import type { IssueEvent } from '@nightcrew/github';
+import type { IssueEvent } from '@nightcrew/forge';
 import { type Edit, sameName } from '@nightcrew/protocol';
 import { fromNow } from '../db/sql.ts';
 import { type EditRow, ENTRY } from '../store/edits.ts';

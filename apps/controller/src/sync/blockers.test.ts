@@ -1,16 +1,16 @@
-import { GitHubError } from '@nightcrew/github';
+import { ForgeError } from '@nightcrew/forge';
 import { expect, test } from 'vitest';
 import { readBlockers } from './blockers.ts';
 
 const repo = {
   name: 'acme/shop',
-  api: { relations: { blockersOf: async () => [{ repo: 'other/library', number: 7, open: true }] } },
+  forge: { relations: { blockersOf: async () => [{ repo: 'other/library', number: 7, open: true }] } },
 };
 
 function readWhenTheOtherRepositoryIs(kind) {
-  const blockersOf = () => Promise.reject(new GitHubError(kind, kind));
+  const blockersOf = () => Promise.reject(new ForgeError(kind, kind));
   return readBlockers(
-    { repos: { named: () => undefined }, github: { repo: () => ({ relations: { blockersOf } }) } },
+    { repos: { named: () => undefined }, forge: { repo: () => ({ relations: { blockersOf } }) } },
     repo,
     1,
     null,

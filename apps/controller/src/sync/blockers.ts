@@ -1,4 +1,4 @@
-import { GitHubError, type Issue } from '@nightcrew/github';
+import { ForgeError, type Issue } from '@nightcrew/forge';
 import { formatItem, sameName } from '@nightcrew/protocol';
 import { applyEvents, lockItem, readItem } from '../store/items.ts';
 import type { Repo } from '../store/repos.ts';
@@ -22,7 +22,9 @@ export async function readBlockers(
   findCycles: boolean,
 ): Promise<EventOf<'blockers'>> {
   const hasParts = split?.step === 'waiting';
-  const issues = hasParts ? await partsOf(repo, split.numbers) : await repo.api.relations.blockersOf(number);
+  const issues = hasParts
+    ? await partsOf(repo, split.numbers)
+    : ((await repo.forge.relations?.blockersOf(number)) ?? []);
   const blockers: Blocker[] = [];
   for (const issue of issues) blockers.push({ ref: refTo(repo, issue), state: await stateOf(ctx, issue) });
   const open = issues.filter((issue) => issue.open);
@@ -47,7 +49,8 @@ export async function watchBlockers(ctx: SyncDeps, itemId: number, findCycles: b
 function partsOf(repo: Repo, numbers: number[]): Promise<Dependency[]> {
   return Promise.all(
     numbers.map(
-      async (number) => (await repo.api.issues.get(number)) ?? { repo: repo.name, number, open: false, dropped: true },
+      async (number) =>
+        (await repo.forge.issues.get(number)) ?? { repo: repo.name, number, open: false, dropped: true },
     ),
   );
 }
@@ -102,11 +105,11 @@ async function dependenciesOf(ctx: SyncDeps, link: Link): Promise<Dependency[]> 
 }
 
 /** A blocker may be where our credential does not reach. That ends the search there, and must not lose the request. */
-async function visibleBlockersOf({ github }: SyncDeps, { repo, number }: Link): Promise<Issue[]> {
+async function visibleBlockersOf({ forge }: SyncDeps, { repo, number }: Link): Promise<Issue[]> {
   try {
-    return await github.repo(repo).relations.blockersOf(number);
+    return (await forge.repo(repo).relations?.blockersOf(number)) ?? [];
   } catch (error) {
-    if (error instanceof GitHubError && (error.kind === 'unauthorized' || error.kind === 'refused')) return [];
+    if (error instanceof ForgeError && (error.kind === 'unauthorized' || error.kind === 'refused')) return [];
     throw error;
   }
 }

@@ -4,8 +4,6 @@ import type { Repo } from '../store/repos.ts';
 import type { Item } from '../workflow/item.ts';
 import { MAX_DIFF_CHARS } from '../workflow/messages.ts';
 
-const WORKFLOW_PATHS = ['.github/workflows', '.github/actions'];
-
 export interface Tips {
   baseBranch: string;
   base: string;
@@ -31,9 +29,9 @@ export function noBaseBranch({ name }: Repo, baseBranch: string): UserError {
 }
 
 /** The changes that `head` makes to CI workflows, beyond what is on GitHub already. Empty when there are none. */
-export async function workflowChanges({ mirror }: Repo, { base, branch }: Tips, head: string): Promise<string> {
+export async function workflowChanges({ mirror, forge }: Repo, { base, branch }: Tips, head: string): Promise<string> {
   const changedSince = async (range: string[]): Promise<string[]> =>
-    (await mirror.run(['diff', '--name-only', '--no-renames', '-z', ...range, '--', ...WORKFLOW_PATHS]))
+    (await mirror.run(['diff', '--name-only', '--no-renames', '-z', ...range, '--', ...forge.ciPaths]))
       .split('\0')
       .filter(Boolean);
   const ours = await changedSince([`${base}...${head}`]);

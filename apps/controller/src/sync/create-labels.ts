@@ -25,7 +25,7 @@ const PRIORITY_LOOKS: Look[] = [
 
 /** Creates those of our labels that the repository lacks, and leaves the others as they are. */
 export async function createLabels(repo: Repo, labels: Labels): Promise<void> {
-  const existing = await repo.api.labels();
+  const existing = await repo.forge.labels();
   const wanted = [
     ...Object.entries(LOOKS).map(([key, look]) => ({ name: labels[key as keyof typeof LOOKS], look })),
     ...Object.keys(repo.config.roles).map((role) => ({ name: `${labels.agent}/${role}`, look: LOOKS.agent })),
@@ -34,6 +34,6 @@ export async function createLabels(repo: Repo, labels: Labels): Promise<void> {
   ];
   for (const { name, look } of wanted) {
     if (existing.some((label) => sameName(label, name))) continue;
-    await repo.api.ensureLabel({ name, color: look[0], description: look[1] });
+    await repo.forge.ensureLabel({ name, color: look[0], description: look[1] });
   }
 }

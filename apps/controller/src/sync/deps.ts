@@ -1,9 +1,10 @@
-import type { Account, GitHub } from '@nightcrew/github';
+import type { Account, Forge } from '@nightcrew/forge';
 import type { Store } from '../store/store.ts';
 
-/** What reading from and writing to GitHub takes. */
+/** What reading from and writing to a forge takes. */
 export interface SyncDeps extends Store {
-  github: GitHub;
+  /** For what belongs to no watched repository, such as the board's sources. Otherwise use `repo.forge`. */
+  forge: Forge;
   /** The token's owner: usually also the person who labels. */
   account: Account;
 }

@@ -9,7 +9,7 @@ import { isTrusted } from './trust.ts';
 
 /** Every comment on an issue, or on all three surfaces of a pull request, whoever wrote it. */
 export async function remarksOn(ctx: SyncDeps, repo: Repo, number: number, isPull: boolean): Promise<Remark[]> {
-  const { issues, pulls } = repo.api;
+  const { issues, pulls } = repo.forge;
   const surfaces = [issues.comments(number), ...(isPull ? [pulls.reviews(number), pulls.inlineComments(number)] : [])];
   return (await Promise.all(surfaces)).flat().map((comment) => {
     const stripped = sameName(comment.author ?? '', ctx.account.login) ? withoutMarker(comment.body) : null;

@@ -1,4 +1,4 @@
-import { GitHubError, type Issue, type IssueEvent } from '@nightcrew/github';
+import { ForgeError, type Issue, type IssueEvent } from '@nightcrew/forge';
 import { messageOf, UserError } from '@nightcrew/protocol';
 import { fromNow } from '../db/sql.ts';
 import { type Repo, saveRepo } from '../store/repos.ts';
@@ -14,7 +14,7 @@ const INTENT_LIFETIME_MS = 60 * 60_000;
 /** Takes in the repository's new events: labels, closings and merges, each with who did it. */
 export async function pollEvents(ctx: SyncDeps, repo: Repo): Promise<void> {
   const cursor = repo.row.event_cursor;
-  const events = await repo.api.issues.eventsAfter(cursor);
+  const events = await repo.forge.issues.eventsAfter(cursor);
   // The first poll only finds its place in the feed. Labels that are already there are found by listing.
   if (cursor !== null)
     await eachIndependently(ctx, byIssue(events), (group) => ingest(ctx, repo, group.issue, group.events));
@@ -27,11 +27,11 @@ export async function pollEvents(ctx: SyncDeps, repo: Repo): Promise<void> {
 
 /** Lists everything open, to catch what the feed does not show: earlier labels, deletions, transfers and renames. */
 export async function relist(ctx: SyncDeps, repo: Repo): Promise<void> {
-  const details = await repo.api.details();
+  const details = await repo.forge.details();
   if (details?.id !== repo.id) throw new UserError(`${repo.name} is gone, or the token has lost access to it`);
   repo.row = await saveRepo(ctx.db, repo.row.configured_as, details);
 
-  const open = new Map((await repo.api.issues.listOpen()).map((issue) => [issue.number, issue]));
+  const open = new Map((await repo.forge.issues.listOpen()).map((issue) => [issue.number, issue]));
   const subjects = await ctx.db.selectFrom('subjects').selectAll().where('repo_id', '=', repo.id).execute();
   const tracked = new Set(subjects.map(({ number }) => number));
   const asksForWork = ({ labels }: Issue): boolean => labels.some((label) => wishOf(label, ctx.config.labels));
@@ -41,7 +41,7 @@ export async function relist(ctx: SyncDeps, repo: Repo): Promise<void> {
     return issue ? hasDrifted(subject, issue) : subject.open;
   });
   await eachIndependently(ctx, untracked, async (issue) =>
-    ingest(ctx, repo, issue, await repo.api.issues.eventsOf(issue.number)),
+    ingest(ctx, repo, issue, await repo.forge.issues.eventsOf(issue.number)),
   );
   await eachIndependently(ctx, changed, ({ number }) => refresh(ctx, repo, number));
   // Any event for an old intent is taken in first, lest it be mistaken for a person's.
@@ -74,7 +74,7 @@ export async function eachIndependently<T>(
   const failures: unknown[] = [];
   for (const value of values) {
     await work(value).catch((error: unknown) => {
-      if (error instanceof GitHubError && !error.passing)
+      if (error instanceof ForgeError && !error.passing)
         log.warn({ reason: messageOf(error) }, 'could not read an issue');
       else failures.push(error);
     });

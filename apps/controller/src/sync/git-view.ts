@@ -1,4 +1,4 @@
-import type { Pull } from '@nightcrew/github';
+import type { Pull } from '@nightcrew/forge';
 import QuickLRU from 'quick-lru';
 import { changedPaths } from '../git/compare.ts';
 import type { Repo } from '../store/repos.ts';

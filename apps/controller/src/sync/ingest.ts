@@ -1,4 +1,4 @@
-import { GitHubError, type Issue, type IssueEvent, type Pull } from '@nightcrew/github';
+import { type Issue, type IssueEvent, type Pull, TryLater } from '@nightcrew/forge';
 import { sleep } from '@nightcrew/host';
 import { formatItem } from '@nightcrew/protocol';
 import { anyOf, json } from '../db/sql.ts';
@@ -47,7 +47,7 @@ export async function ingest(ctx: SyncDeps, repo: Repo, issue: Issue, events: Is
   // Read all that a decision needs first: no transaction waits for GitHub.
   const needsPull =
     issue.isPull && (requests.length > 0 || known?.open !== issue.open || unseen.some(({ kind }) => kind === 'merged'));
-  const pull = needsPull ? await repo.api.pulls.get(issue.number) : null;
+  const pull = needsPull ? await repo.forge.pulls.get(issue.number) : null;
   const parent = pull && !known ? await issueBehind(ctx, repo, pull) : null;
   const trusted = parent !== null && (await isTrusted(ctx, repo, parent.author));
   const surroundings = await surroundingsOf(ctx, repo, issue, pull, events, requests);
@@ -77,7 +77,7 @@ export async function ingest(ctx: SyncDeps, repo: Repo, issue: Issue, events: Is
 /** With no event to say that an issue was reopened, the read may be from before it was closed. */
 async function isOpenPastLag(ctx: Store, repo: Repo, number: number): Promise<boolean> {
   await sleep(lagMs(ctx));
-  return (await repo.api.issues.get(number))?.open === true;
+  return (await repo.forge.issues.get(number))?.open === true;
 }
 
 /** A request that no label carries. `admits` sees the item locked, and may throw its reason for saying no. */
@@ -96,11 +96,11 @@ export async function requestUnlabelled(
   { admits, past, ...request }: Unlabelled,
 ): Promise<ItemRow> {
   const known = await findSubject(ctx.db, repo, issue.number);
-  const pull = issue.isPull ? await repo.api.pulls.get(issue.number) : null;
+  const pull = issue.isPull ? await repo.forge.pulls.get(issue.number) : null;
   const parent = pull && !known ? await issueBehind(ctx, repo, pull) : null;
   const blockers = await blockersFor(ctx, repo, issue, known);
   // Its past is not news: an old `pending/human`, say, would stop it at the first full read.
-  past ??= await repo.api.issues.eventsOf(issue.number);
+  past ??= await repo.forge.issues.eventsOf(issue.number);
   return transact(ctx, async (tx) => {
     const row = known ? await lockItem(tx, known.item_id) : await ensureItem(tx, repo, (parent ?? issue).number);
     if (!admits(row.state)) return row;
@@ -151,14 +151,14 @@ async function blockersFor(
 
 /** Reads an issue or pull request and takes in whatever is new. Returns it, or null if it is gone. */
 export async function refresh(ctx: SyncDeps, repo: Repo, number: number, always = false): Promise<Issue | null> {
-  const issue = await repo.api.issues.get(number);
+  const issue = await repo.forge.issues.get(number);
   const known = await findSubject(ctx.db, repo, number);
   if (!issue) {
     if (known?.open) await noteGone(ctx, repo, known);
   } else if (always || !known || hasDrifted(known, issue)) {
-    const events = await repo.api.issues.eventsOf(number);
+    const events = await repo.forge.issues.eventsOf(number);
     // Read again, so that the text and labels are no older than the events that they go with.
-    const latest = (await repo.api.issues.get(number)) ?? issue;
+    const latest = (await repo.forge.issues.get(number)) ?? issue;
     await ingest(ctx, repo, latest, events);
     return latest;
   }
@@ -168,11 +168,11 @@ export async function refresh(ctx: SyncDeps, repo: Repo, number: number, always 
 /** A deleted or transferred issue counts as closed. */
 async function noteGone(ctx: Store, repo: Repo, { item_id, number }: SubjectRow): Promise<void> {
   // The same 404 comes when the token has lost the whole repository, and that must stop nothing.
-  const details = await repo.api.details();
+  const details = await repo.forge.details();
   if (!details) return;
   if (details.name !== repo.name) {
     repo.row = await saveRepo(ctx.db, repo.row.configured_as, details);
-    throw new GitHubError('unclear', `The repository has moved to ${details.name}`);
+    throw new TryLater(`The repository has moved to ${details.name}`);
   }
   await transact(ctx, async (tx) => {
     const row = await lockItem(tx, item_id);
@@ -205,7 +205,7 @@ async function issueBehind(ctx: Store, repo: Repo, pull: Pull): Promise<Issue | 
   const tracked = await findSubject(ctx.db, repo, Number(digits));
   const item: ItemRow | undefined = tracked && (await readItem(ctx.db, tracked.item_id));
   if (item?.state.pull?.open && item.state.pull.number !== pull.number) return null;
-  const issue = await repo.api.issues.get(Number(digits));
+  const issue = await repo.forge.issues.get(Number(digits));
   return issue?.isPull === false ? issue : null;
 }
 
@@ -223,7 +223,9 @@ async function surroundingsOf(
   const changedSince = requests.some(({ at }) => Date.parse(issue.updatedAt) > Date.parse(at));
   const suspect = changedSince && !(await isTrusted(ctx, repo, issue.author));
   const renamedAt = events.findLast(({ kind }) => kind === 'renamed')?.at;
-  const edits = suspect ? [await repo.api.issues.lastEditedAt(issue.number), renamedAt].flatMap((at) => at ?? []) : [];
+  const edits = suspect
+    ? [await repo.forge.issues.lastEditedAt(issue.number), renamedAt].flatMap((at) => at ?? [])
+    : [];
   return { subject: observe(issue, pull), labels: ctx.config.labels, actors, edits };
 }
 

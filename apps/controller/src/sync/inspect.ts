@@ -1,4 +1,4 @@
-import type { Pull } from '@nightcrew/github';
+import type { Pull } from '@nightcrew/forge';
 import { isCleanMergeOfBase } from '../git/compare.ts';
 import { applyEvents, lockItem, readItem } from '../store/items.ts';
 import type { Repo } from '../store/repos.ts';
@@ -53,9 +53,9 @@ async function heardOn(ctx: SyncDeps, repo: Repo, item: Item): Promise<Remark[]>
 }
 
 /** GitHub works out whether a pull request conflicts only once it is asked, so the first answer is often none. */
-export async function readPull({ api }: Repo, number: number): Promise<Pull | null> {
-  const pull = await api.pulls.get(number);
-  return pull?.state === 'open' && pull.mergeable === null ? api.pulls.get(number) : pull;
+export async function readPull({ forge }: Repo, number: number): Promise<Pull | null> {
+  const pull = await forge.pulls.get(number);
+  return pull?.state === 'open' && pull.mergeable === null ? forge.pulls.get(number) : pull;
 }
 
 async function inspectPull(ctx: SyncDeps, repo: Repo, item: Item, number: number): Promise<Partial<Inspection> | null> {
@@ -75,11 +75,11 @@ async function inspectPull(ctx: SyncDeps, repo: Repo, item: Item, number: number
     isCleanMerge: view && moved ? await isCleanMergeOfBase(repo.mirror, view.base, before, pull.head) : false,
   };
   if (item.phase === 'reviewing') return seen;
-  const checks = await repo.api.checks.on(pull.head);
+  const checks = await repo.forge.checks.on(pull.head);
   if (item.phase !== 'merging' || !view) return { ...seen, checks };
   const { paths } = view;
   const merge = await readMergeFacts(ctx, repo, item, { pull, checks, ...view }, 'recent');
   // It may have left the queue by being merged since it was read.
-  const latest = item.merge?.step === 'queued' && !merge.queue.queued ? await repo.api.pulls.get(number) : null;
+  const latest = item.merge?.step === 'queued' && !merge.queue.queued ? await repo.forge.pulls.get(number) : null;
   return latest && latest.state !== 'open' ? { subject: observePull(latest) } : { ...seen, checks, paths, merge };
 }

@@ -1,4 +1,4 @@
-import type { BranchRules, Check, Comment, Pull } from '@nightcrew/github';
+import type { BranchRules, Check, Comment, Pull } from '@nightcrew/forge';
 import { sameName } from '@nightcrew/protocol';
 import QuickLRU from 'quick-lru';
 import type { Repo } from '../store/repos.ts';
@@ -29,7 +29,7 @@ export async function readMergeFacts(
   { pull, base, checks, paths, upToDate }: PullState,
   freshness: Freshness,
 ): Promise<MergeFacts> {
-  const { api } = repo;
+  const { forge } = repo;
   const rules = await rulesFor(repo, pull, freshness);
   const facts = {
     head: pull.head,
@@ -40,11 +40,14 @@ export async function readMergeFacts(
     upToDate,
     checks,
     requiredChecks: rules.requiredChecks,
-    baseChecks: checks.every(({ state }) => state === 'green') ? namesOf(await api.checks.on(base)) : [],
+    baseChecks: checks.every(({ state }) => state === 'green') ? namesOf(await forge.checks.on(base)) : [],
     paths,
     parent: await parentOf(repo, pull, base),
-    queue: rules.hasQueue ? await api.merging.queueState(pull.number) : { enabled: false, queued: false },
-    changesRequestedBy: await changesRequestedBy(ctx, repo, item, await api.pulls.reviews(pull.number)),
+    queue:
+      rules.hasQueue && forge.mergeQueue
+        ? await forge.mergeQueue.state(pull.number)
+        : { enabled: false, queued: false },
+    changesRequestedBy: await changesRequestedBy(ctx, repo, item, await forge.pulls.reviews(pull.number)),
   };
   // Nothing tells an item about the labels on the issue that it was split from.
   if (freshness === 'fresh' || item.autopilot?.inherited)
@@ -58,8 +61,8 @@ async function rulesFor(repo: Repo, { baseBranch, number }: Pull, freshness: Fre
   rulesByRepo.set(repo, known);
   const remembered = freshness === 'recent' && known.get(baseBranch);
   if (remembered) return remembered;
-  const { merging } = repo.api;
-  const rules = { ...(await merging.rulesOf(baseBranch)), hasQueue: (await merging.queueState(number)).enabled };
+  const { merging, mergeQueue } = repo.forge;
+  const rules = { ...(await merging.rulesOf(baseBranch)), hasQueue: !!(await mergeQueue?.state(number))?.enabled };
   known.set(baseBranch, rules);
   return rules;
 }
@@ -67,7 +70,7 @@ async function rulesFor(repo: Repo, { baseBranch, number }: Pull, freshness: Fre
 /** A branch that has moved on since its pull request ended is a long-lived one, not a stack. */
 async function parentOf(repo: Repo, { baseBranch }: Pull, base: string): Promise<MergeFacts['parent']> {
   if (baseBranch === repo.baseBranch || baseBranch === repo.row.default_branch) return null;
-  const parents = await repo.api.pulls.from(baseBranch);
+  const parents = await repo.forge.pulls.from(baseBranch);
   return parents.find(({ state }) => state === 'open') ?? parents.find(({ head }) => head === base) ?? null;
 }
 
@@ -89,23 +92,23 @@ async function changesRequestedBy(ctx: SyncDeps, repo: Repo, { ledger }: Item, r
 /** Asks GitHub, not our records or a cache, who added the label and what they may do. The labels are read last. */
 async function readAuthority(
   { config, account }: SyncDeps,
-  { api, config: repo }: Repo,
+  { forge, config: repo }: Repo,
   item: Item,
   pull: Pull,
 ): Promise<Pick<MergeFacts, 'open' | 'labels' | 'authorisedBy'>> {
   const isAutopilot = (label: string | null): boolean => sameName(label ?? '', config.labels.autopilot);
   const on = item.autopilot?.on;
   const added = on
-    ? (await api.issues.eventsOf(on)).findLast(({ kind, label }) => kind === 'labeled' && isAutopilot(label))
+    ? (await forge.issues.eventsOf(on)).findLast(({ kind, label }) => kind === 'labeled' && isAutopilot(label))
     : undefined;
   // A label from the page is added with our own token, and an App is nobody's collaborator.
-  const mayWrite = async (login: string): Promise<boolean> => sameName(login, account.login) || api.canWrite(login);
+  const mayWrite = async (login: string): Promise<boolean> => sameName(login, account.login) || forge.canWrite(login);
   const writer =
     added?.actor && !isRequesterBot(added.actor, { repo }) && (await mayWrite(added.actor)) ? added.actor : null;
   const subjects = await Promise.all(
     [...new Set([pull.number, item.issue?.number, ...(item.autopilot?.through ?? []), on])]
       .flatMap((number) => number ?? [])
-      .map((number) => api.issues.get(number)),
+      .map((number) => forge.issues.get(number)),
   );
   const isStillThere = subjects.some((subject) => subject?.number === on && subject?.labels.some(isAutopilot));
   return {

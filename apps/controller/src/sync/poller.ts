@@ -1,4 +1,4 @@
-import { GitHubError } from '@nightcrew/github';
+import { type Budget, type Forge, retryInMs } from '@nightcrew/forge';
 import { type Loop, startLoop } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
 import { backoffMs, waitingReason } from '../outbox/waits.ts';
@@ -15,6 +15,8 @@ export interface PollSpec {
   key: string;
   /** What it reads. An urgent poll keeps `problem` up to date. */
   repo: Pick<Repo, 'name' | 'problem'>;
+  /** What its requests are taken from. */
+  budget: Budget;
   urgent: boolean;
   /** Infinite for something that is done once. */
   everyMs: number;
@@ -49,8 +51,8 @@ export function feedKey(repo: Repo): string {
 }
 
 /** The pause between two polls of a label feed, by which other polls set their pace. */
-export function feedMs({ config, github }: SyncDeps): number {
-  return Math.max(config.github.pollSeconds * 1000, github.pollPacing.intervalMs);
+export function feedMs({ config }: Store, { budget }: Pick<Forge, 'budget'>): number {
+  return Math.max(config.github.pollSeconds * 1000, budget.pollIntervalMs);
 }
 
 function dueAt({ spec, running, failures, setFor, startedAt, promptedAt }: Poll): number {
@@ -65,7 +67,9 @@ function isPromptedFeed({ spec, running, failures, startedAt, promptedAt }: Poll
 
 function pollsOf(ctx: SyncDeps, repo: Repo): PollSpec[] {
   const { relistSeconds } = ctx.config.github;
-  const polls = [{ key: feedKey(repo), urgent: true, everyMs: feedMs(ctx), cost: 1, run: () => pollEvents(ctx, repo) }];
+  const polls = [
+    { key: feedKey(repo), urgent: true, everyMs: feedMs(ctx, repo.forge), cost: 1, run: () => pollEvents(ctx, repo) },
+  ];
   // Listing before we have a place in the feed would leave a gap between the two.
   if (repo.row.event_cursor !== null) {
     polls.push({
@@ -83,7 +87,7 @@ function pollsOf(ctx: SyncDeps, repo: Repo): PollSpec[] {
     cost: 1,
     run: () => createLabels(repo, ctx.config.labels).then(() => promptSource(ctx, repo.row.configured_as, 'about')),
   };
-  return [...polls, labels].map((poll) => ({ ...poll, repo }));
+  return [...polls, labels].map((poll) => ({ ...poll, repo, budget: repo.forge.budget }));
 }
 
 /** Starts every repository's polls in turn, spaced to fit the budget. A slow one holds up no other. */
@@ -107,12 +111,12 @@ export function startPoller(ctx: SyncDeps, sources: PollSource[]): Loop {
       if (spec.urgent) noteHealth(ctx, spec.repo, null);
     } catch (error) {
       if (signal.aborted) return;
-      const retryAt = error instanceof GitHubError ? error.details.retryAt : undefined;
+      const asked = retryInMs(error);
       poll.failures++;
-      const pause = retryAt ? retryAt - ctx.github.now() : backoffMs(poll.failures, Math.min(spec.everyMs, 2000));
+      const pause = asked ?? backoffMs(poll.failures, Math.min(spec.everyMs, 2000));
       poll.setFor = performance.now() + pause;
       if (spec.urgent) noteHealth(ctx, spec.repo, waitingReason(error));
-      else if (poll.failures === 1 && !retryAt)
+      else if (poll.failures === 1 && asked === undefined)
         ctx.log.warn({ repo: spec.repo.name, reason: messageOf(error) }, 'a poll failed');
     } finally {
       poll.running = false;
@@ -146,9 +150,9 @@ export function startPoller(ctx: SyncDeps, sources: PollSource[]): Loop {
       urgentStreak = poll.spec.urgent ? urgentStreak + 1 : 0;
       if (!poll.spec.urgent) lastOtherCost = poll.spec.cost;
       outOfTurn = prompted ? outOfTurn + 1 : 0;
-      const { gapMs, isShort } = ctx.github.pollPacing;
+      const { pollGapMs, isShort } = poll.spec.budget;
       // Polls take half their share while other requests wait.
-      nextStartAt = Math.max(now, nextStartAt) + poll.spec.cost * gapMs * (isShort ? 2 : 1);
+      nextStartAt = Math.max(now, nextStartAt) + poll.spec.cost * pollGapMs * (isShort ? 2 : 1);
       const started = run(poll, signal).finally(() => {
         running.delete(started);
         loop.wake();

@@ -1,4 +1,4 @@
-import type { Issue, IssueEvent, Pull } from '@nightcrew/github';
+import type { Issue, IssueEvent, Pull } from '@nightcrew/forge';
 import { type Labels, sameName } from '@nightcrew/protocol';
 import type { Row } from '../store/schema.ts';
 import type { Actor, ItemEvent, Observation, Wish } from '../workflow/events.ts';

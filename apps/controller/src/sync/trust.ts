@@ -27,7 +27,7 @@ async function canWrite(repo: Repo, login: string): Promise<boolean> {
   writersByRepo.set(repo, writers);
   const known = writers.get(login);
   if (known !== undefined) return known;
-  const answer = await repo.api.canWrite(login);
+  const answer = await repo.forge.canWrite(login);
   writers.set(login, answer);
   return answer;
 }

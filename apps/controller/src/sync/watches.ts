@@ -52,6 +52,7 @@ function pollsFor(ctx: SyncDeps, { id, repo_id, state }: Watched, justChanged: b
     return {
       key: `item ${id} ${name}`,
       repo,
+      budget: repo.forge.budget,
       urgent: false,
       everyMs,
       firstInMs: justChanged && !atOnce ? everyMs : 0,

@@ -1,4 +1,4 @@
-import type { LineComment } from '@nightcrew/github/types';
+import type { LineComment } from '@nightcrew/forge';
 import type { Stage } from '@nightcrew/protocol';
 import type { EventOf, Offer } from './events.ts';
 import type { Hazard, Part } from './item.ts';

@@ -1,4 +1,4 @@
-import type { Check, Comment, Pull } from '@nightcrew/github/types';
+import type { Check, Comment, Pull } from '@nightcrew/forge';
 import type { AgentResult, CheckoutReview, Failure, Stage } from '@nightcrew/protocol';
 import type { AddedSecret, OversizedFile } from '../git/findings.ts';
 import type { Blocker, Grant, Hazard, Wording } from './item.ts';

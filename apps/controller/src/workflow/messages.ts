@@ -1,4 +1,4 @@
-import { codeBlock, inert, inlineCode, MAX_BODY_CHARS } from '@nightcrew/github/markdown';
+import { codeBlock, inert, inlineCode, MAX_BODY_CHARS } from '@nightcrew/forge';
 import { type AgentResult, clip, clipStart, type Failure, formatBytes, LIMITS, type Stage } from '@nightcrew/protocol';
 import type { AddedSecret, OversizedFile } from '../git/findings.ts';
 import type { Hold, Item, Policy } from './item.ts';

@@ -1,3 +1,4 @@
+import { projectOn } from '@nightcrew/forge';
 import { HOUR_MS, sameName } from '@nightcrew/protocol';
 import { fromNow, NOW } from '../../db/sql.ts';
 import type { Repo } from '../../store/repos.ts';
@@ -9,24 +10,24 @@ const ADDITIONS_A_PASS = 20;
 
 /** Adds the repository's open issues and pull requests to a Project. One that was ever there is not added again. */
 export async function fileInProject(ctx: Store, repo: Repo, name: string): Promise<void> {
-  const { projects, projectEditing, openIssues } = repo.api;
-  const project = await projects.find(name);
-  const key = { project: project.id, repo_id: repo.id };
+  const project = projectOn(repo.forge, name);
+  const outline = await project.outline();
+  const key = { project: outline.id, repo_id: repo.id };
   const filed = await ctx.db
     .selectFrom('project_items')
     .select('number')
     .where((where) => where.and(key))
     .execute();
   const known = new Set(filed.map(({ number }) => number));
-  const unfiled = (await openIssues.all()).filter(({ number }) => !known.has(number));
+  const unfiled = (await repo.forge.issues.listOpen()).filter(({ number }) => !known.has(number));
   let allowed = Math.min(ADDITIONS_A_PASS, ADDITIONS_AN_HOUR - (await addedLately(ctx)));
   if (unfiled.length === 0 || allowed <= 0) return;
 
-  const there = (await projects.items(project)).filter((item) => sameName(item.repo, repo.name));
-  for (const { number, nodeId } of unfiled) {
+  const there = (await project.members(outline)).filter((item) => sameName(item.repo, repo.name));
+  for (const { number, listed } of unfiled) {
     const isMissing = !there.some((item) => item.number === number);
     if (isMissing && allowed-- <= 0) continue;
-    if (isMissing) await projectEditing.add(project.name, project.id, nodeId);
+    if (isMissing) await project.add(outline, listed.nodeId);
     await ctx.db
       .insertInto('project_items')
       .values({ ...key, number, added_at: isMissing ? NOW : null })

@@ -1,4 +1,4 @@
-import type { OpenIssue } from '@nightcrew/github';
+import type { ListedIssue } from '@nightcrew/forge';
 import type { Labels } from '@nightcrew/protocol';
 import { policyFor } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
@@ -26,13 +26,13 @@ export interface Foresight {
 }
 
 /** An issue and its pull request are one item. Of those that are open: the one that asks for work, else the newer. */
-export function speaksFor(item: Item, open: OpenIssue[], labels: Labels): OpenIssue | undefined {
+export function speaksFor(item: Item, open: ListedIssue[], labels: Labels): ListedIssue | undefined {
   const own = open.filter(({ number }) => subjectsOf(item).some((subject) => subject.number === number));
   return own.findLast((issue) => issue.labels.some((label) => flowOf(label, labels) === 'agent')) ?? own.at(-1);
 }
 
 /** What `decide` would make of an open issue or pull request as GitHub has it now. Stores nothing. */
-export async function foresee(ctx: SyncDeps, repo: Repo, issue: OpenIssue, stored: Item | null): Promise<Foresight> {
+export async function foresee(ctx: SyncDeps, repo: Repo, issue: ListedIssue, stored: Item | null): Promise<Foresight> {
   const before = stored ?? newItem(`${repo.config.branchPrefix}${issue.number}`);
   const unchanged = { item: before, effects: [], because: null };
   const labelled = issue.labels.some((label) => wishOf(label, ctx.config.labels));
@@ -41,7 +41,7 @@ export async function foresee(ctx: SyncDeps, repo: Repo, issue: OpenIssue, store
   const unwanted = isUnasked ? (notGreedy ?? (await whyNotGreedy(ctx, repo, issue))) : null;
   if (unwanted && !labelled) return { ...unchanged, otherwise: unwanted };
 
-  const subject = observe(issue, issue.isPull ? await repo.api.pulls.get(issue.number) : null);
+  const subject = observe(issue, issue.isPull ? await repo.forge.pulls.get(issue.number) : null);
   const known = await findSubject(ctx.db, repo, issue.number);
   const acts = (known ? hasDrifted(known, issue) : labelled)
     ? await actsSince(ctx, repo, issue, subject, known?.last_event_id)
@@ -53,7 +53,7 @@ export async function foresee(ctx: SyncDeps, repo: Repo, issue: OpenIssue, store
       before,
       [{ type: 'observed', subject }, ...blockers, ...events],
       policyFor(ctx, repo),
-      new Date(ctx.github.now()),
+      new Date(repo.forge.now()),
     );
 
   const asked = after(acts);
@@ -67,12 +67,12 @@ export async function foresee(ctx: SyncDeps, repo: Repo, issue: OpenIssue, store
 async function actsSince(
   ctx: SyncDeps,
   repo: Repo,
-  issue: OpenIssue,
+  issue: ListedIssue,
   subject: Observation,
   seenUpTo: number | undefined,
 ): Promise<ItemEvent[]> {
   const { labels } = ctx.config;
-  const standing = stillStanding(await repo.api.issues.eventsOf(issue.number), issue);
+  const standing = stillStanding(await repo.forge.issues.eventsOf(issue.number), issue);
   const unseen = standing.filter(({ id }) => id > (seenUpTo ?? 0));
   const actors = new Map<string | null, Actor>();
   for (const { actor } of unseen.filter((event) => isRequest(event, labels)))

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { OpenIssue } from '@nightcrew/github';
+import type { ListedIssue } from '@nightcrew/forge';
 import { sql } from 'kysely';
 import { readQueuedItems } from '../../runs/queue/backlog-limits.ts';
 import { policyFor } from '../../store/items.ts';
@@ -17,13 +17,13 @@ import type { BacklogDeps } from './deps.ts';
 const QUEUE_DEPTH = 20;
 
 /** Why greedy mode leaves alone something that was never asked for. Null if it takes it. */
-export async function whyNotGreedy(ctx: SyncDeps, repo: Repo, issue: OpenIssue): Promise<string | null> {
+export async function whyNotGreedy(ctx: SyncDeps, repo: Repo, issue: ListedIssue): Promise<string | null> {
   const onSight = reasonOnSight(issue, policyFor(ctx, repo));
   if (onSight) return onSight;
   if (!(await isTrusted(ctx, repo, issue.author)))
     return `its author, ${issue.author ?? 'ghost'}, has no write access and is not in trustedUsers`;
   if (!issue.isPull) return null;
-  const pull = await repo.api.pulls.get(issue.number);
+  const pull = await repo.forge.pulls.get(issue.number);
   return pull ? reasonInPull(pull, repo.config) : 'it is gone';
 }
 
@@ -41,12 +41,12 @@ async function askedIn({ db }: Store, repo: Repo): Promise<Set<number>> {
 
 /** Keeps one repository's queue supplied with the most urgent of what nobody has asked for. */
 export class Intake {
-  #recent: OpenIssue[] = [];
+  #recent: ListedIssue[] = [];
   #listedAt = -Infinity;
   /** What was open and not asked for at the last listing. */
-  #unasked: OpenIssue[] = [];
+  #unasked: ListedIssue[] = [];
   /** Each as it was when passed over, so that nobody's access is asked after at every poll. */
-  readonly #passedOver = new Map<number, OpenIssue>();
+  readonly #passedOver = new Map<number, ListedIssue>();
 
   constructor(private readonly ctx: BacklogDeps) {}
 
@@ -70,7 +70,7 @@ export class Intake {
 
   async #refresh(repo: Repo): Promise<void> {
     const { config } = this.ctx;
-    const recent = await repo.api.openIssues.recent();
+    const recent = await repo.forge.issues.listRecent();
     // Access changes without a trace on any issue.
     if (performance.now() - this.#listedAt > config.github.relistSeconds * 1000) {
       this.#passedOver.clear();
@@ -81,21 +81,21 @@ export class Intake {
   }
 
   async #list(repo: Repo): Promise<void> {
-    const open = await repo.api.openIssues.all();
+    const open = await repo.forge.issues.listOpen();
     const asked = await askedIn(this.ctx, repo);
     this.#unasked = open.filter(({ number }) => !asked.has(number));
   }
 
-  async #take(repo: Repo, listed: OpenIssue): Promise<boolean> {
+  async #take(repo: Repo, listed: ListedIssue): Promise<boolean> {
     const { ctx } = this;
     if (await whyNotGreedy(ctx, repo, listed)) {
       this.#passedOver.set(listed.number, listed);
       return false;
     }
     // Read first, so that a label that is added from here on shows on the issue or counts as news.
-    const past = await repo.api.issues.eventsOf(listed.number);
+    const past = await repo.forge.issues.eventsOf(listed.number);
     // It may have been listed minutes ago.
-    const current = await repo.api.issues.get(listed.number);
+    const current = await repo.forge.issues.get(listed.number);
     const issue = current?.open ? { ...listed, ...current } : null;
     if (issue && reasonOnSight(issue, policyFor(ctx, repo))) return false;
     // Taking it in now would hide its `autopilot` label, and who added that, from the feed.

@@ -45,7 +45,7 @@ function watchedRepo({ repos }: Store, name: string): Repo {
 }
 
 async function survey(ctx: BacklogDeps, repo: Repo, found: Findings): Promise<void> {
-  const open = await repo.api.openIssues.all();
+  const open = await repo.forge.issues.listOpen();
   const ranks = await ranksOrProblem(repo, found.problems);
   const reranked = await rankChanges(ctx, repo, ranks);
   const entrants = await readQueuedItems(ctx);

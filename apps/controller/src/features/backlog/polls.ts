@@ -43,9 +43,9 @@ class BacklogPoller {
     const { ctx, repo } = this;
     const { greedy, projects } = repo.config;
     const { priorityFrom, priorityField, addTo } = projects;
-    const projectMs = feedMs(ctx) * PROJECT_PACE;
+    const projectMs = feedMs(ctx, repo.forge) * PROJECT_PACE;
     // Otherwise once is enough, to clear the ranks of a Project that has left the configuration.
-    const everyMs = greedy || priorityFrom ? feedMs(ctx) : Infinity;
+    const everyMs = greedy || priorityFrom ? feedMs(ctx, repo.forge) : Infinity;
     const polls = [{ key: `backlog ${everyMs}`, everyMs, cost: Number(greedy), run: () => this.#tend() }];
     if (!ctx.backlog.of(repo).surveyed) return this.#specs(polls);
     if (priorityFrom) {
@@ -61,9 +61,15 @@ class BacklogPoller {
     return this.#specs(polls);
   }
 
-  #specs(polls: Omit<PollSpec, 'repo' | 'urgent'>[]): PollSpec[] {
+  #specs(polls: Omit<PollSpec, 'repo' | 'budget' | 'urgent'>[]): PollSpec[] {
     const { repo } = this;
-    return polls.map((poll) => ({ ...poll, key: `${repo.id} ${poll.key}`, repo, urgent: false }));
+    return polls.map((poll) => ({
+      ...poll,
+      key: `${repo.id} ${poll.key}`,
+      repo,
+      budget: repo.forge.budget,
+      urgent: false,
+    }));
   }
 
   async #tend(): Promise<void> {

@@ -1,3 +1,4 @@
+import { projectOn } from '@nightcrew/forge';
 import { sameName, UserError } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import type { QueueDeps } from '../../runs/queue/backlog-limits.ts';
@@ -8,20 +9,20 @@ import { type Family, type Ranks, rankOf } from '../../workflow/backlog/rules.ts
 
 /** An option's place in its field is its rank, so the first four rank as the four priority labels do. */
 export async function readRanks(repo: Repo, name: string): Promise<{ ranks: Ranks; size: number }> {
-  const { projects } = repo.api;
+  const project = projectOn(repo.forge, name);
   const { priorityField } = repo.config.projects;
-  const project = await projects.find(name);
-  const field = project.choices.find((choice) => sameName(choice.name, priorityField));
+  const outline = await project.outline();
+  const field = outline.choices.find((choice) => sameName(choice.name, priorityField));
   if (!field) {
-    const others = project.choices.map((choice) => `"${choice.name}"`).join(', ') || 'none';
+    const others = outline.choices.map((choice) => `"${choice.name}"`).join(', ') || 'none';
     throw new UserError(
       `Project ${name} has no single-select field "${priorityField}"; it has ${others}. Add it, or set projects.priorityField.`,
     );
   }
-  const items = await projects.items(project, field.name);
+  const items = await project.members(outline, field.name);
   const ranks = new Map<number, number>();
   for (const item of items) {
-    const rank = field.optionIds.indexOf(item.optionId ?? '');
+    const rank = field.options.findIndex(({ id }) => id === item.optionId);
     if (rank !== -1 && sameName(item.repo, repo.name)) ranks.set(item.number, rank);
   }
   return { ranks, size: items.length };

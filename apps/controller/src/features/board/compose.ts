@@ -1,4 +1,4 @@
-import type { Links, Listed } from '@nightcrew/github';
+import type { Links, Listed } from '@nightcrew/forge';
 import {
   type Catalogue,
   type Entry,

@@ -1,4 +1,4 @@
-import { type Check, type Comment, GitHubError, type Issue, type Pull } from '@nightcrew/github';
+import { type Check, type Comment, ForgeError, type Issue, type Pull } from '@nightcrew/forge';
 import { clip, type EditRecord, type MergeConcern, messageOf, sameName, UserError } from '@nightcrew/protocol';
 import { perController, type Store } from '../../store/store.ts';
 import type { SyncDeps } from '../../sync/deps.ts';
@@ -68,7 +68,7 @@ export async function readDetails(ctx: BoardDeps, key: string, role: 'admin' | '
   const edits = await editsOf(ctx.db, key);
   const { value, problem } = await cacheOf(ctx).get(key.toLowerCase(), stampOf(ctx, key, edits), role, () =>
     readGitHub(target, key).catch((error: unknown) => {
-      throw error instanceof GitHubError ? new UserError(ctx.scrub(messageOf(error))) : error;
+      throw error instanceof ForgeError ? new UserError(ctx.scrub(messageOf(error))) : error;
     }),
   );
   const { issue, comments, pull, checks } = value;

@@ -1,4 +1,4 @@
-import type { Placement, ProjectOutline, RepoApi, Summary } from '@nightcrew/github';
+import type { Placement, ProjectOutline, RepoForge, Summary } from '@nightcrew/forge';
 import { parseItemRef, type RepoSource, sameName, UsageError, UserError } from '@nightcrew/protocol';
 import { knownRows } from './compose.ts';
 import type { BoardDeps } from './deps.ts';
@@ -11,7 +11,7 @@ import { RepoSync } from './sync-repo.ts';
 /** With its labels, and its milestones' numbers. */
 export interface FoundRepo extends RepoAbout {
   mode: RepoSource['mode'];
-  api: RepoApi;
+  api: RepoForge;
 }
 
 export interface FoundEntry extends Summary {
@@ -20,11 +20,11 @@ export interface FoundEntry extends Summary {
   placements: Map<string, Placement>;
 }
 
-export function findRepo({ sources, github }: BoardDeps, name: string): FoundRepo {
+export function findRepo({ sources, forge }: BoardDeps, name: string): FoundRepo {
   const found = sources.repo(name);
   if (!found) throw new UsageError(`${name} is not on the board. Add it in Settings.`);
   const about = aboutOf(found.copy);
-  return { ...about, mode: found.mode, api: github.repo(about.name) };
+  return { ...about, mode: found.mode, api: forge.repo(about.name) };
 }
 
 /** With the ids of its fields and their options. */

@@ -1,6 +1,5 @@
 import { DAY_MS } from '@nightcrew/protocol';
 import { waitingReason } from '../../outbox/waits.ts';
-import type { Store } from '../../store/store.ts';
 import { pollKey } from '../../sync/poll-early.ts';
 import { feedMs, type PollSource, type PollSpec } from '../../sync/poller.ts';
 import type { BoardDeps } from './deps.ts';
@@ -8,7 +7,7 @@ import type { ProjectCopy, RepoCopy, RepoRow } from './source.ts';
 import { readProject } from './sync-project.ts';
 import { RepoSync } from './sync-repo.ts';
 
-type Poll = Omit<PollSpec, 'repo' | 'urgent'>;
+type Poll = Omit<PollSpec, 'repo' | 'budget' | 'urgent'>;
 
 /** In polls of the label feed. GraphQL has no conditional requests, so every look at a Project costs quota. */
 const PACE = { recent: 2, checks: 5, failedChecks: 30, project: 15 };
@@ -53,9 +52,9 @@ function pagesOf(copies: (RepoCopy | ProjectCopy)[]): number {
 
 function repoPolls(ctx: BoardDeps, syncOf: (copy: RepoCopy) => RepoSync): PollSpec[] {
   const { repos } = ctx.sources;
-  const { gapMs } = ctx.github.pollPacing;
+  const gapMs = ctx.forge.budget.pollGapMs;
   const turns = repos.reduce((sum, { mode }) => sum + (mode === 'project' ? 0 : ONE_TURN_IN[mode]), 0);
-  const recentMs = Math.max(feedMs(ctx) * PACE.recent, turns * gapMs);
+  const recentMs = Math.max(feedMs(ctx, ctx.forge) * PACE.recent, turns * gapMs);
   const wholeRequests = pagesOf(repos.map(({ copy }) => copy)) + WHOLE_OVERHEAD * repos.length;
   const wholeMs = Math.max(ctx.config.github.relistSeconds * 1000, wholeRequests * ONE_TURN_IN.whole * gapMs);
   return repos.flatMap(({ copy, mode }) => {
@@ -75,7 +74,7 @@ function repoPolls(ctx: BoardDeps, syncOf: (copy: RepoCopy) => RepoSync): PollSp
 
 function projectPolls(ctx: BoardDeps): PollSpec[] {
   const { projects } = ctx.sources;
-  const everyMs = feedMs(ctx) * PACE.project * pagesOf(projects);
+  const everyMs = feedMs(ctx, ctx.forge) * PACE.project * pagesOf(projects);
   return projects.flatMap((copy) =>
     specsOf(ctx, copy, [{ key: 'project', everyMs, cost: 2, run: () => readProject(ctx, copy) }]),
   );
@@ -97,15 +96,16 @@ function checkPolls(ctx: BoardDeps, syncOf: (copy: RepoCopy) => RepoSync, starte
     )
     .sort((a, b) => b.row.summary.updatedAt.localeCompare(a.row.summary.updatedAt))
     .slice(0, MOST_FOLLOWED_PULLS);
-  const shortestMs = followed.length * ONE_TURN_IN.checks * ctx.github.pollPacing.gapMs;
+  const shortestMs = followed.length * ONE_TURN_IN.checks * ctx.forge.budget.pollGapMs;
   return followed.map(({ copy, row }) => {
     const head = row.links?.head ?? '';
     const pace = row.links?.checks === 'failing' && !isFresh(row) ? PACE.failedChecks : PACE.checks;
     return {
       key: pollKey(copy.name, `checks ${row.nodeId} ${head}`),
       repo: copy,
+      budget: ctx.forge.budget,
       urgent: false,
-      everyMs: Math.max(feedMs(ctx) * pace, shortestMs),
+      everyMs: Math.max(feedMs(ctx, ctx.forge) * pace, shortestMs),
       cost: 2,
       run: () => syncOf(copy).readChecks(row.nodeId, head),
     };
@@ -113,11 +113,12 @@ function checkPolls(ctx: BoardDeps, syncOf: (copy: RepoCopy) => RepoSync, starte
 }
 
 /** A failure shows as the source's problem until that poll succeeds, or the source is next read whole. */
-function specsOf(ctx: Store, copy: RepoCopy | ProjectCopy, polls: Poll[]): PollSpec[] {
+function specsOf(ctx: BoardDeps, copy: RepoCopy | ProjectCopy, polls: Poll[]): PollSpec[] {
   return polls.map(({ key, run, ...poll }) => ({
     ...poll,
     key: pollKey(copy.name, key),
     repo: copy,
+    budget: ctx.forge.budget,
     urgent: false,
     async run(): Promise<void> {
       try {

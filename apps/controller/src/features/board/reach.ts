@@ -1,10 +1,10 @@
-import type { RepoApi } from '@nightcrew/github';
+import type { RepoForge } from '@nightcrew/forge';
 import type { Repo } from '../../store/repos.ts';
 import type { BoardDeps } from './deps.ts';
 import { findEntry, findRepo } from './lookup.ts';
 
 export interface Reach {
-  api: RepoApi;
+  api: RepoForge;
   /** Null unless agents work on the repository. */
   repo: Repo | null;
   /** 0 when only a repository was named. */
@@ -16,7 +16,7 @@ export function reach(ctx: BoardDeps, key: string): Reach {
   const [name = '', digits] = key.split('#');
   const number = Number(digits ?? 0);
   const repo = ctx.repos.named(name);
-  if (repo?.watched) return { api: repo.api, repo, number };
+  if (repo?.watched) return { api: repo.forge, repo, number };
   const { api, mode } = findRepo(ctx, name);
   // Of a repository that is here only through a Project, that much is on the board.
   if (mode === 'project') findEntry(ctx, key);

@@ -1,4 +1,4 @@
-import type { Account, GitHub } from '@nightcrew/github';
+import { type Account, type Forge, projectOn } from '@nightcrew/forge';
 import {
   type Check,
   defaultRepoConfig,
@@ -25,7 +25,7 @@ export type SourceChange = z.infer<typeof sourceChange>;
 export interface ConfigEditor {
   /** The repositories that were named on the command line. */
   pinned: string[];
-  checkRepository(github: GitHub, account: Account, repo: RepoConfig): Promise<Check[]>;
+  checkRepository(forge: Forge, account: Account, repo: RepoConfig): Promise<Check[]>;
   /** Edits the file and waits for its reload. Gives the path of the old file's copy, if the edit called for one. */
   change(change: SourceChange): Promise<string | null>;
 }
@@ -39,7 +39,7 @@ export interface SettingsDeps extends BoardDeps {
 export async function checkConnection(ctx: SettingsDeps, text: string): Promise<Check[]> {
   const name = repoNamed(ctx, text);
   const repo = ctx.config.repos.find((known) => sameName(known.name, name)) ?? defaultRepoConfig(name);
-  const checks = await editorOf(ctx).checkRepository(ctx.github, ctx.account, repo);
+  const checks = await editorOf(ctx).checkRepository(ctx.forge, ctx.account, repo);
   return checks.map((check) => ({ ...check, detail: ctx.scrub(check.detail) }));
 }
 
@@ -69,15 +69,15 @@ async function vetRepo(ctx: SettingsDeps, { name: text, mode }: SourceChange): P
   }
   // One that is there already may be let go of, whatever has become of it.
   if (modeOf(ctx, 'repo', name)) return name;
-  const details = await ctx.github.repo(name).details();
+  const details = await ctx.forge.repo(name).details();
   if (!details) throw new UsageError(`${name} was not found. Check the spelling, and that the token can read it.`);
   return repoNamed(ctx, details.name);
 }
 
-async function vetProject({ github, sources }: BoardDeps, { name: text, mode }: SourceChange): Promise<string> {
+async function vetProject({ forge, sources }: BoardDeps, { name: text, mode }: SourceChange): Promise<string> {
   const { data: name, error } = projectSchema.safeParse(text);
   if (error) throw new UsageError(`${error.issues[0]?.message}.`);
-  if (mode) await github.project(name).outline();
+  if (mode) await projectOn(forge, name).outline();
   return sources.project(name)?.name ?? name;
 }
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Links, Listed, Placed, ProjectOutline, Vocabulary } from '@nightcrew/github';
+import type { Links, Listed, Placed, ProjectOutline, Vocabulary } from '@nightcrew/forge';
 import { DAY_MS } from '@nightcrew/protocol';
 import { Mutex } from 'async-mutex';
 import { anyOf, json } from '../../db/sql.ts';

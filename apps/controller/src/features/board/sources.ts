@@ -1,4 +1,4 @@
-import type { Listed } from '@nightcrew/github';
+import type { Listed } from '@nightcrew/forge';
 import { type Config, DAY_MS, type RepoSource, sameName } from '@nightcrew/protocol';
 import { anyOf } from '../../db/sql.ts';
 import type { Db } from '../../store/schema.ts';

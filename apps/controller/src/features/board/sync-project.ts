@@ -1,9 +1,10 @@
+import { projectOn } from '@nightcrew/forge';
 import type { SyncDeps } from '../../sync/deps.ts';
 import type { ProjectCopy } from './source.ts';
 
 /** Reads a Project whole, and only then lets go of what has left it. */
-export async function readProject({ github }: SyncDeps, copy: ProjectCopy): Promise<void> {
-  const api = github.project(copy.name);
+export async function readProject({ forge }: SyncDeps, copy: ProjectCopy): Promise<void> {
+  const api = projectOn(forge, copy.name);
   const readAt = performance.now();
   const about = await api.outline();
   const rows = await api.items(about);
@@ -11,8 +12,8 @@ export async function readProject({ github }: SyncDeps, copy: ProjectCopy): Prom
   await copy.save({ readAt, about, rows, gone: [...copy.rows.keys()].filter((id) => !kept.has(id)), whole: true });
 }
 
-export async function readProjectItem({ github }: SyncDeps, copy: ProjectCopy, itemId: string): Promise<void> {
+export async function readProjectItem({ forge }: SyncDeps, copy: ProjectCopy, itemId: string): Promise<void> {
   const readAt = performance.now();
-  const row = copy.about && (await github.project(copy.name).item(copy.about, itemId));
+  const row = copy.about && (await projectOn(forge, copy.name).item(copy.about, itemId));
   if (row) await copy.save({ readAt, rows: [row] });
 }

@@ -1,4 +1,5 @@
-import { type Check, type Listed, RECENT_ROWS, type RepoApi } from '@nightcrew/github';
+import { isDeepStrictEqual } from 'node:util';
+import { type Check, type Listed, type ListedIssue, RECENT_ROWS, type RepoForge } from '@nightcrew/forge';
 import { type Entry, sameName, UserError } from '@nightcrew/protocol';
 import type { SyncDeps } from '../../sync/deps.ts';
 import type { RepoAbout, RepoCopy, RepoRow } from './source.ts';
@@ -7,7 +8,7 @@ import { closedSince, isShown } from './sources.ts';
 /** Reads one repository into our copy of it. It writes nothing to GitHub. */
 export class RepoSync {
   /** The latest changes, as they were when all up to them had been taken in. */
-  #recent: Listed[] | null = null;
+  #recent: ListedIssue[] | null = null;
   /** The token may not read checks. Every refusal costs quota, so it is not asked again. */
   #checksHidden = false;
 
@@ -16,20 +17,20 @@ export class RepoSync {
     private readonly copy: RepoCopy,
   ) {}
 
-  get #api(): RepoApi {
-    return this.ctx.github.repo(this.copy.about?.name ?? this.copy.name);
+  get #forge(): RepoForge {
+    return this.ctx.forge.repo(this.copy.about?.name ?? this.copy.name);
   }
 
   async readAbout(): Promise<RepoAbout> {
     const { ctx, copy } = this;
     const readAt = performance.now();
-    const details = await ctx.github.repo(copy.name).details();
+    const details = await ctx.forge.repo(copy.name).details();
     if (!details)
       throw new UserError(`${copy.name} was not found. Check the spelling, and that the token can read it.`);
     const about = {
       name: details.name,
       url: details.webUrl,
-      ...(await ctx.github.repo(details.name).listing.vocabulary()),
+      ...(await ctx.forge.repo(details.name).listing.vocabulary()),
     };
     await copy.save({ readAt, about });
     return about;
@@ -38,11 +39,11 @@ export class RepoSync {
   /** The one reading that removes anything, and only once all of it has succeeded. */
   async readWhole(): Promise<void> {
     const { name } = await this.readAbout();
-    const { listing } = this.#api;
+    const { issues, listing } = this.#forge;
     const since = closedSince(this.ctx.config);
     const readAt = performance.now();
-    const recent = await listing.recent();
-    const listed = [...recent, ...(await listing.open()), ...(await listing.closedSince(since))];
+    const recent = await issues.listRecent();
+    const listed = [...rowsOf(recent), ...rowsOf(await issues.listOpen()), ...(await listing.closedSince(since))];
     const seen = new Set(listed.map(({ nodeId }) => nodeId));
     for (const row of [...this.copy.rows.values()]) {
       if (seen.has(row.nodeId) || !isShown(row, since)) continue;
@@ -64,27 +65,27 @@ export class RepoSync {
 
   async readRecent(): Promise<void> {
     const readAt = performance.now();
-    const recent = await this.#api.listing.recent();
-    if (recent === this.#recent) return;
+    const recent = await this.#forge.issues.listRecent();
+    if (isDeepStrictEqual(recent, this.#recent)) return;
     // After a restart, whatever else was missed is left to the whole reading, which is already due.
-    if (!this.#recent) return this.#take(recent, readAt);
-    const newestKnown = this.#recent[0]?.summary.updatedAt ?? '';
-    const mayHaveMore = recent.length >= RECENT_ROWS && recent.every(({ summary }) => summary.updatedAt >= newestKnown);
+    if (!this.#recent) return this.#take(rowsOf(recent), readAt);
+    const newestKnown = this.#recent[0]?.updatedAt ?? '';
+    const mayHaveMore = recent.length >= RECENT_ROWS && recent.every(({ updatedAt }) => updatedAt >= newestKnown);
     if (mayHaveMore) return this.readWhole();
-    await this.#take(recent, readAt);
+    await this.#take(rowsOf(recent), readAt);
     this.#recent = recent;
   }
 
   async readOne(number: number): Promise<void> {
     const readAt = performance.now();
-    const found = await this.#api.listing.get(number);
+    const found = await this.#forge.listing.get(number);
     if (found && sameName(found.summary.repo, this.copy.about?.name ?? this.copy.name))
       await this.#take([found], readAt);
   }
 
   /** Checks move no `updated_at`, so they are followed one pull request at a time. */
   async readChecks(nodeId: string, head: string): Promise<void> {
-    const reported = this.#checksHidden ? null : await this.#api.checks.ifReadable(head);
+    const reported = this.#checksHidden ? null : await this.#forge.checks.ifReadable(head);
     this.#checksHidden = !reported;
     if (!reported) return;
     const checks = rollUp(reported);
@@ -120,7 +121,7 @@ export class RepoSync {
   async #readLinks(): Promise<void> {
     const { copy } = this;
     const asked = [...copy.rows.values()].filter(({ linkStamp, linkedAt }) => linkStamp !== linkedAt);
-    const found = await this.#api.listing.links(asked);
+    const found = await this.#forge.listing.links(asked);
     const stamps = new Map(asked.map(({ nodeId, linkStamp }) => [nodeId, linkStamp]));
     await copy.amend([...stamps.keys()], (row) =>
       row.linkStamp === stamps.get(row.nodeId)
@@ -128,6 +129,10 @@ export class RepoSync {
         : row,
     );
   }
+}
+
+function rowsOf(issues: ListedIssue[]): Listed[] {
+  return issues.map(({ listed }) => listed);
 }
 
 function hasNewWord({ labels, milestone }: Listed['summary'], about: RepoAbout | null): boolean {

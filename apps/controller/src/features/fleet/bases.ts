@@ -1,15 +1,6 @@
-import { GitHub, type GitHubOptions, verifyAccess, verifyRepository } from '@nightcrew/github';
-import {
-  type Base,
-  type BaseSource,
-  type Bases,
-  type Config,
-  messageOf,
-  sameName,
-  UsageError,
-} from '@nightcrew/protocol';
+import { type Base, type Bases, messageOf, UsageError } from '@nightcrew/protocol';
 import { jobSettings } from '../../runs/job-settings.ts';
-import { Repo, repoFields } from '../../store/repos.ts';
+import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import { noBaseBranch } from '../../sync/branch.ts';
 import type { SyncDeps } from '../../sync/deps.ts';
@@ -52,31 +43,7 @@ export async function basesFor(ctx: SyncDeps, worker: WorkerIdentity, names: str
   return found;
 }
 
-export interface FetchBaseOptions {
-  github: Pick<GitHubOptions, 'apiUrl' | 'token'>;
-  config: Config;
-  /** `owner/repo`, as it is configured. */
-  name: string;
-  /** Where to keep a copy of the repository. The caller removes it. It must not be a controller's folder. */
-  dir: string;
-  signal?: AbortSignal;
-}
-
-/** Gets a repository's base straight from GitHub, with no running controller and no database. */
-export async function fetchBase(options: FetchBaseOptions): Promise<{ base: Base; source: BaseSource }> {
-  const { config, name, dir, signal = new AbortController().signal } = options;
-  const settings = config.repos.find((repo) => sameName(repo.name, name));
-  if (!settings) throw new UsageError(`${name} is not in the configuration. Add it with "nightcrew init ${name}".`);
-  const github = new GitHub({ ...options.github, pacing: config.github, signal });
-  const { account } = await verifyAccess(github, []);
-  const details = await verifyRepository(github, account, name, settings.baseBranch);
-  const repo = new Repo({ id: details.id, event_cursor: null, ...repoFields(name, details) }, github, dir, signal);
-  repo.config = settings;
-  await repo.mirror.update();
-  return { base: await baseOf({ account, config }, repo), source: { url: repo.mirror.dir } };
-}
-
-async function baseOf(ctx: Pick<SyncDeps, 'account' | 'config'>, repo: Repo): Promise<Base> {
+export async function baseOf(ctx: Pick<SyncDeps, 'account' | 'config'>, repo: Repo): Promise<Base> {
   const { baseBranch, mirror } = repo;
   const commit = await mirror.branchTip(baseBranch);
   if (!commit) throw noBaseBranch(repo, baseBranch);

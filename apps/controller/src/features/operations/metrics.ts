@@ -72,7 +72,8 @@ async function runMetrics({ db }: Store): Promise<Family[]> {
   ];
 }
 
-async function githubMetrics({ db, github: { quota } }: SyncDeps): Promise<Family[]> {
+async function githubMetrics({ db, forge }: SyncDeps): Promise<Family[]> {
+  const { quota } = forge.budget;
   const outbox = await db.selectFrom('outbox').select(sql<number>`count(*)`.as('depth')).executeTakeFirstOrThrow();
   return [
     ['outbox_depth', 'Writes that wait to go to GitHub.', [[{}, outbox.depth]]],

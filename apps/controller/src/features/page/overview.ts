@@ -1,4 +1,4 @@
-import type { Quota } from '@nightcrew/github';
+import type { Quota } from '@nightcrew/forge';
 import type { Status } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
@@ -45,7 +45,7 @@ export async function readOverview(ctx: StatusDeps & SyncDeps): Promise<Overview
     needs: await cardsOf(ctx, rows.reverse(), EXCERPT_LENGTH),
     totals: { needs, jobs: status.jobs.length, running: seen.get('running') ?? 0 },
     activity: await readActivity(ctx, status.workers),
-    quota: ctx.github.quota,
+    quota: ctx.forge.budget.quota,
     label: ctx.config.labels.agent,
   };
 }

@@ -32,7 +32,7 @@ export async function askAboutPull(
     throw new UsageError(`${repo.name} has no reviewer. List one under review.agents in config.yaml.`);
   // A label that the feed has yet to bring would otherwise count as a later word than this request.
   const isFollowed = await findSubject(ctx.db, repo, number);
-  const issue = await (isFollowed ? refresh(ctx, repo, number, true) : repo.api.issues.get(number));
+  const issue = await (isFollowed ? refresh(ctx, repo, number, true) : repo.forge.issues.get(number));
   if (!issue?.isPull) throw new UsageError(`${name} is not a pull request.`);
   if (!issue.open) throw new UserError(`${name} is closed.`);
 

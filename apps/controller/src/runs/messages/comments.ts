@@ -48,6 +48,7 @@ async function listPolls(ctx: SyncDeps): Promise<PollSpec[]> {
     .map(({ item_id, repo_id, lease, id, name, hasPull }) => ({
       key: `item ${item_id} comments ${lease}`,
       repo: ctx.repos.get(repo_id),
+      budget: ctx.repos.get(repo_id).forge.budget,
       urgent: false,
       everyMs,
       firstInMs: everyMs,

@@ -1,4 +1,4 @@
-import { inlineCode } from '@nightcrew/github';
+import { inlineCode } from '@nightcrew/forge';
 import { byteLength, clip, formatItem, LIMITS, type RepoConfig, type Stage } from '@nightcrew/protocol';
 import type { Remark } from '../../workflow/events.ts';
 import { frontOf, type Item } from '../../workflow/item.ts';

@@ -22,7 +22,7 @@ export async function earlierDiscussion(ctx: SyncDeps, { job, lease }: Held, num
   const repo = ctx.repos.get(job.repo_id);
   if (repo.holdsCheckouts) throw new UserError('A review of a checkout has no discussions to read.');
   countLook(repo, lease.id);
-  const issue = await repo.api.issues.get(number);
+  const issue = await repo.forge.issues.get(number);
   if (!issue) throw new UserError(`${repo.name} has no issue or pull request #${number}.`);
   const wording = (await isTrusted(ctx, repo, issue.author)) ? issue : await approvedWording(ctx, repo, number);
   const what = `${issue.open ? 'Open' : 'Closed'} ${issue.isPull ? 'pull request' : 'issue'} #${number}`;

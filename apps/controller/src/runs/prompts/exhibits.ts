@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import { inlineCode } from '@nightcrew/github';
+import { inlineCode } from '@nightcrew/forge';
 import { type Brief, clip, clipStart, type Stage } from '@nightcrew/protocol';
 import { readableDiff } from '../../git/compare.ts';
 import type { Repo } from '../../store/repos.ts';
@@ -26,10 +26,10 @@ export async function readExhibits(
     return [quoted(`The diff of commit ${published}`, diff)];
   }
   if (stage !== 'fix-ci') return [];
-  const red = (await repo.api.checks.on(published)).filter(({ state }) => state === 'red');
+  const red = (await repo.forge.checks.on(published)).filter(({ state }) => state === 'red');
   return Promise.all(
     red.slice(0, MOST_LOGS).map(async (check) => {
-      const log = clipStart((await repo.api.checks.log(check)) ?? '', LOG_CHARS);
+      const log = clipStart((await repo.forge.checks.log(check)) ?? '', LOG_CHARS);
       const report = [clip(check.summary, 4000), log].filter(Boolean).join('\n\n');
       return quoted(
         `Failed check ${inlineCode(check.name)}`,

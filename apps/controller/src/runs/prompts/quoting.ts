@@ -1,4 +1,4 @@
-import { codeBlock, inlineCode } from '@nightcrew/github';
+import { codeBlock, inlineCode } from '@nightcrew/forge';
 import { clipStart } from '@nightcrew/protocol';
 import type { Remark } from '../../workflow/events.ts';
 import type { Wording } from '../../workflow/item.ts';

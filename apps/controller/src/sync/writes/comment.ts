@@ -1,4 +1,4 @@
-import type { Comment } from '@nightcrew/github';
+import type { Comment } from '@nightcrew/forge';
 import { sameName } from '@nightcrew/protocol';
 import type { ItemEvent } from '../../workflow/events.ts';
 import { hasMarker, withMarker } from '../../workflow/marker.ts';
@@ -13,7 +13,7 @@ export async function ensureComment(
   ctx: SyncDeps,
   { write, nonce, isRepeat, repo }: Entry<'comment'>,
 ): Promise<ItemEvent[]> {
-  const { issues } = repo.api;
+  const { issues } = repo.forge;
   const earlier = isRepeat ? await issues.comments(write.number) : [];
   const comment =
     earlier.find((candidate) => isOurs(ctx, candidate, nonce)) ??
@@ -24,6 +24,6 @@ export async function ensureComment(
 }
 
 export async function ensureClosed(_ctx: SyncDeps, { write, repo }: Entry<'close-issue'>): Promise<ItemEvent[]> {
-  if ((await repo.api.issues.get(write.number))?.open) await repo.api.issues.close(write.number);
+  if ((await repo.forge.issues.get(write.number))?.open) await repo.forge.editing.setState(write.number, 'closed');
   return [];
 }

@@ -1,4 +1,4 @@
-import { GitHubError, type Issue } from '@nightcrew/github';
+import { ForgeError, type Issue } from '@nightcrew/forge';
 import { sleep } from '@nightcrew/host';
 import { sameName } from '@nightcrew/protocol';
 import QuickLRU from 'quick-lru';
@@ -67,10 +67,10 @@ async function change(ctx: SyncDeps, entry: Entry<'label'>, kind: Change, label:
   const retract = (): Promise<unknown> => ctx.db.deleteFrom('label_intents').where('id', '=', intent).execute();
   const request =
     kind === 'labeled'
-      ? repo.api.issues.addLabel(write.number, label, declare)
-      : repo.api.issues.removeLabel(write.number, label, declare);
+      ? repo.forge.issues.addLabel(write.number, label, declare)
+      : repo.forge.issues.removeLabel(write.number, label, declare);
   const labels = await request.catch(async (error: unknown) => {
-    if (error instanceof GitHubError && error.kind !== 'unclear') await retract();
+    if (error instanceof ForgeError && error.kind !== 'unclear') await retract();
     throw error;
   });
   if (labels === null) return void (await retract());

@@ -1,4 +1,4 @@
-import { GitHubError, type Pull } from '@nightcrew/github';
+import { ForgeError, type Pull, TryLater } from '@nightcrew/forge';
 import { addUsage, NO_USAGE } from '@nightcrew/protocol';
 import { policyFor, readItem } from '../../store/items.ts';
 import type { ItemEvent, MergeOutcome } from '../../workflow/events.ts';
@@ -21,7 +21,7 @@ class CalledOff extends Error {
 
 /** Uses a pull request's turn: merges it if every rule holds at the moment of the call, or else lets it catch up. */
 export async function ensureMerged(ctx: SyncDeps, entry: Entry<'merge'>): Promise<ItemEvent[]> {
-  const { pulls } = entry.repo.api;
+  const { pulls } = entry.repo.forge;
   const number = entry.item.state.pull?.number ?? 0;
   const before = await pulls.get(number);
   const outcome = before?.state === 'open' ? await takeTurn(ctx, entry, before) : null;
@@ -29,24 +29,24 @@ export async function ensureMerged(ctx: SyncDeps, entry: Entry<'merge'>): Promis
   // A merge can land although its answer was an error, and this may be a repeat of one that did.
   const after = before?.state === 'open' ? await pulls.get(number) : before;
   if (after && after.state !== 'open') return [{ type: 'observed', subject: observePull(after) }];
-  if (after && !outcome) throw new GitHubError('unclear', 'GitHub does not show the merge yet');
+  if (after && !outcome) throw new TryLater('GitHub does not show the merge yet');
   return [{ type: 'merge-tried', outcome: outcome ?? { did: 'nothing', because: 'the pull request is gone' } }];
 }
 
 /** Null when it was merged. */
 async function takeTurn(ctx: SyncDeps, entry: Entry<'merge'>, pull: Pull): Promise<MergeOutcome | null> {
   const { write, repo } = entry;
-  const { merging } = repo.api;
+  const { merging, mergeQueue } = repo.forge;
   // Writes take turns, so no other merge of ours can come between this check and the call.
   const lastLook = async (): Promise<void> => {
     const ruling = await ruleAfresh(ctx, entry, pull.number);
     if (ruling?.do !== 'merge') throw new CalledOff(ruling);
   };
   const merge = async (): Promise<MergeOutcome | null> => {
-    const queue = await merging.queueState(pull.number);
-    if (!queue.enabled)
+    const queue = await mergeQueue?.state(pull.number);
+    if (!queue?.enabled)
       return merging.merge(pull.number, write.head, repo.config.autopilot.mergeMethod, lastLook).then(() => null);
-    if (!queue.queued) await merging.enqueue(pull, write.head, lastLook);
+    if (!queue.queued) await mergeQueue?.enqueue(pull, write.head, lastLook);
     return { did: 'enqueue' };
   };
   const catchUp = async (error: unknown): Promise<MergeOutcome> => {
@@ -59,7 +59,7 @@ async function takeTurn(ctx: SyncDeps, entry: Entry<'merge'>, pull: Pull): Promi
   return merge()
     .catch(catchUp)
     .catch((error: unknown) => {
-      if (error instanceof GitHubError && !error.passing) return { did: 'fail', detail: ctx.scrub(error.message) };
+      if (error instanceof ForgeError && !error.passing) return { did: 'fail', detail: ctx.scrub(error.message) };
       throw error;
     });
 }
@@ -73,25 +73,25 @@ async function ruleAfresh(
   if (pull?.state !== 'open' || pull.head !== write.head) return null;
   const view = await gitViewOf(repo, item.state, pull, 'fresh');
   if (!view) return null;
-  const checks = await repo.api.checks.on(pull.head);
+  const checks = await repo.forge.checks.on(pull.head);
   const facts = await readMergeFacts(ctx, repo, item.state, { pull, checks, ...view }, 'fresh');
   // Read last, so that a `cancel` made while GitHub was being read still counts.
   const { state } = await readItem(ctx.db, item.id);
   if (state.phase !== 'merging' || state.merge?.step !== 'sending') return null;
-  const now = ctx.github.now();
+  const now = repo.forge.now();
   return ruleOnMerge(facts, evidenceOf(state, facts, now), policyFor(ctx, repo), now);
 }
 
 export async function ensureDequeued(_ctx: SyncDeps, { item, repo }: Entry<'dequeue'>): Promise<ItemEvent[]> {
-  const { pulls, merging } = repo.api;
+  const { pulls, mergeQueue } = repo.forge;
   const pull = item.state.pull && (await pulls.get(item.state.pull.number));
   if (pull?.state !== 'open') return [];
-  if ((await merging.queueState(pull.number)).queued) await merging.dequeue(pull);
+  if ((await mergeQueue?.state(pull.number))?.queued) await mergeQueue?.dequeue(pull);
   return [{ type: 'dequeued' }];
 }
 
 export async function ensureRetargeted(_ctx: SyncDeps, { write, repo }: Entry<'retarget'>): Promise<ItemEvent[]> {
-  await repo.api.pulls.retarget(write.number, write.baseBranch);
+  await repo.forge.pulls.retarget(write.number, write.baseBranch);
   return [];
 }
 
@@ -113,7 +113,7 @@ export async function ensureBranchRetired(
   _ctx: SyncDeps,
   { write, repo }: Entry<'retire-branch'>,
 ): Promise<ItemEvent[]> {
-  const { pulls, merging } = repo.api;
+  const { pulls, merging } = repo.forge;
   await repo.mirror.update();
   // A branch that has moved since holds commits that were not merged.
   if ((await repo.mirror.branchTip(write.branch)) !== write.head) return [];

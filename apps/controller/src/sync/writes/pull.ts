@@ -1,4 +1,4 @@
-import { GitHubError, type Pull } from '@nightcrew/github';
+import { ForgeError, type Pull } from '@nightcrew/forge';
 import type { ItemEvent } from '../../workflow/events.ts';
 import { withMarker } from '../../workflow/marker.ts';
 import { beingPublished } from '../../workflow/requests/publishing.ts';
@@ -13,7 +13,7 @@ export async function ensurePull(
   { write, nonce, isRepeat, item, repo }: Entry<'open-pull'>,
 ): Promise<ItemEvent[]> {
   const { branch } = item.state;
-  const { pulls } = repo.api;
+  const { pulls } = repo.forge;
   // An earlier try's pull request counts even if it has been merged or closed since.
   const existing = async (): Promise<Pull | undefined> =>
     (await pulls.from(branch)).find((pull) => pull.state === 'open' || isOurs(ctx, pull, nonce));
@@ -26,7 +26,7 @@ export async function ensurePull(
         body: withMarker(ctx.scrub(write.body), nonce),
       })
       .catch(async (error: unknown) => {
-        const duplicate = error instanceof GitHubError && error.details.status === 422 && (await existing());
+        const duplicate = error instanceof ForgeError && error.details.invalid && (await existing());
         if (!duplicate) throw error;
         return duplicate;
       });

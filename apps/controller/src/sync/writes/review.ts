@@ -1,4 +1,4 @@
-import { GitHubError, type LineComment } from '@nightcrew/github';
+import { ForgeError, type LineComment } from '@nightcrew/forge';
 import { isInDiff } from '../../git/compare.ts';
 import { readItem } from '../../store/items.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
@@ -12,7 +12,7 @@ import type { Entry } from './entry.ts';
 /** Posts a round's summary, which holds every finding, with a copy on its line of each one that is in the diff. */
 export async function ensureReview(ctx: SyncDeps, entry: Entry<'review'>): Promise<ItemEvent[]> {
   const { write, nonce, isRepeat, repo } = entry;
-  const { pulls, issues } = repo.api;
+  const { pulls, issues } = repo.forge;
   const marked = (body: string): string => withMarker(ctx.scrub(body), nonce);
   const isPosted = async (): Promise<boolean> =>
     [...(await pulls.reviews(write.number)), ...(await issues.comments(write.number))].some((posted) =>
@@ -24,7 +24,7 @@ export async function ensureReview(ctx: SyncDeps, entry: Entry<'review'>): Promi
     await pulls.postReview(write.number, write.head, marked(write.body), lines);
   } catch (error) {
     // GitHub may draw the diff otherwise, or no longer have the commit. The summary must get through regardless.
-    if (!(error instanceof GitHubError && error.details.status === 422)) throw error;
+    if (!(error instanceof ForgeError && error.details.invalid)) throw error;
     if (!(await isPosted())) await issues.comment(write.number, marked(write.body));
   }
   return [];
@@ -43,7 +43,7 @@ export async function ensureReply(
   ctx: SyncDeps,
   { write, nonce, isRepeat, repo }: Entry<'reply'>,
 ): Promise<ItemEvent[]> {
-  const { pulls } = repo.api;
+  const { pulls } = repo.forge;
   const isPosted = isRepeat && (await pulls.inlineComments(write.number)).some((posted) => isOurs(ctx, posted, nonce));
   if (!isPosted) await pulls.replyInline(write.number, write.thread, withMarker(ctx.scrub(write.body), nonce));
   return [];

@@ -1,4 +1,5 @@
-import type { Issue } from '@nightcrew/github';
+import type { Issue } from '@nightcrew/forge';
+import { UserError } from '@nightcrew/protocol';
 import type { ItemEvent } from '../../workflow/events.ts';
 import { withMarker } from '../../workflow/marker.ts';
 import type { SyncDeps } from '../deps.ts';
@@ -11,7 +12,8 @@ export async function ensureSplit(
   ctx: SyncDeps,
   { write, nonce, isRepeat, repo }: Entry<'split'>,
 ): Promise<ItemEvent[]> {
-  const { issues, relations } = repo.api;
+  const { issues, relations } = repo.forge;
+  if (!relations) throw new UserError(`${repo.name} has no links between issues, so none can be split.`);
   const earlier = isRepeat ? await issues.listBy(ctx.account.login) : [];
   const parts: { issue: Issue; after: number[] }[] = [];
   for (const [index, { title, body, after }] of write.parts.entries()) {
@@ -27,9 +29,9 @@ export async function ensureSplit(
   }
 
   const lacks = (linked: Issue[], { id }: Issue): boolean => !linked.some((issue) => issue.id === id);
-  const children = isRepeat ? await relations.subIssuesOf(write.number) : [];
+  const children = (isRepeat && (await relations.subIssuesOf?.(write.number))) || [];
   for (const { issue, after } of parts) {
-    if (lacks(children, issue)) await relations.addSubIssue(write.number, issue);
+    if (lacks(children, issue)) await relations.addSubIssue?.(write.number, issue);
     const linked = isRepeat && after.length > 0 ? await relations.blockersOf(issue.number) : [];
     for (const { issue: blocker } of parts.filter((_part, index) => after.includes(index))) {
       if (lacks(linked, blocker)) await relations.addBlocker(issue.number, blocker);

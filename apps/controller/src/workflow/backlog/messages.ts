@@ -1,4 +1,4 @@
-import { codeBlock, inlineCode } from '@nightcrew/github/markdown';
+import { codeBlock, inlineCode } from '@nightcrew/forge';
 import type { AgentResult } from '@nightcrew/protocol';
 import type { Blocker, Part, Policy } from '../item.ts';
 import { again, footer, paragraphs, said, titleFrom } from '../messages.ts';

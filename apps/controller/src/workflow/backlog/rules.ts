@@ -1,4 +1,4 @@
-import type { OpenIssue } from '@nightcrew/github/types';
+import type { ListedIssue } from '@nightcrew/forge';
 import { type RepoConfig, sameName, TASK_MARKER } from '@nightcrew/protocol';
 import type { Actor } from '../events.ts';
 import { type Item, isBusy, newItem, type Policy } from '../item.ts';
@@ -15,7 +15,7 @@ export function blockingLabel(labels: string[], { blockingLabels }: RepoConfig):
 }
 
 /** Why greedy mode leaves an issue or pull request alone, as far as the list shows. Null if it does not. */
-export function reasonOnSight(issue: OpenIssue, { repo, labels }: Policy): string | null {
+export function reasonOnSight(issue: ListedIssue, { repo, labels }: Policy): string | null {
   const label = issue.labels.find((name) => flowOf(name, labels)) ?? blockingLabel(issue.labels, repo);
   if (label) return `it has the label ${label}`;
   if (issue.draft) return 'it is a draft';
@@ -31,7 +31,7 @@ export function reasonInPull(pull: { fork: unknown; branch: string }, { branchPr
 }
 
 /** The priority that an issue will have once it is an item. */
-export function priorityAhead({ number, labels }: OpenIssue, ranks: Ranks | null, policy: Policy): number {
+export function priorityAhead({ number, labels }: ListedIssue, ranks: Ranks | null, policy: Policy): number {
   const issue = { number, labels, open: true, shown: null, approved: null };
   return priorityOf({ ...newItem(''), issue, rank: ranks?.get(number) ?? null }, policy.labels);
 }

@@ -1,4 +1,4 @@
-import { inlineCode } from '@nightcrew/github/markdown';
+import { inlineCode } from '@nightcrew/forge';
 import { MINUTE_MS } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf, MergeFacts } from '../events.ts';

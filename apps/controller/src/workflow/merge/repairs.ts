@@ -1,4 +1,4 @@
-import { inlineCode } from '@nightcrew/github/markdown';
+import { inlineCode } from '@nightcrew/forge';
 import type { Decision } from '../decision.ts';
 import { reviewMessages } from '../review/messages.ts';
 

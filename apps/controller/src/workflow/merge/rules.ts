@@ -1,5 +1,4 @@
-import { inlineCode } from '@nightcrew/github/markdown';
-import type { Check } from '@nightcrew/github/types';
+import { type Check, inlineCode } from '@nightcrew/forge';
 import { hasGate } from '@nightcrew/protocol';
 import picomatch from 'picomatch';
 import type { MergeFacts } from '../events.ts';

@@ -1,5 +1,4 @@
-import { codeBlock, inlineCode } from '@nightcrew/github/markdown';
-import type { LineComment } from '@nightcrew/github/types';
+import { codeBlock, inlineCode, type LineComment } from '@nightcrew/forge';
 import { type BotConfig, clip, type Ledger, type LedgerFinding, type Round } from '@nightcrew/protocol';
 import type { Item, Policy } from '../item.ts';
 import { again, footer, paragraphs, said } from '../messages.ts';

@@ -1,4 +1,4 @@
-import type { Check, Pull } from '@nightcrew/github';
+import type { Check, Pull } from '@nightcrew/forge';
 import { hasGate, type Ledger, type MergeConcern } from '@nightcrew/protocol';
 import { readItem } from '../../../store/items.ts';
 import type { Repo } from '../../../store/repos.ts';

@@ -1,3 +1,4 @@
+import { projectOn } from '@nightcrew/forge';
 import { UserError } from '@nightcrew/protocol';
 import type { BoardDeps } from '../deps.ts';
 import { findEntry, findProject, refreshEntry } from '../lookup.ts';
@@ -41,13 +42,8 @@ export async function sendProjectField(
   const { nodeId, placements } = findEntry(ctx, row.key);
   const known = placements.get(name)?.itemId;
   if (!known && !id) return null;
-  const itemId = known ?? (await api.projectEditing.add(name, project.id, nodeId));
-  const place = { projectId: project.id, itemId, fieldId: field.id };
-  await api.projectEditing.set(
-    name,
-    place,
-    id ? (kind === 'status' ? { singleSelectOptionId: id } : { iterationId: id }) : null,
-  );
+  const itemId = known ?? (await projectOn(api, name).add(project, nodeId));
+  await projectOn(api, name).set(project, itemId, kind, id ?? null);
   if (!known) await refreshEntry(ctx, row.key, { project: name, itemId });
   return null;
 }

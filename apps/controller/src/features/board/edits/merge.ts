@@ -1,4 +1,4 @@
-import { GitHubError, type Pull } from '@nightcrew/github';
+import { ForgeError, type Pull, TryLater } from '@nightcrew/forge';
 import { type MergeConcern, UserError } from '@nightcrew/protocol';
 import { pullBeingMerged } from '../../../store/merge-planner.ts';
 import type { BoardDeps } from '../deps.ts';
@@ -26,14 +26,14 @@ export async function sendMerge(ctx: BoardDeps, attempt: Attempt<'merge'>): Prom
   }
   // Writes take turns, so no merge of autopilot's can come between this look and the call.
   const lastLook = (): Promise<void> => checkAfresh(ctx, attempt, pull);
-  const queue = await api.merging.queueState(number);
-  if (queue.enabled) {
-    if (!queue.queued) await api.merging.enqueue(pull, edit.head, lastLook);
+  const queue = await api.mergeQueue?.state(number);
+  if (queue?.enabled) {
+    if (!queue.queued) await api.mergeQueue?.enqueue(pull, edit.head, lastLook);
     return "added to GitHub's merge queue.";
   }
   await api.merging.merge(number, edit.head, edit.method, lastLook).catch(async (error: unknown) => {
     // A merge can land although its answer was an error.
-    const after = error instanceof GitHubError && !error.passing ? await api.pulls.get(number) : null;
+    const after = error instanceof ForgeError && !error.passing ? await api.pulls.get(number) : null;
     if (after?.state !== 'merged' || after.head !== edit.head) throw error;
   });
   return null;
@@ -41,8 +41,7 @@ export async function sendMerge(ctx: BoardDeps, attempt: Attempt<'merge'>): Prom
 
 async function checkAfresh(ctx: BoardDeps, { edit, api, repo }: Attempt<'merge'>, pull: Pull): Promise<void> {
   const ahead = repo && (await pullBeingMerged(ctx, repo.id, pull.baseBranch));
-  if (ahead)
-    throw new GitHubError('throttled', `Autopilot is merging #${ahead}`, { retryAt: ctx.github.now() + TURN_MS });
+  if (ahead) throw new TryLater(`Autopilot is merging #${ahead}`, TURN_MS);
   const concerns = concernsOf(await gateVerdictOn(ctx, repo, pull), await api.checks.on(pull.head));
   const news = concerns.find((concern) => !edit.despite.includes(concern));
   if (news) throw new UserError(`${NEWS[news]}, which you were not told. Look again before you merge`);

@@ -1,4 +1,4 @@
-import { type Comment, GitHubError } from '@nightcrew/github';
+import { type Comment, ForgeError } from '@nightcrew/forge';
 import { formatItem, sameName } from '@nightcrew/protocol';
 import type { SyncDeps } from '../../../sync/deps.ts';
 import { splitPageMarker, withPageMarker } from '../../../workflow/marker.ts';
@@ -29,14 +29,14 @@ export async function sendNewIssue(ctx: BoardDeps, attempt: Attempt<'create'>): 
     return await changeLabels(ctx, { ...attempt, number }, () => ({ add: edit.labels, remove: [] }));
   } catch (error) {
     // The issue exists. Calling that a refusal would invite a second one.
-    if (error instanceof GitHubError && !error.passing) return `created, but without its labels. ${error.message}`;
+    if (error instanceof ForgeError && !error.passing) return `created, but without its labels. ${error.message}`;
     throw error;
   }
 }
 
 async function create(ctx: BoardDeps, { row, edit, isRepeat, api }: Attempt<'create'>): Promise<number> {
   const since = new Date(row.at.getTime() - CLOCK_SLACK_MS);
-  const earlier = isRepeat ? await api.editing.recentBy(ctx.account.login, since) : [];
+  const earlier = isRepeat ? await api.issues.listBy(ctx.account.login, since) : [];
   const { number } =
     earlier.find(cameOf(ctx, row.nonce)) ??
     (await api.issues.create({ title: edit.title, body: withPageMarker(edit.body, row.nonce), labels: [] }));

@@ -1,47 +1,21 @@
 import { createHash } from 'node:crypto';
-import { type Entry, formatItem, type RepoSource } from '@nightcrew/protocol';
+import type { Links, Listed, ListedIssue, Listing, Summary, Vocabulary } from '@nightcrew/forge';
+import { formatItem } from '@nightcrew/protocol';
 import { z } from 'zod';
-import { nullIfMissing, type RepoRoutes } from '../repo-routes.ts';
-import { labelNames, login, prose } from '../shapes.ts';
-import { ISSUE_LINKS, type Links, linksShape, PULL_LINKS } from './links.ts';
+import { ISSUE_LINKS, linksShape, PULL_LINKS } from './links.ts';
+import { nullIfMissing, type RepoRoutes } from './repo-routes.ts';
+import { issueFields, login, prose, toIssue } from './shapes.ts';
 
-export type Summary = Omit<Entry, 'projects' | 'parent' | 'blockedBy' | 'closes' | 'checks' | 'work'>;
-
-/** An issue or a pull request, as a list shows it. */
-export interface Listed {
-  nodeId: string;
-  summary: Summary;
-  closedAt: string | null;
-  /** Differs whenever its links may. Null when it has none, which saves asking. */
-  linkStamp: string | null;
-}
-
-export interface Vocabulary {
-  labels: RepoSource['labels'];
-  milestones: { number: number; title: string; dueOn: string | null; open: boolean }[];
-}
-
-export const RECENT_ROWS = 30;
 const NODES_A_QUERY = 100;
 
-const issue = z.object({
+const issue = issueFields.extend({
   node_id: z.string(),
-  repository_url: z.string(),
-  number: z.number(),
-  title: prose,
-  body: prose,
-  state: z.string(),
-  state_reason: z.string().nullish(),
   draft: z.boolean().nullish(),
-  user: login,
   assignees: z.array(login).nullish(),
-  labels: labelNames,
   milestone: z.object({ title: prose }).nullish(),
   comments: z.number(),
   created_at: z.string(),
-  updated_at: z.string(),
   closed_at: z.string().nullish(),
-  pull_request: z.object({ merged_at: z.string().nullish() }).nullish(),
   parent_issue_url: z.string().nullish(),
   sub_issues_summary: z.object({ total: z.number(), completed: z.number() }).nullish(),
   issue_dependencies_summary: z.object({ blocked_by: z.number(), total_blocked_by: z.number() }).nullish(),
@@ -95,6 +69,14 @@ export function progressOf(counts: { total: number; completed: number } | null |
 
 const one = issue.transform(toListed);
 const many = z.array(one);
+export const listedIssues: z.ZodType<ListedIssue[]> = z.array(
+  issue.transform((row) => ({
+    ...toIssue(row),
+    draft: row.draft ?? false,
+    mayBeBlocked: row.issue_dependencies_summary?.total_blocked_by !== 0,
+    listed: toListed(row),
+  })),
+);
 const color = z
   .string()
   .regex(/^[0-9a-f]{6}$/i)
@@ -108,21 +90,10 @@ const milestones = z.array(
 );
 const linkNodes = z.object({ nodes: z.array(linksShape.nullable()) });
 
-/** A repository's issues and pull requests, as the board needs them. All but `links` is conditional. */
-export class Listing {
+export class GitHubListing implements Listing {
   constructor(private readonly routes: RepoRoutes) {}
 
-  /** Those that changed last, newest first. It is the same array for as long as GitHub's answer is the same. */
-  recent(): Promise<Listed[]> {
-    return this.routes.get('/issues', { state: 'all', sort: 'updated', per_page: RECENT_ROWS }, many);
-  }
-
-  /** Oldest first, so that a change costs quota for its own page alone. */
-  open(): Promise<Listed[]> {
-    return this.routes.list('/issues', { state: 'open', sort: 'created', direction: 'asc' }, many);
-  }
-
-  /** At least those closed since then. A `since` in the URL would give it a new ETag every time. */
+  /** A `since` in the URL would give it a new ETag every time. */
   async closedSince(time: string): Promise<Listed[]> {
     const rows: Listed[] = [];
     for await (const page of this.routes.pages('/issues', { state: 'closed', sort: 'updated' }, many)) {
@@ -132,7 +103,6 @@ export class Listing {
     return rows;
   }
 
-  /** Null when it was deleted. One that was transferred is in another repository. */
   get(number: number): Promise<Listed | null> {
     return nullIfMissing(this.routes.get('/issues/{number}', { number }, one));
   }
@@ -144,7 +114,7 @@ export class Listing {
     };
   }
 
-  /** By node id. Issues are asked about apart, since a server with no dependencies refuses the very words. */
+  /** Issues are asked about apart, since a server with no dependencies refuses the very words. */
   async links(rows: Listed[]): Promise<Map<string, Links>> {
     const found = new Map<string, Links>();
     const fragments = { issue: `Issue { ${ISSUE_LINKS} }`, pull: `PullRequest { ${PULL_LINKS} }` };

@@ -1,15 +1,7 @@
-import { type Entry, formatItem, type Outsider } from '@nightcrew/protocol';
+import type { Links } from '@nightcrew/forge';
+import { type Entry, formatItem } from '@nightcrew/protocol';
 import { z } from 'zod';
-import { prose } from '../shapes.ts';
-
-/** What REST's lists do not tell about an issue or a pull request. */
-export interface Links {
-  parent: Outsider | null;
-  blockedBy: Outsider[];
-  closes: Outsider[];
-  head: string | null;
-  checks: Entry['checks'];
-}
+import { prose } from './shapes.ts';
 
 const LINKED = 'number title state url repository { nameWithOwner }';
 export const ISSUE_LINKS: string = `parent { ${LINKED} } blockedBy(first: 50) { nodes { ${LINKED} } }`;

@@ -18,22 +18,23 @@ async function shop() {
 test('a Project is read past its first page, and adding an item twice leaves one', async () => {
   const { owner, name, board, api } = await shop();
   for (let count = 0; count < 101; count++) await owner.openIssue(name, { title: 'One of many' });
-  const project = await api.projects.find(board.name);
-  for (const { nodeId } of await api.openIssues.all()) await api.projectEditing.add(project.name, project.id, nodeId);
+  const project = api.projects.get(board.name);
+  const outline = await project.outline();
+  for (const { listed } of await api.issues.listOpen()) await project.add(outline, listed.nodeId);
   await board.put(101, 'Low');
-  const items = await api.projects.items(project, 'Priority');
+  const items = await project.members(outline, 'Priority');
   expect(items).toHaveLength(101);
   expect(items.filter(({ optionId }) => optionId)).toEqual([
-    { repo: name, number: 101, optionId: project.choices[0].optionIds[1] },
+    { repo: name, number: 101, optionId: outline.choices[0].options[1].id },
   ]);
 });
 
 test('a missing Project or scope is for a person to put right, and an outage is not', async () => {
   const { sim, board, api } = await shop();
-  await expect(api.projects.find('acme/9')).rejects.toThrow(/Project acme\/9 was not found/);
+  await expect(api.projects.get('acme/9').outline()).rejects.toThrow(/Project acme\/9 was not found/);
   const grant = sim.denyProjectScope('bot');
-  await expect(api.projects.find(board.name)).rejects.toThrow(/gh auth refresh -s project/);
+  await expect(api.projects.get(board.name).outline()).rejects.toThrow(/gh auth refresh -s project/);
   grant();
   sim.inject({ path: /graphql/, reply: { status: 502, body: { message: 'Bad gateway' } } });
-  await expect(api.projects.find(board.name)).rejects.not.toBeInstanceOf(UserError);
+  await expect(api.projects.get(board.name).outline()).rejects.not.toBeInstanceOf(UserError);
 });

@@ -1,27 +1,12 @@
-import { type ProjectView, sameName } from '@nightcrew/protocol';
+import { ForgeError, type Member, type Placed, type Project, type ProjectOutline } from '@nightcrew/forge';
+import { type ProjectView, sameName, UserError } from '@nightcrew/protocol';
 import { z } from 'zod';
-import { aboutProject, notFound } from '../projects.ts';
-import { prose } from '../shapes.ts';
-import type { Params, Transport } from '../transport.ts';
 import { nodesOf } from './links.ts';
-import { ITEM, itemShape, type Placed } from './project-items.ts';
+import { ITEM, itemShape, MEMBER, memberShape } from './project-items.ts';
+import { prose } from './shapes.ts';
+import type { Params, Transport } from './transport.ts';
 
-export interface ProjectOutline {
-  id: string;
-  title: string;
-  url: string;
-  /** Its single-select field named Status. */
-  status: { id: string; name: string; options: { id: string; name: string }[] } | null;
-  /** Its first iteration field, with the iterations in order. */
-  iteration: { id: string; name: string; options: Iteration[] } | null;
-}
-
-interface Iteration {
-  id: string;
-  title: string;
-  startsOn: string;
-  days: number;
-}
+// Over GraphQL, where one query serves users and organizations, and GitHub Enterprise Server too.
 
 const OUTLINE = `id title url
   fields(first: 100) { nodes {
@@ -40,7 +25,7 @@ const anyField = z.object({
 const outlineShape = z
   .object({ id: z.string(), title: prose, url: z.string(), fields: nodesOf(anyField) })
   .transform(({ fields, ...project }): ProjectOutline => {
-    const status = fields.find(({ name }) => sameName(name, 'Status'));
+    const choices = fields.flatMap(({ id, name, options }) => (options ? [{ id, name, options }] : []));
     const timed = fields.find(({ configuration }) => configuration);
     const options = Object.values(timed?.configuration ?? {})
       .flat()
@@ -48,7 +33,8 @@ const outlineShape = z
       .sort((a, b) => a.startsOn.localeCompare(b.startsOn));
     return {
       ...project,
-      status: status?.options ? { id: status.id, name: status.name, options: status.options } : null,
+      choices,
+      status: choices.find(({ name }) => sameName(name, 'Status')) ?? null,
       iteration: timed ? { id: timed.id, name: timed.name, options } : null,
     };
   });
@@ -59,10 +45,12 @@ const ITEMS = `query ($id: ID!, $after: String, $status: String!, $iteration: St
     items(first: 50, after: $after) { pageInfo { hasNextPage endCursor } nodes { ${ITEM} } }
   } }
 }`;
+const MEMBERS = `query ($id: ID!, $after: String, $field: String!, $valued: Boolean!) {
+  node(id: $id) { ... on ProjectV2 {
+    items(first: 100, after: $after) { pageInfo { hasNextPage endCursor } nodes { ${MEMBER} } }
+  } }
+}`;
 const pageInfo = z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() });
-const itemPage = z.object({
-  node: z.object({ items: z.object({ pageInfo, nodes: z.array(itemShape.nullable()) }) }),
-});
 const ONE_ITEM = `query ($id: ID!, $status: String!, $iteration: String!) {
   nodes(ids: [$id]) { ... on ProjectV2Item { ${ITEM} } }
 }`;
@@ -101,8 +89,20 @@ const view = z
     }),
   );
 
-/** A Project, as the board needs it. What only a person can put right is thrown as a `UserError`. */
-export class ProjectBoard {
+const ADD = `mutation ($projectId: ID!, $contentId: ID!) {
+  addProjectV2ItemById(input: { projectId: $projectId, contentId: $contentId }) { item { id } }
+}`;
+const added = z.object({ addProjectV2ItemById: z.object({ item: z.object({ id: z.string() }) }) });
+const SET = `mutation ($projectId: ID!, $itemId: ID!, $fieldId: ID!, $value: ProjectV2FieldValue!) {
+  updateProjectV2ItemFieldValue(input: { projectId: $projectId, itemId: $itemId, fieldId: $fieldId, value: $value }) {
+    clientMutationId
+  }
+}`;
+const CLEAR = `mutation ($projectId: ID!, $itemId: ID!, $fieldId: ID!) {
+  clearProjectV2ItemFieldValue(input: { projectId: $projectId, itemId: $itemId, fieldId: $fieldId }) { clientMutationId }
+}`;
+
+export class GitHubProject implements Project {
   constructor(
     private readonly transport: Transport,
     private readonly name: string,
@@ -116,24 +116,44 @@ export class ProjectBoard {
     return (await this.#select(VIEWS, z.object({ views: nodesOf(view) }))).views;
   }
 
-  async items(outline: ProjectOutline): Promise<Placed[]> {
-    const items: Placed[] = [];
-    let after: string | null = null;
-    do {
-      const variables: Params = { id: outline.id, after, ...fieldNames(outline) };
-      const page = (await this.#askVisible(ITEMS, variables, itemPage)).node.items;
-      items.push(...page.nodes.filter((node) => node !== null));
-      after = page.pageInfo.hasNextPage ? page.pageInfo.endCursor : null;
-    } while (after !== null);
-    return items;
+  items(outline: ProjectOutline): Promise<Placed[]> {
+    return this.#list(ITEMS, { id: outline.id, ...fieldNames(outline) }, itemShape);
+  }
+
+  members({ id }: ProjectOutline, field = ''): Promise<Member[]> {
+    return this.#list(MEMBERS, { id, field, valued: field !== '' }, memberShape);
   }
 
   async item(outline: ProjectOutline, id: string): Promise<Placed | null> {
     return (await this.#askVisible(ONE_ITEM, { id, ...fieldNames(outline) }, oneItem)).nodes[0] ?? null;
   }
 
+  async add({ id: projectId }: ProjectOutline, contentId: string): Promise<string> {
+    const reply = await explained(this.name, this.transport.graphql(ADD, { projectId, contentId }, added));
+    return reply.addProjectV2ItemById.item.id;
+  }
+
+  async set(outline: ProjectOutline, itemId: string, field: 'status' | 'iteration', id: string | null): Promise<void> {
+    const value = field === 'status' ? { singleSelectOptionId: id } : { iterationId: id };
+    const variables = { projectId: outline.id, itemId, fieldId: outline[field]?.id, ...(id && { value }) };
+    await explained(this.name, this.transport.graphql(id ? SET : CLEAR, variables, z.unknown()));
+  }
+
+  async #list<T>(query: string, variables: Params, item: z.ZodType<T | null>): Promise<T[]> {
+    const reply = z.object({ node: z.object({ items: z.object({ pageInfo, nodes: z.array(item.nullable()) }) }) });
+    const items: T[] = [];
+    let after: string | null = null;
+    do {
+      const page: z.infer<typeof reply> = await this.#askVisible(query, { ...variables, after }, reply);
+      const { nodes, pageInfo } = page.node.items;
+      items.push(...nodes.filter((node) => node !== null));
+      after = pageInfo.hasNextPage ? pageInfo.endCursor : null;
+    } while (after !== null);
+    return items;
+  }
+
   #askVisible<T>(query: string, variables: Params, shape: z.ZodType<T>): Promise<T> {
-    return aboutProject(this.name, this.transport.graphqlVisible(query, variables, shape));
+    return explained(this.name, this.transport.graphqlVisible(query, variables, shape));
   }
 
   async #select<T>(selection: string, shape: z.ZodType<T>): Promise<T> {
@@ -143,7 +163,7 @@ export class ProjectBoard {
     }`;
     const reply = z.object({ repositoryOwner: z.object({ projectV2: shape.nullable() }).nullable() });
     const request = this.transport.graphql(query, { owner, number: Number(number) }, reply);
-    const project = (await aboutProject(this.name, request)).repositoryOwner?.projectV2;
+    const project = (await explained(this.name, request)).repositoryOwner?.projectV2;
     if (!project) throw notFound(this.name);
     return project;
   }
@@ -151,4 +171,23 @@ export class ProjectBoard {
 
 function fieldNames({ status, iteration }: ProjectOutline): Params {
   return { status: status?.name ?? 'Status', iteration: iteration?.name ?? 'Iteration' };
+}
+
+/** Turns a refusal into a `UserError` with the fix. */
+function explained<T>(name: string, request: Promise<T>): Promise<T> {
+  return request.catch((error: unknown) => {
+    throw error instanceof ForgeError && !error.passing ? explain(name, error) : error;
+  });
+}
+
+function explain(name: string, { message }: ForgeError): UserError {
+  if (/resolve to a ProjectV2/i.test(message)) return notFound(name);
+  if (!/scopes|not accessible/i.test(message)) return new UserError(`Project ${name} cannot be used. ${message}`);
+  return new UserError(
+    `The token may not use Project ${name}. Give it the "project" scope, as with \`gh auth refresh -s project\`, or the Projects permission.`,
+  );
+}
+
+function notFound(name: string): UserError {
+  return new UserError(`Project ${name} was not found. Check its owner and number, and that the token can see it.`);
 }

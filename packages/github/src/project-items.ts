@@ -1,20 +1,9 @@
+import type { Listed, Member, Placed } from '@nightcrew/forge';
 import { formatItem } from '@nightcrew/protocol';
 import { z } from 'zod';
-import { login, prose } from '../shapes.ts';
-import { ISSUE_LINKS, type Links, linksShape, nodesOf, PULL_LINKS } from './links.ts';
-import { type Listed, progressOf, stateOf } from './listing.ts';
-
-export interface Placement {
-  itemId: string;
-  status: string | null;
-  iteration: string | null;
-}
-
-/** An issue or a pull request in a Project. */
-export interface Placed extends Listed {
-  links: Links;
-  placement: Placement;
-}
+import { ISSUE_LINKS, linksShape, nodesOf, PULL_LINKS } from './links.ts';
+import { progressOf, stateOf } from './listing.ts';
+import { login, prose } from './shapes.ts';
 
 const SHARED = `__typename id number title createdAt updatedAt closedAt
   repository { nameWithOwner } author { login } milestone { title } comments { totalCount }
@@ -95,3 +84,25 @@ export const itemShape: z.ZodType<Placed | null> = z
     const placement = { itemId: id, status: status?.name || null, iteration: iteration?.title || null };
     return content && !isArchived ? { ...content, placement } : null;
   });
+
+export const MEMBER = `content {
+    ... on Issue { number repository { nameWithOwner } }
+    ... on PullRequest { number repository { nameWithOwner } }
+  }
+  value: fieldValueByName(name: $field) @include(if: $valued) {
+    ... on ProjectV2ItemFieldSingleSelectValue { optionId }
+  }`;
+
+/** Null for a draft, and an item that the token may not see. */
+export const memberShape: z.ZodType<Member | null> = z
+  .object({
+    content: z.object({ number: z.number(), repository: z.object({ nameWithOwner: z.string() }) }),
+    value: z.object({ optionId: z.string().nullish() }).nullish(),
+  })
+  .transform(({ content, value }) => ({
+    repo: content.repository.nameWithOwner,
+    number: content.number,
+    optionId: value?.optionId ?? null,
+  }))
+  .nullable()
+  .catch(null);

@@ -1,0 +1,170 @@
+import type { Listing } from './board.ts';
+import type { Projects } from './projects.ts';
+import type {
+  Account,
+  BranchRules,
+  Check,
+  Comment,
+  Issue,
+  IssueEvent,
+  LineComment,
+  ListedIssue,
+  NewPull,
+  Pacing,
+  Pull,
+  QueueState,
+  Quota,
+  Repository,
+} from './types.ts';
+
+// A request that fails throws a `ForgeError`. What is optional here is what some forges lack.
+
+/** Runs when a write's turn has come, and may throw to call it off. */
+export type JustBefore = () => Promise<void>;
+
+/** One credential's share of requests, which all its repositories draw on. */
+export interface Budget {
+  pacing: Pacing;
+  /** Null until the forge has told, and for ever if it has no quota. */
+  readonly quota: Quota | null;
+  /** The shortest pause between any two polls that leaves room for other requests. */
+  readonly pollGapMs: number;
+  /** The pause between two polls of one feed that the forge last asked for. */
+  readonly pollIntervalMs: number;
+  /** Whether the latest request had to wait for its share. */
+  readonly isShort: boolean;
+}
+
+/** What a server and each of its repositories both offer. */
+interface Shared {
+  /** The forge's time, which its events are dated by. Setting this machine's clock does not move it. */
+  now(): number;
+  readonly budget: Budget;
+  readonly projects?: Projects;
+}
+
+/** A code host, as one credential sees it. */
+export interface Forge extends Shared {
+  /**
+   * Checks the credential, and says whose it is. Like `verifyRepository`, it throws a `UserError` with the fix, whose
+   * `cause` is a passing `ForgeError` when the forge is merely out of reach.
+   */
+  account(): Promise<Account>;
+  /** Checks that work can be published to a repository. */
+  verifyRepository(account: Account, name: string, baseBranch?: string): Promise<Repository>;
+  /** `name` is `owner/repo`. It makes no request. */
+  repo(name: string): RepoForge;
+}
+
+/** A forge, for one repository. */
+export interface RepoForge extends Shared {
+  /** The folders whose files the forge runs as CI. */
+  readonly ciPaths: readonly string[];
+  /** Runs git with the header line that lets it fetch and push, and again if the token was stale. */
+  gitAuth<T extends { stderr: string }>(run: (header: string) => Promise<T>): Promise<T>;
+  canWrite(login: string): Promise<boolean>;
+
+  /** Follows a rename. Null when it does not exist or the token cannot see it. */
+  details(): Promise<Repository | null>;
+  /** The files, and not the folders, at the top of the default branch. */
+  fileNames(): Promise<string[]>;
+  /** A file on the default branch. A very large one may read as empty. */
+  readFile(path: string): Promise<string>;
+  labels(): Promise<string[]>;
+  ensureLabel(label: { name: string; color: string; description: string }): Promise<void>;
+
+  readonly issues: Issues;
+  readonly editing: Editing;
+  readonly listing: Listing;
+  readonly pulls: Pulls;
+  readonly checks: Checks;
+  readonly merging: Merging;
+  readonly mergeQueue?: MergeQueue;
+  readonly relations?: Relations;
+}
+
+/** Issues, and what pull requests share with them: labels, events and the conversation. */
+export interface Issues {
+  /** Null when it was deleted or transferred. */
+  get(number: number): Promise<Issue | null>;
+  /** Oldest first. */
+  listOpen(): Promise<ListedIssue[]>;
+  /** The `RECENT_ROWS` that changed last, open or closed, newest first. While these are the same, nothing has changed. */
+  listRecent(): Promise<ListedIssue[]>;
+  /** Open and closed, by anyone, oldest first. */
+  listAll(): Promise<Issue[]>;
+  /** Open and closed, newest first. With `since`, only those opened or changed after it. */
+  listBy(creator: string, since?: Date): Promise<Issue[]>;
+  create(issue: { title: string; body: string; labels: string[] }): Promise<Issue>;
+  eventsAfter(id: number | null): Promise<IssueEvent[]>;
+  /** Oldest first. */
+  eventsOf(number: number): Promise<IssueEvent[]>;
+  /** When the body was last edited. */
+  lastEditedAt(number: number): Promise<string | null>;
+  comments(number: number): Promise<Comment[]>;
+  comment(number: number, body: string): Promise<Comment>;
+  /** Returns the labels it now has. */
+  addLabel(number: number, name: string, justBefore?: JustBefore): Promise<string[]>;
+  /** Returns the labels it still has, or null if it did not have this one. */
+  removeLabel(number: number, name: string, justBefore?: JustBefore): Promise<string[] | null>;
+}
+
+/** The changes that a person makes to an issue or a pull request. One that the forge ignores in silence is `refused`. */
+export interface Editing {
+  addLabels(number: number, labels: string[]): Promise<void>;
+  setTitle(number: number, title: string): Promise<void>;
+  setState(number: number, state: 'open' | 'closed' | 'dropped'): Promise<void>;
+  setMilestone(number: number, title: string | null): Promise<void>;
+  assign(number: number, logins: string[]): Promise<void>;
+  unassign(number: number, logins: string[]): Promise<void>;
+}
+
+export interface Pulls {
+  get(number: number): Promise<Pull | null>;
+  /** Pull requests from one of the repository's own branches, in any state, newest first. */
+  from(branch: string): Promise<Pull[]>;
+  /** Open pull requests that target a branch. */
+  into(branch: string): Promise<Pull[]>;
+  /** A second one from the same branch is `invalid`. */
+  open(pull: NewPull): Promise<Pull>;
+  retarget(number: number, baseBranch: string): Promise<void>;
+  /** Only ever a comment: an account cannot approve its own pull request. A line outside the diff may make it `invalid`. */
+  postReview(number: number, commit: string, body: string, lines: LineComment[]): Promise<void>;
+  replyInline(number: number, thread: number, body: string): Promise<void>;
+  /** Submitted reviews, oldest first. */
+  reviews(number: number): Promise<Comment[]>;
+  inlineComments(number: number): Promise<Comment[]>;
+}
+
+export interface Checks {
+  /** Everything that reports on a commit. What the token may not read counts as one that is pending. */
+  on(ref: string): Promise<Check[]>;
+  /** The same, or null when the token may not read all of it. */
+  ifReadable(ref: string): Promise<Check[] | null>;
+  /** Null when there is none, or the token may not read it. */
+  log(check: Check): Promise<string | null>;
+}
+
+/** A write that names a `head` is refused if the branch has moved. */
+export interface Merging {
+  rulesOf(branch: string): Promise<BranchRules>;
+  merge(number: number, head: string, method: string, justBefore: JustBefore): Promise<void>;
+  /** Asks the forge to merge the base in, which it may do in the background. */
+  updateBranch(number: number, head: string): Promise<void>;
+  deleteBranch(branch: string): Promise<void>;
+}
+
+export interface MergeQueue {
+  state(number: number): Promise<QueueState>;
+  enqueue(pull: Pull, head: string, justBefore: JustBefore): Promise<void>;
+  dequeue(pull: Pull): Promise<void>;
+}
+
+/** Links between issues. A forge may have dependencies and no sub-issues. */
+export interface Relations {
+  /** Closed ones too. They may be in other repositories. */
+  blockersOf(number: number): Promise<Issue[]>;
+  addBlocker(number: number, blocker: Issue): Promise<void>;
+  subIssuesOf?(number: number): Promise<Issue[]>;
+  addSubIssue?(number: number, child: Issue): Promise<void>;
+}

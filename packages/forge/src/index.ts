@@ -1,0 +1,8 @@
+export type * from './board.ts';
+export { RECENT_ROWS } from './board.ts';
+export { ForgeError, retryInMs, TryLater } from './errors.ts';
+export type * from './forge.ts';
+export { codeBlock, inert, inlineCode, MAX_BODY_CHARS } from './markdown.ts';
+export type * from './projects.ts';
+export { projectOn } from './projects.ts';
+export type * from './types.ts';

@@ -1,0 +1,140 @@
+import type { Listed } from './board.ts';
+
+// A deleted account's login is null.
+
+export interface Account {
+  id: number;
+  login: string;
+  name: string;
+}
+
+export interface Repository {
+  id: number;
+  name: string;
+  defaultBranch: string;
+  cloneUrl: string;
+  webUrl: string;
+  archived: boolean;
+  /** Null when the forge does not say, as for an App's token. */
+  canPush: boolean | null;
+}
+
+/** An issue, or the issue side of a pull request. */
+export interface Issue {
+  /** What links between issues name it by. */
+  id: number;
+  number: number;
+  isPull: boolean;
+  title: string;
+  body: string;
+  author: string | null;
+  open: boolean;
+  /** Closed as not planned, or as a duplicate. */
+  dropped: boolean;
+  labels: string[];
+  updatedAt: string;
+  /** `owner/repo`. It differs from the repository asked when the issue was transferred. */
+  repo: string;
+}
+
+/** An issue or a pull request in a list, which the workflow and the board read alike. */
+export interface ListedIssue extends Issue {
+  draft: boolean;
+  /** False when the forge says that it has no "blocked by" link, which saves asking. */
+  mayBeBlocked: boolean;
+  /** The part that the board keeps. */
+  listed: Listed;
+}
+
+export interface IssueEvent {
+  id: number;
+  /** `labeled`, `unlabeled`, `closed`, `reopened`, `merged` and many more. */
+  kind: string;
+  actor: string | null;
+  label: string | null;
+  at: string;
+  /** The issue as it is now. Only `changesSince` gives it. */
+  issue: Issue | null;
+}
+
+export interface Pull {
+  number: number;
+  nodeId: string;
+  title: string;
+  body: string;
+  author: string | null;
+  state: 'open' | 'closed' | 'merged';
+  draft: boolean;
+  labels: string[];
+  head: string;
+  branch: string;
+  baseBranch: string;
+  /** Set when the branch is in another repository. A deleted fork has no URL. */
+  fork: { cloneUrl: string | null; canPush: boolean } | null;
+  /** Null while the forge works it out, and in lists. */
+  mergeable: boolean | null;
+  mergeState: string;
+  updatedAt: string;
+}
+
+/** A comment from any of the three places where people write on a pull request. */
+export interface Comment {
+  id: number;
+  surface: 'conversation' | 'review' | 'inline';
+  author: string | null;
+  body: string;
+  createdAt: string;
+  updatedAt: string;
+  /** For a review: `APPROVED`, `CHANGES_REQUESTED`, `COMMENTED`, `DISMISSED` or `PENDING`. */
+  verdict?: string;
+  /** The commit that a review or an inline comment was written about. */
+  commit?: string | null;
+  place?: { path: string; line: number | null; hunk: string; inReplyTo: number | null };
+}
+
+export interface NewPull {
+  branch: string;
+  baseBranch: string;
+  title: string;
+  body: string;
+}
+
+export interface LineComment {
+  path: string;
+  line: number;
+  body: string;
+}
+
+/** A check run or a commit status. */
+export interface Check {
+  name: string;
+  /** One that was cancelled, or waits for approval, is `pending`: not a pass, and nothing that an agent could fix. */
+  state: 'green' | 'red' | 'pending';
+  /** What it says of itself. */
+  summary: string;
+  /** Set when the forge's own CI ran it, and so has its log. */
+  jobId: number | null;
+}
+
+/** What a branch's protection and rulesets ask of a merge. */
+export interface BranchRules {
+  requiredChecks: string[];
+  /** A forge may show this to administrators only, so 0 may also mean unknown. */
+  requiredApprovals: number;
+}
+
+export interface QueueState {
+  enabled: boolean;
+  queued: boolean;
+}
+
+export interface Pacing {
+  requestsPerMinute: number;
+  writeIntervalMs: number;
+}
+
+export interface Quota {
+  limit: number;
+  remaining: number;
+  resetsAt: number;
+}

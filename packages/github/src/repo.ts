@@ -1,0 +1,102 @@
+import { type Budget, ForgeError, type Projects, type RepoForge, type Repository } from '@nightcrew/forge';
+import { z } from 'zod';
+import { GitHubChecks } from './checks.ts';
+import type { Connection } from './connection.ts';
+import { gitPassword, withToken } from './credential.ts';
+import { GitHubEditing } from './editing.ts';
+import { GitHubIssues } from './issues.ts';
+import { GitHubListing } from './listing.ts';
+import { GitHubMergeQueue } from './merge-queue.ts';
+import { GitHubMerging } from './merging.ts';
+import { GitHubProject } from './project.ts';
+import { GitHubPulls } from './pulls.ts';
+import { GitHubRelations } from './relations.ts';
+import { nullIfMissing, RepoRoutes } from './repo-routes.ts';
+import { labelNames, repositoryShape } from './shapes.ts';
+import { Transport } from './transport.ts';
+
+const anything = z.object({});
+const folderShape = z.array(z.object({ name: z.string(), type: z.string() }));
+const fileShape = z.object({ content: z.string().default('') });
+const permissionShape = z.object({ permission: z.string() });
+
+const GIT_REFUSAL = /authentication failed|could not read Username|HTTP 401/i;
+
+export class GitHubRepo implements RepoForge {
+  readonly ciPaths: string[] = ['.github/workflows', '.github/actions'];
+  readonly budget: Budget;
+  readonly now: () => number;
+  readonly issues: GitHubIssues;
+  readonly editing: GitHubEditing;
+  readonly listing: GitHubListing;
+  readonly pulls: GitHubPulls;
+  readonly checks: GitHubChecks;
+  readonly merging: GitHubMerging;
+  readonly mergeQueue: GitHubMergeQueue;
+  readonly relations: GitHubRelations;
+  readonly projects: Projects;
+  private readonly routes: RepoRoutes;
+
+  constructor(
+    private readonly connection: Connection,
+    name: string,
+  ) {
+    const routes = new RepoRoutes(new Transport(connection, name), name);
+    this.routes = routes;
+    this.budget = connection.budget;
+    this.now = connection.clock.now;
+    this.issues = new GitHubIssues(routes);
+    this.editing = new GitHubEditing(routes);
+    this.listing = new GitHubListing(routes);
+    this.pulls = new GitHubPulls(routes);
+    this.checks = new GitHubChecks(routes);
+    this.merging = new GitHubMerging(routes);
+    this.mergeQueue = new GitHubMergeQueue(routes);
+    this.relations = new GitHubRelations(routes);
+    this.projects = { get: (project) => new GitHubProject(routes.transport, project) };
+  }
+
+  gitAuth<T extends { stderr: string }>(run: (header: string) => Promise<T>): Promise<T> {
+    const use = (token: string): Promise<T> => run(`Authorization: Basic ${gitPassword(token)}`);
+    return withToken(this.connection.credential, this.routes.name, use, ({ stderr }) => GIT_REFUSAL.test(stderr));
+  }
+
+  details(): Promise<Repository | null> {
+    return nullIfMissing(this.routes.get('', {}, repositoryShape));
+  }
+
+  async hasBranch(branch: string): Promise<boolean> {
+    return (await nullIfMissing(this.routes.get('/branches/{branch}', { branch }, anything))) !== null;
+  }
+
+  async fileNames(): Promise<string[]> {
+    const entries = await this.routes.get('/contents/{path}', { path: '' }, folderShape);
+    return entries.filter(({ type }) => type !== 'dir').map(({ name }) => name);
+  }
+
+  /** GitHub gives a file of over a megabyte as empty. */
+  async readFile(path: string): Promise<string> {
+    const { content } = await this.routes.get('/contents/{path}', { path }, fileShape);
+    return Buffer.from(content, 'base64').toString();
+  }
+
+  /** Maintain shows as write here, and triage as read. */
+  async canWrite(username: string): Promise<boolean> {
+    const reply = await nullIfMissing(
+      this.routes.get('/collaborators/{username}/permission', { username }, permissionShape),
+    );
+    return reply?.permission === 'admin' || reply?.permission === 'write';
+  }
+
+  labels(): Promise<string[]> {
+    return this.routes.list('/labels', {}, labelNames);
+  }
+
+  async ensureLabel(label: { name: string; color: string; description: string }): Promise<void> {
+    try {
+      await this.routes.write('POST /labels', label, z.unknown());
+    } catch (error) {
+      if (!(error instanceof ForgeError && error.message.includes('already_exists'))) throw error;
+    }
+  }
+}

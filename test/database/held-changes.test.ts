@@ -79,7 +79,12 @@ async function night(settings = {}) {
     return head;
   }
   async function label() {
-    const request = { type: 'requested', wish: 'agent', actor: { name: 'acme', standing: 'maintainer' }, label: null };
+    const request = {
+      type: 'requested',
+      asksFor: 'agent',
+      actor: { name: 'acme', standing: 'maintainer' },
+      label: null,
+    };
     await transact(ctx, async (tx) => applyEvents(tx, await lockItem(tx, id), [request]));
     await sent();
   }

@@ -83,7 +83,7 @@ export async function openQueue(prepare, settings = {}) {
     transact(ctx, async (tx) => {
       const request = {
         type: 'requested',
-        wish: 'agent',
+        asksFor: 'agent',
         actor: { name: 'acme', standing: 'maintainer' },
         label: null,
       };

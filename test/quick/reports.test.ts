@@ -78,7 +78,7 @@ test('the cost cap on a review and the digest go by what happened, however histo
     await ctx.db.updateTable('history').set({ text: 'Reworded' }).execute();
     await dispatch(ctx);
   }
-  const review = { type: 'requested', wish: 'review', actor: { name: 'acme', standing: 'maintainer' }, label: null };
+  const review = { type: 'requested', asksFor: 'review', actor: { name: 'acme', standing: 'maintainer' }, label: null };
   await happen({ type: 'stopped', actor: 'acme', with: null }, { type: 'observed', subject: aPull() }, review);
   const usage = { ...NO_USAGE, costUsd: 6 };
   await finishLease(ctx, { worker, lease: (await leases())[0] }, { kind: 'released', usage });

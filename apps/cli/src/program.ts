@@ -1,10 +1,10 @@
 import { Command } from 'commander';
+import { addControlCommands } from './groups/controls.ts';
 import { addDemoCommands } from './groups/demo.ts';
 import { addFleetCommands } from './groups/fleet.ts';
 import { addOperateCommands } from './groups/operate.ts';
 import { addOpinionCommands } from './groups/opinion.ts';
 import { addRunCommands } from './groups/run.ts';
-import { addSteeringCommands } from './groups/steering.ts';
 import { addTaskCommands } from './groups/tasks.ts';
 import { addWatchCommands } from './groups/watch.ts';
 import { VERSION } from './version.ts';
@@ -33,7 +33,7 @@ export function createProgram(): Command {
     .exitOverride();
   addRunCommands(program.commandsGroup('Run:'));
   addWatchCommands(program.commandsGroup('Watch:'));
-  addSteeringCommands(program.commandsGroup('Steer:'));
+  addControlCommands(program.commandsGroup('Steer:'));
   addTaskCommands(program);
   addOpinionCommands(program.commandsGroup('Second opinion:'));
   addFleetCommands(program.commandsGroup('Fleet:'));

@@ -49,13 +49,13 @@ export function followConfig({ file, load }: ConfigSource, follower: Follower): 
 
   async function reload(exists: boolean): Promise<string | null> {
     if (!exists) throw new UsageError(`${file} is gone. Put it back.`);
-    const { config, held } = holdBack(running, await load(), fixed);
+    const { config, deferred } = keepFixed(running, await load(), fixed);
     if (!isDeepStrictEqual(config, running)) {
       await apply(config);
       running = config;
       logger.info('configuration reloaded');
     }
-    return held.length > 0 ? `Restart Nightcrew to apply the change to ${held.join(', ')}.` : null;
+    return deferred.length > 0 ? `Restart Nightcrew to apply the change to ${deferred.join(', ')}.` : null;
   }
 
   return startLoop(
@@ -86,18 +86,18 @@ async function versionOf(file: string): Promise<string | null> {
 type Sections = Record<string, Record<string, unknown>>;
 
 /** The edited configuration with the running values of its `fixed` settings, and the names of those that differed. */
-export function holdBack(running: Config, edited: Config, fixed: string[]): { config: Config; held: string[] } {
+export function keepFixed(running: Config, edited: Config, fixed: string[]): { config: Config; deferred: string[] } {
   const config = structuredClone(edited);
-  const held: string[] = [];
+  const deferred: string[] = [];
   for (const pattern of fixed) {
     const [section = '', key = ''] = pattern.split('.');
     const [before = {}, after = {}] = [running, config].map((whole) => (whole as unknown as Sections)[section]);
     for (const name of key === '*' ? Object.keys({ ...before, ...after }) : [key]) {
       if (isDeepStrictEqual(before[name], after[name])) continue;
-      held.push(`${section}.${name}`);
+      deferred.push(`${section}.${name}`);
       if (name in before) after[name] = before[name];
       else delete after[name];
     }
   }
-  return { config, held };
+  return { config, deferred };
 }

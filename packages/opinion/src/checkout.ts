@@ -9,7 +9,7 @@ export interface Checkout {
   gitDir: string;
 }
 
-export interface Change {
+export interface ChangedPath {
   path: string;
   /** The file as it was at the base. Null if it is new. */
   old: { path: string; blob: string } | null;
@@ -40,12 +40,12 @@ export async function startingPoint({ root }: Checkout, base: string | undefined
 }
 
 /** Every path that differs from `start`, staged or not, and every new file that git does not ignore. */
-export async function listChanges({ root }: Checkout, start: string): Promise<Change[]> {
+export async function listChanges({ root }: Checkout, start: string): Promise<ChangedPath[]> {
   const [tracked, untracked] = await Promise.all([
     git(root, ['diff', '--raw', '-z', '--no-abbrev', '--find-renames', start, '--']),
     git(root, ['ls-files', '-z', '--others', '--exclude-standard']),
   ]);
-  const changes = new Map<string, Change>(
+  const changes = new Map<string, ChangedPath>(
     untracked.split('\0').map((path) => [path, { path, old: null, isDropped: false }]),
   );
   const fields = tracked.split('\0').values();

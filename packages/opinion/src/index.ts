@@ -1,5 +1,5 @@
 export { findCheckout } from './checkout.ts';
-export { type Desk, preview, redactorFor } from './desk.ts';
+export { preview, type ReviewContext, redactorFor } from './context.ts';
 export { disableReviews, enableReviews } from './editor/opt-in.ts';
 export { reviewAtStop, stopSchema } from './editor/stop-hook.ts';
 export { CALLERS_WORDS, type CallersWord, VERDICTS } from './history.ts';

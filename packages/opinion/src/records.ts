@@ -19,7 +19,7 @@ export async function viewOf(store: Store, { files, sent, setback: _, ...review 
   return { ...review, files: files.map(({ path }) => path), stale, sentFile: store.sentFile(sent.id) };
 }
 
-/** Call while holding the turn: a review that is still marked as running then has no process behind it. */
+/** Call under the checkout's review lock: a review that is still marked as running then has no process behind it. */
 export async function recover(store: Store): Promise<History> {
   const history = await store.history();
   const orphan = history.reviews.find(({ status }) => status === 'running');

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { runShell } from '@nightcrew/agents';
 import { writePrivateFile } from '@nightcrew/host';
 import { byteLength, clipStart, type Redactor, UsageError } from '@nightcrew/protocol';
-import { type Desk, preview, redactorFor } from './desk.ts';
+import { preview, type ReviewContext, redactorFor } from './context.ts';
 import { begin, type CallersWord, finish, type History, type Review, snapshotKey, spend, taskKey } from './history.ts';
 import { judge } from './judge.ts';
 import { BOUNDS } from './limits.ts';
@@ -18,7 +18,7 @@ export interface ReviewRequest extends Scope {
   /** Makes it an automatic review: one for each id, and only while they are enabled and not suspended. */
   task?: string;
   checks?: CallersWord;
-  /** A person's wish to send a snapshot that has been sent before. */
+  /** A person has asked to send a snapshot that has been sent before. */
   again?: boolean;
   signal: AbortSignal;
   onProgress?(step: string): void;
@@ -36,7 +36,7 @@ export interface Opinion {
 }
 
 interface Attempt {
-  desk: Desk;
+  context: ReviewContext;
   request: ReviewRequest;
   settings: Settings;
   history: History;
@@ -55,8 +55,8 @@ function refused(reason: string, leftOut: LeftOut[] = []): Ending {
 }
 
 /** Calls on one checkout take turns, so that of many identical ones the first reviews and the rest find its record. */
-export async function requestReview(desk: Desk, request: ReviewRequest): Promise<Opinion> {
-  const { store } = desk;
+export async function requestReview(context: ReviewContext, request: ReviewRequest): Promise<Opinion> {
+  const { store } = context;
   if (request.task !== undefined && (!request.task.trim() || request.task.length > BOUNDS.taskChars)) {
     throw new UsageError(`A task id has 1 to ${BOUNDS.taskChars} characters.`);
   }
@@ -67,15 +67,15 @@ export async function requestReview(desk: Desk, request: ReviewRequest): Promise
     await sleep(100);
   }
   try {
-    const ending = await takeTurn(desk, request);
+    const ending = await takeTurn(context, request);
     return { ...ending, suspended: (await store.history()).suspended !== null };
   } finally {
     turn.release();
   }
 }
 
-async function takeTurn(desk: Desk, request: ReviewRequest): Promise<Ending> {
-  const [history, settings] = [await recover(desk.store), await desk.store.settings()];
+async function takeTurn(context: ReviewContext, request: ReviewRequest): Promise<Ending> {
+  const [history, settings] = [await recover(context.store), await context.store.settings()];
   if (request.task !== undefined && !settings?.automatic) {
     return refused('Automatic reviews are off here. A person turns them on with `nightcrew auto-review enable`.');
   }
@@ -84,18 +84,18 @@ async function takeTurn(desk: Desk, request: ReviewRequest): Promise<Ending> {
     return refused(`Automatic reviews are suspended. ${history.suspended.reason}`);
   }
   if (request.checks === 'failed') return refused('The checks failed, so nothing was sent. Fix them first.');
-  const reviewer = desk.reviewerFor(settings.reviewer);
-  const attempt = { desk, request, settings, history, reviewer, redact: await redactorFor(desk) };
+  const reviewer = context.reviewerFor(settings.reviewer);
+  const attempt = { context, request, settings, history, reviewer, redact: await redactorFor(context) };
 
-  const snapshot = await preview(desk, request);
+  const snapshot = await preview(context, request);
   const early = await withoutSending(attempt, snapshot);
   if (early) return early;
-  const command = settings.check ?? desk.repoCheck;
+  const command = settings.check ?? context.repoCheck;
   if (!command) return send(attempt, snapshot, { by: 'caller', said: request.checks ?? 'not-run' });
   const problem = await runCheck(attempt, command);
   if (problem) return refused(problem);
   // A check may rewrite files, as a formatter does.
-  const checked = await preview(desk, request);
+  const checked = await preview(context, request);
   const check = { by: 'command', command: attempt.redact(command) } as const;
   return (await withoutSending(attempt, checked)) ?? send(attempt, checked, check);
 }
@@ -107,18 +107,20 @@ function keysOf({ request: { task }, settings }: Attempt, snapshot: Snapshot): s
 
 /** The answer, if the history or the snapshot already gives one. */
 async function withoutSending(attempt: Attempt, snapshot: Snapshot): Promise<Ending | null> {
-  const { desk, request, history } = attempt;
+  const { context, request, history } = attempt;
   const earlier = request.again ? undefined : keysOf(attempt, snapshot).flatMap((key) => history.spent[key] ?? [])[0];
   if (Object.keys(history.spent).length >= BOUNDS.spent) {
-    return refused(`${desk.store.historyFile} remembers all the tasks that it can. Move it away to start a new one.`);
+    return refused(
+      `${context.store.historyFile} remembers all the tasks that it can. Move it away to start a new one.`,
+    );
   }
   if (!earlier) return snapshot.refusal ? refused(snapshot.refusal, snapshot.leftOut) : null;
   const { task } = request;
   // This task has now had its review, even if another asked for it.
-  if (task) await desk.store.changeHistory((current) => spend(current, [taskKey(task.trim())], earlier));
+  if (task) await context.store.changeHistory((current) => spend(current, [taskKey(task.trim())], earlier));
   const review = history.reviews.find(({ id }) => id === earlier);
   if (!review) return { ...refused(`This was sent before, and its record has been cleaned. ${AGAIN}`), repeated: true };
-  const view = await viewOf(desk.store, review);
+  const view = await viewOf(context.store, review);
   const unseen = snapshot.files.map(({ path }) => path).filter((path) => !view.files.includes(path));
   const ending = {
     ...endingOf({ ...view, stale: [...view.stale, ...unseen] }),
@@ -131,9 +133,9 @@ async function withoutSending(attempt: Attempt, snapshot: Snapshot): Promise<End
   return hasOutgrown ? { ...ending, status: 'not-reviewed', reason: CHANGED_SINCE } : ending;
 }
 
-async function runCheck({ desk, request, redact }: Attempt, command: string): Promise<string | null> {
+async function runCheck({ context, request, redact }: Attempt, command: string): Promise<string | null> {
   request.onProgress?.('Running the check');
-  const { store, env } = desk;
+  const { store, env } = context;
   const run = await runShell({
     command,
     env,
@@ -150,8 +152,8 @@ async function runCheck({ desk, request, redact }: Attempt, command: string): Pr
 }
 
 async function send(attempt: Attempt, snapshot: Snapshot, check: Review['check']): Promise<Ending> {
-  const { desk, request, settings, history, reviewer, redact } = attempt;
-  const { store } = desk;
+  const { context, request, settings, history, reviewer, redact } = attempt;
+  const { store } = context;
   const { prompt, files } = snapshot;
   if (request.signal.aborted) return refused('It was cancelled before anything was sent.');
   const started: Review = {

@@ -16,7 +16,7 @@ const NOT_YOURS = /(?:^|\/)(?:node_modules|vendor|third_party|dist|\.?venv)\/|\.
 /** U+FFFD stands for bytes that were not UTF-8. */
 const ODD_NAME = /[\p{Cc}\u202a-\u202e\u2066-\u2069\ufffd]/u;
 
-export function holdsSecrets(path: string): boolean {
+export function mayContainSecrets(path: string): boolean {
   const lower = path.toLowerCase();
   return SECRET_FOLDER.test(lower) || SECRET_NAME.test(posix.basename(lower));
 }
@@ -24,7 +24,7 @@ export function holdsSecrets(path: string): boolean {
 /** Why a path is never sent, going by its name alone. Null if it may be. */
 export function reasonInName(path: string): string | null {
   const name = posix.basename(path).toLowerCase();
-  if (holdsSecrets(path)) return 'may hold secrets';
+  if (mayContainSecrets(path)) return 'may hold secrets';
   if (ODD_NAME.test(path)) return 'its name has control characters or is not UTF-8';
   if (NOT_YOURS.test(path)) return 'generated or vendored';
   const isSource = SOURCE_NAME.test(name) || SOURCE_EXTENSIONS.has(posix.extname(name).slice(1));

@@ -1,10 +1,10 @@
 import { relative, resolve } from 'node:path';
 import { byteLength, formatBytes, type Redactor, UsageError } from '@nightcrew/protocol';
 import { createTwoFilesPatch, OMIT_HEADERS } from 'diff';
-import { type Change, type Checkout, listChanges, startingPoint } from './checkout.ts';
+import { type ChangedPath, type Checkout, listChanges, startingPoint } from './checkout.ts';
 import { BOUNDS } from './limits.ts';
 import { composePrompt, type SelectedFile } from './prompt.ts';
-import { holdsSecrets, isWithin, reasonInName } from './selection.ts';
+import { isWithin, mayContainSecrets, reasonInName } from './selection.ts';
 import { digest, readBlob, readSource } from './source-file.ts';
 
 export interface Scope {
@@ -82,10 +82,10 @@ function insideCheckout({ root }: Checkout, path: string): string {
 
 async function select(
   { root }: Checkout,
-  { path, old, isDropped }: Change,
+  { path, old, isDropped }: ChangedPath,
   redact: Redactor,
 ): Promise<SelectedFile | { reason: string }> {
-  const reason = reasonInName(path) ?? (old && holdsSecrets(old.path) ? 'was a file that may hold secrets' : null);
+  const reason = reasonInName(path) ?? (old && mayContainSecrets(old.path) ? 'was a file that may hold secrets' : null);
   if (reason) return { reason };
   const now = await readSource(root, path);
   if ('reason' in now) return now;

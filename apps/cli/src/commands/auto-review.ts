@@ -14,16 +14,16 @@ import {
 } from '@nightcrew/opinion';
 import { UsageError } from '@nightcrew/protocol';
 import { findHome } from '../home.ts';
-import { openDesk, type SettingOptions, withOptions } from '../opinion/desk.ts';
+import { openReviewContext, type SettingOptions, withOptions } from '../opinion/context.ts';
 import { HOW_TO_RESUME } from '../output/opinion.ts';
 import { oneLine, printable, printJson, table } from '../output/text.ts';
 import { shellQuote } from '../service/launcher.ts';
 
 export async function enable(options: SettingOptions & { base?: string; claudeHook?: boolean }): Promise<void> {
-  const desk = await openDesk();
-  const { store } = desk;
+  const context = await openReviewContext();
+  const { store } = context;
   const { suspended } = await currentHistory(store);
-  const settings = withOptions(desk, await store.settings(), options);
+  const settings = withOptions(context, await store.settings(), options);
   const hook = options.claudeHook ? ownCommand() : undefined;
   const changed = await enableReviews(store, { settings, base: options.base, hook });
   const reviewer = describePin(settings.reviewer);
@@ -39,19 +39,19 @@ function ownCommand(): string {
 }
 
 export async function disable(): Promise<void> {
-  const { store } = await openDesk();
+  const { store } = await openReviewContext();
   const changed = await disableReviews(store);
   console.log('Automatic reviews are off. `nightcrew auto-review report` still shows the earlier ones.');
   if (changed.length > 0) console.log(`Restored ${changed.join(' and ')}.`);
 }
 
 export async function resume(): Promise<void> {
-  const resumed = await resumeReviews((await openDesk()).store);
+  const resumed = await resumeReviews((await openReviewContext()).store);
   console.log(resumed ? 'Resumed. Nothing was sent again.' : 'Automatic reviews were not suspended.');
 }
 
 export async function status({ json }: { json?: boolean }): Promise<void> {
-  const { store, repoCheck } = await openDesk();
+  const { store, repoCheck } = await openReviewContext();
   const [settings, history] = [await store.settings(), await currentHistory(store)];
   const findings = history.reviews.flatMap((review) => review.findings);
   const state = {
@@ -76,14 +76,14 @@ export async function status({ json }: { json?: boolean }): Promise<void> {
 }
 
 export async function verdict(ruling: Ruling): Promise<void> {
-  const desk = await openDesk();
-  const { stale } = await recordVerdict(desk.store, ruling, await redactorFor(desk));
+  const context = await openReviewContext();
+  const { stale } = await recordVerdict(context.store, ruling, await redactorFor(context));
   console.log(`Recorded ${ruling.finding} as ${ruling.verdict}.`);
   if (stale.length > 0) console.log(`Changed since its review: ${stale.map(oneLine).join(', ')}`);
 }
 
 export async function report(id: string | undefined, { json }: { json?: boolean }): Promise<void> {
-  const reviews = await newestFirst((await openDesk()).store, id);
+  const reviews = await newestFirst((await openReviewContext()).store, id);
   if (json) printJson({ reviews });
   else console.log(printable(renderReport(reviews)));
 }

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type CallersWord, describePin, type Opinion, preview, requestReview, type Snapshot } from '@nightcrew/opinion';
 import { exit } from '../exit-status.ts';
-import { openDesk, type SettingOptions, withOptions } from '../opinion/desk.ts';
+import { openReviewContext, type SettingOptions, withOptions } from '../opinion/context.ts';
 import { previewOf, renderLeftOut, renderOpinion } from '../output/opinion.ts';
 import { withProgress } from '../output/progress.ts';
 import { printable, printJson } from '../output/text.ts';
@@ -21,16 +21,18 @@ export interface ReviewOptions extends SettingOptions {
 export const EXIT_STATUS: Record<Opinion['status'], number> = { clean: 0, 'not-reviewed': 1, findings: 3 };
 
 export async function reviewCheckout(options: ReviewOptions): Promise<void> {
-  const desk = await openDesk();
+  const context = await openReviewContext();
   const request = { ...options, files: options.files?.map((path) => resolve(path)) };
-  if (options.dryRun) return printPreview(await preview(desk, request), options);
+  if (options.dryRun) return printPreview(await preview(context, request), options);
   if ([options.reviewer, options.model, options.keyEnv, options.check].some((given) => given !== undefined)) {
-    const { automatic, reviewer } = await desk.store.changeSettings((settings) => withOptions(desk, settings, options));
+    const { automatic, reviewer } = await context.store.changeSettings((settings) =>
+      withOptions(context, settings, options),
+    );
     if (automatic && options.reviewer)
       console.error(printable(`Automatic reviews now go to ${describePin(reviewer)}.`));
   }
   const signal = stopSignal();
-  const opinion = await withProgress((onProgress) => requestReview(desk, { ...request, signal, onProgress }));
+  const opinion = await withProgress((onProgress) => requestReview(context, { ...request, signal, onProgress }));
   if (options.json) printJson(opinion);
   else console.log(renderOpinion(opinion));
   exit.status = EXIT_STATUS[opinion.status];

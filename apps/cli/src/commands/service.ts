@@ -55,8 +55,8 @@ export async function install(role: Role, options: { worker: boolean }): Promise
   const called = process.argv[1] ?? '';
   const script = join(beyondThisShell(dirname(called)), basename(called));
   const launch = { node: process.execPath, script, path: PATH.split(delimiter).map(beyondThisShell), args };
-  const holdsNode = (folder: string): boolean => existsSync(join(folder, 'node'));
-  await writePrivateFile(launcher, launcherScript({ ...launch, environmentFile }, holdsNode, manager.shell));
+  const hasNode = (folder: string): boolean => existsSync(join(folder, 'node'));
+  await writePrivateFile(launcher, launcherScript({ ...launch, environmentFile }, hasNode, manager.shell));
   await writePrivateFile(manager.unitFile, manager.unit(launcher));
   const note = await manager.start();
 

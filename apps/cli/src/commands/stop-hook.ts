@@ -2,7 +2,7 @@ import { text } from 'node:stream/consumers';
 import { readJson } from '@nightcrew/agents';
 import { reviewAtStop, stopSchema } from '@nightcrew/opinion';
 import { messageOf } from '@nightcrew/protocol';
-import { openDesk } from '../opinion/desk.ts';
+import { openReviewContext } from '../opinion/context.ts';
 import { renderOpinion } from '../output/opinion.ts';
 import { printJson } from '../output/text.ts';
 import { stopSignal } from '../signals.ts';
@@ -16,7 +16,7 @@ export async function stopHook(): Promise<void> {
   try {
     const stop = readJson(await text(process.stdin), stopSchema);
     if (!stop) throw new Error("The input is not that of Claude Code's Stop hook.");
-    const opinion = await reviewAtStop(await openDesk(process.env.CLAUDE_PROJECT_DIR), stop, stopSignal());
+    const opinion = await reviewAtStop(await openReviewContext(process.env.CLAUDE_PROJECT_DIR), stop, stopSignal());
     if (!opinion) return;
     const said = renderOpinion(opinion);
     if (opinion.status === 'findings') printJson({ decision: 'block', reason: `${WHAT_TO_DO}\n\n${said}` });

@@ -4,7 +4,7 @@ import type { RequestHandlerExtra } from '@modelcontextprotocol/sdk/shared/proto
 import type { ServerNotification, ServerRequest } from '@modelcontextprotocol/sdk/types.js';
 import { CALLERS_WORDS, preview, recordVerdict, redactorFor, requestReview, VERDICTS } from '@nightcrew/opinion';
 import { z } from 'zod';
-import { openDesk } from '../opinion/desk.ts';
+import { openReviewContext } from '../opinion/context.ts';
 import { previewOf } from '../output/opinion.ts';
 import { answer } from './answer.ts';
 
@@ -54,9 +54,9 @@ export function addReviewTools(server: McpServer, dir: string): void {
 }
 
 async function review(dir: string, input: z.infer<typeof requestSchema>, call: Call): Promise<unknown> {
-  const desk = await openDesk(resolve(dir, input.directory ?? ''));
+  const context = await openReviewContext(resolve(dir, input.directory ?? ''));
   const request = { task: input.task_id, checks: input.checks, files: input.files, base: input.base };
-  if (input.dry_run) return previewOf(await preview(desk, request));
+  if (input.dry_run) return previewOf(await preview(context, request));
   // Some clients give up on a call that stays silent.
   const progressToken = call._meta?.progressToken;
   let [progress, message] = [0, ''];
@@ -68,11 +68,11 @@ async function review(dir: string, input: z.infer<typeof requestSchema>, call: C
   const onProgress = (step: string): void => {
     message = step;
   };
-  return requestReview(desk, { ...request, signal: call.signal, onProgress }).finally(() => clearInterval(timer));
+  return requestReview(context, { ...request, signal: call.signal, onProgress }).finally(() => clearInterval(timer));
 }
 
 async function rule(dir: string, ruling: z.infer<typeof rulingSchema>): Promise<unknown> {
-  const desk = await openDesk(resolve(dir, ruling.directory ?? ''));
-  const { findings, stale } = await recordVerdict(desk.store, ruling, await redactorFor(desk));
+  const context = await openReviewContext(resolve(dir, ruling.directory ?? ''));
+  const { findings, stale } = await recordVerdict(context.store, ruling, await redactorFor(context));
   return { finding: findings.find(({ id }) => id === ruling.finding), stale };
 }

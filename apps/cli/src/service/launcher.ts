@@ -35,10 +35,10 @@ function lastingFolders({ path, node }: Launch): string[] {
  */
 export function launcherScript(
   launch: Launch,
-  holdsNode: (folder: string) => boolean,
+  hasNode: (folder: string) => boolean,
   shell: ServiceManager['shell'],
 ): string {
-  const folders = lastingFolders(launch).map((folder) => (holdsNode(folder) ? anyVersion(folder) : shellQuote(folder)));
+  const folders = lastingFolders(launch).map((folder) => (hasNode(folder) ? anyVersion(folder) : shellQuote(folder)));
   return `#!/bin/sh
 # Written by \`nightcrew service install\`. Exit status 2 means that a restart would not help.
 ${shell.first}

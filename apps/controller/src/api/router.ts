@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { makePlan } from '../features/backlog/plan.ts';
+import { cancelItem, retryItem, setPaused } from '../features/controls/actions.ts';
+import { queueIssue } from '../features/controls/queue-issue.ts';
+import { say } from '../features/controls/say.ts';
 import { readDigest } from '../features/notify/digest.ts';
-import { cancelItem, retryItem, setPaused } from '../features/steering/actions.ts';
-import { queueIssue } from '../features/steering/queue-issue.ts';
-import { say } from '../features/steering/say.ts';
 import { logOf } from '../runs/log.ts';
 import { readFleet } from '../runs/queue/fleet-view.ts';
 import { readStatus } from '../runs/queue/status.ts';

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import { commitSchema, UserError } from '@nightcrew/protocol';
 import { z } from 'zod';
-import { discardHold, handBack, leaveTakeover } from '../features/takeover/end.ts';
+import { discardActiveTakeover, handBack, leaveTakeover } from '../features/takeover/end.ts';
 import { beginTakeover, openTakeover } from '../features/takeover/take.ts';
 import { itemName } from '../store/items.ts';
 import { findItem } from '../store/lookup.ts';
@@ -10,7 +10,7 @@ import { refusalOf } from './access/rules.ts';
 import { adminProcedure, router, sameProtocolProcedure } from './trpc.ts';
 
 const named = z.object({ item: z.string().max(2000) });
-/** The taker makes the token, and stores it first, so that a lost reply loses no hold. */
+/** The taker makes the token, and stores it first, so that a lost reply loses no take-over. */
 const withToken = z.object({ token: z.string().min(40).max(200) });
 
 const pairedProcedure = sameProtocolProcedure.use(({ ctx: { caller }, next }) => {
@@ -30,7 +30,9 @@ export const takeoverRouter = router({
 
   discard: adminProcedure
     .input(named)
-    .mutation(async ({ ctx: { app, actor }, input }) => discardHold(app, (await findItem(app, input.item)).id, actor)),
+    .mutation(async ({ ctx: { app, actor }, input }) =>
+      discardActiveTakeover(app, (await findItem(app, input.item)).id, actor),
+    ),
 
   find: pairedProcedure.input(named).query(async ({ ctx: { app }, input }) => {
     const row = await findItem(app, input.item);

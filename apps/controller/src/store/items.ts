@@ -9,7 +9,7 @@ import type { ItemEvent } from '../workflow/events.ts';
 import { newItem, type Policy, subjectsOf } from '../workflow/item.ts';
 import { priorityOf } from '../workflow/labels.ts';
 import { cancelJobs, enqueue, setAvoidedVendors, setPriority } from './jobs.ts';
-import { notifyOfChange } from './notices.ts';
+import { notifyOfTransition } from './notices.ts';
 import type { Repo } from './repos.ts';
 import type { Db, Row } from './schema.ts';
 import type { Store, Tx } from './store.ts';
@@ -59,7 +59,7 @@ export async function applyEvents(tx: Tx, row: ItemRow, events: ItemEvent[]): Pr
   const priority = priorityOf(item, policy.labels);
   if (priority !== priorityOf(row.state, policy.labels)) await setPriority(tx, row.id, priority);
   for (const effect of effects) await perform(tx, updated, priority, effect);
-  await notifyOfChange(tx, row, { before: row.state, after: item, events, effects, policy });
+  await notifyOfTransition(tx, row, { before: row.state, after: item, events, effects, policy });
   tx.afterCommit(() => {
     tx.signals.emit('state', row.id);
     tx.signals.emit('item', row.id);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { clip, formatItem, mapStrings, type Notice, type NoticeItem } from '@nightcrew/protocol';
 import { json } from '../db/sql.ts';
-import { type Change, type Happening, happeningsIn } from '../workflow/notices/happenings.ts';
+import { type Happening, happeningsIn, type Transition } from '../workflow/notices/happenings.ts';
 import { type Recipient, receiversOf, recipientsOf } from '../workflow/notices/recipients.ts';
 import type { Repo } from './repos.ts';
 import type { Row } from './schema.ts';
@@ -13,12 +13,12 @@ type Draft = Omit<Notice, 'id' | 'at'>;
 const MOST_CHARACTERS = 60_000;
 
 /** Stores the notices that follow from a decision. Its GitHub writes must be in the outbox already. */
-export async function notifyOfChange(tx: Tx, row: Row<'items'>, change: Change): Promise<void> {
+export async function notifyOfTransition(tx: Tx, row: Row<'items'>, transition: Transition): Promise<void> {
   const repo = tx.repos.get(row.repo_id);
   if (repo.holdsCheckouts) return;
-  for (const happening of happeningsIn(change)) {
+  for (const happening of happeningsIn(transition)) {
     const { event, words, text, reason } = happening;
-    const item = describeItem(repo, row.number, change, happening);
+    const item = describeItem(repo, row.number, transition, happening);
     const recipients = recipientsOf(happening, repo.config, tx.config.notify);
     await store(tx, recipients, { event, headline: `${item.name} ${words}`, text, reason, item }, row.id);
   }
@@ -29,7 +29,7 @@ export function notify(tx: Tx, draft: Draft): Promise<void> {
   return store(tx, receiversOf(tx.config.notify, draft.event), draft, null);
 }
 
-function describeItem(repo: Repo, number: number, { before, after }: Change, { event }: Happening): NoticeItem {
+function describeItem(repo: Repo, number: number, { before, after }: Transition, { event }: Happening): NoticeItem {
   const { title, issue, pull } = after;
   const isOnPull = pull && (pull.open || !issue || event === 'merged' || event === 'closed');
   return {

@@ -85,7 +85,7 @@ export interface Tables {
     worker_id: number | null;
     /** False for a finished item, which any number of people may read. */
     holds: boolean;
-    /** The item had no job to hold, so one was queued for it. */
+    /** The item had no job to take over, so one was queued for it. */
     queued_job: Generated<boolean>;
     /** No worker has the job any more. */
     opened: Generated<boolean>;

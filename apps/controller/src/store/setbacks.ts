@@ -5,14 +5,14 @@ import { pauseAccount } from './accounts.ts';
 import { addNote, applyEvents, type ItemRow } from './items.ts';
 import { endLease, type JobRow } from './jobs.ts';
 import type { Tx } from './store.ts';
-import { holdOn } from './takeovers.ts';
+import { activeTakeover } from './takeovers.ts';
 
 /** Ends a lease that brought no result, and either queues its job again or gives the item to a person. */
 export async function settleSetback(tx: Tx, item: ItemRow, job: JobRow, given: Setback, usage?: Usage): Promise<void> {
   // Making way for a person is no trouble to count against the job.
-  const hold = given.kind === 'released' || given.kind === 'lost' ? await holdOn(tx, item.id) : undefined;
-  const setback: Setback = hold
-    ? { kind: 'postponed', reason: `it was taken over on ${hold.machine}`, delayMs: 0 }
+  const takeover = given.kind === 'released' || given.kind === 'lost' ? await activeTakeover(tx, item.id) : undefined;
+  const setback: Setback = takeover
+    ? { kind: 'postponed', reason: `it was taken over on ${takeover.machine}`, delayMs: 0 }
     : given;
   const ruling = ruleOn(setback, { attempts: job.attempts, handOvers: job.hand_overs }, tx.config.jobs, Date.now());
   const failure = 'failure' in setback ? setback.failure : null;

@@ -18,7 +18,7 @@ interface SignalMap {
   /** A source of the board, or something in one, changed. */
   board: [];
   /** A poll is worth running early. The first words of a key stand for every poll that begins so. */
-  prompt: [key: string];
+  poll: [key: string];
   /** A token has stopped working. */
   credentials: [];
 }

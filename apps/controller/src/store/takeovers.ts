@@ -7,33 +7,36 @@ import { type Store, type Tx, transact } from './store.ts';
 
 export type Takeover = Row<'takeovers'>;
 
-/** Written out, so that the planner can use the partial index. */
-const HOLDS = sql<boolean>`takeovers.holds and takeovers.ending is null`;
-export const IS_HELD = sql<boolean>`exists (select from takeovers where takeovers.item_id = jobs.item_id and ${HOLDS})`;
+/** It keeps the item's job from workers, unlike one that only reopens a finished conversation. */
+// Written without parameters, so that the planner can use the partial index.
+const IS_ACTIVE = sql<boolean>`takeovers.holds and takeovers.ending is null`;
+export const IS_TAKEN_OVER = sql<boolean>`exists (select from takeovers where takeovers.item_id = jobs.item_id and ${IS_ACTIVE})`;
 
-export function holdOn({ db }: Store, itemId: number): Promise<Takeover | undefined> {
-  return db.selectFrom('takeovers').selectAll().where('item_id', '=', itemId).where(HOLDS).executeTakeFirst();
+export function activeTakeover({ db }: Store, itemId: number): Promise<Takeover | undefined> {
+  return db.selectFrom('takeovers').selectAll().where('item_id', '=', itemId).where(IS_ACTIVE).executeTakeFirst();
 }
 
 export function takeoverWithToken({ db }: Store, token: string): Promise<Takeover | undefined> {
   return db.selectFrom('takeovers').selectAll().where('token_hash', '=', hashToken(token)).executeTakeFirst();
 }
 
-/** What each held item waits for, by its id. */
-export async function holdReasons({ db }: Store): Promise<Map<number, string>> {
-  const holds = await db.selectFrom('takeovers').selectAll().where(HOLDS).execute();
-  return new Map(holds.map((hold) => [hold.item_id, reasonOf(hold)]));
+/** What each item that is taken over waits for, by its id. */
+export async function takeoverReasons({ db }: Store): Promise<Map<number, string>> {
+  const active = await db.selectFrom('takeovers').selectAll().where(IS_ACTIVE).execute();
+  return new Map(active.map((takeover) => [takeover.item_id, reasonOf(takeover)]));
 }
 
 export async function takeoverRecord(ctx: Store, itemId: number): Promise<TakeoverRecord | null> {
-  const hold = await holdOn(ctx, itemId);
-  return hold ? { machine: hold.machine, since: hold.started_at.toISOString(), waitingFor: reasonOf(hold) } : null;
+  const takeover = await activeTakeover(ctx, itemId);
+  return takeover
+    ? { machine: takeover.machine, since: takeover.started_at.toISOString(), waitingFor: reasonOf(takeover) }
+    : null;
 }
 
 export async function leasesToRelease(ctx: Store, leases: Lease[]): Promise<number[]> {
   if (leases.length === 0) return [];
-  const held = await holdReasons(ctx);
-  return leases.filter(({ itemId }) => held.has(itemId)).map(({ id }) => id);
+  const takenOver = await takeoverReasons(ctx);
+  return leases.filter(({ itemId }) => takenOver.has(itemId)).map(({ id }) => id);
 }
 
 function reasonOf({ machine }: Takeover): string {

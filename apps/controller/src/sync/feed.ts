@@ -5,8 +5,8 @@ import { type Repo, saveRepo } from '../store/repos.ts';
 import type { Store } from '../store/store.ts';
 import type { SyncDeps } from './deps.ts';
 import { hasDrifted, ingest, refresh } from './ingest.ts';
-import { promptSource } from './poll-early.ts';
-import { wishOf } from './translate.ts';
+import { pollSourceEarly } from './poll-early.ts';
+import { requestKindOf } from './translate.ts';
 
 /** An event that has not appeared this long after its write never will. */
 const INTENT_LIFETIME_MS = 60 * 60_000;
@@ -22,7 +22,7 @@ export async function pollEvents(ctx: SyncDeps, repo: Repo): Promise<void> {
   if (newest === cursor) return;
   await ctx.db.updateTable('repos').set({ event_cursor: newest }).where('id', '=', repo.id).execute();
   repo.row.event_cursor = newest;
-  promptSource(ctx, repo.row.configured_as, 'recent');
+  pollSourceEarly(ctx, repo.row.configured_as, 'recent');
 }
 
 /** Lists everything open, to catch what the feed does not show: earlier labels, deletions, transfers and renames. */
@@ -34,7 +34,7 @@ export async function relist(ctx: SyncDeps, repo: Repo): Promise<void> {
   const open = new Map((await repo.forge.issues.listOpen()).map((issue) => [issue.number, issue]));
   const subjects = await ctx.db.selectFrom('subjects').selectAll().where('repo_id', '=', repo.id).execute();
   const tracked = new Set(subjects.map(({ number }) => number));
-  const asksForWork = ({ labels }: Issue): boolean => labels.some((label) => wishOf(label, ctx.config.labels));
+  const asksForWork = ({ labels }: Issue): boolean => labels.some((label) => requestKindOf(label, ctx.config.labels));
   const untracked = [...open.values()].filter((issue) => !tracked.has(issue.number) && asksForWork(issue));
   const changed = subjects.filter((subject) => {
     const issue = open.get(subject.number);

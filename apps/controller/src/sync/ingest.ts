@@ -12,7 +12,7 @@ import { type Item, subjectsOf } from '../workflow/item.ts';
 import { withPageActors } from './attribution.ts';
 import { readBlockers } from './blockers.ts';
 import type { SyncDeps } from './deps.ts';
-import { isRequest, matchIntents, observe, type Surroundings, stillStanding, toItemEvents } from './translate.ts';
+import { type EventContext, isRequest, matchIntents, observe, stillStanding, toItemEvents } from './translate.ts';
 import { actorFor, isTrusted } from './trust.ts';
 
 export type SubjectRow = Row<'subjects'>;
@@ -50,7 +50,7 @@ export async function ingest(ctx: SyncDeps, repo: Repo, issue: Issue, events: Is
   const pull = needsPull ? await repo.forge.pulls.get(issue.number) : null;
   const parent = pull && !known ? await issueBehind(ctx, repo, pull) : null;
   const trusted = parent !== null && (await isTrusted(ctx, repo, parent.author));
-  const surroundings = await surroundingsOf(ctx, repo, issue, pull, events, requests);
+  const context = await readEventContext(ctx, repo, issue, pull, events, requests);
   const blockers = requests.length > 0 ? await blockersFor(ctx, repo, issue, known) : [];
 
   await transact(ctx, async (tx) => {
@@ -64,13 +64,13 @@ export async function ingest(ctx: SyncDeps, repo: Repo, issue: Issue, events: Is
       issue.number,
       unseen.filter(({ id }) => id > seenUpTo),
     );
-    const observed: ItemEvent[] = [{ type: 'observed', subject: surroundings.subject }];
+    const observed: ItemEvent[] = [{ type: 'observed', subject: context.subject }];
     if (parent && !row.state.issue) observed.unshift({ type: 'observed', subject: observe(parent, null), trusted });
     const { state } = await applyEvents(tx, row, observed);
     const isCurrent = subjectsOf(state).some(({ number }) => number === issue.number);
-    const acts = isCurrent ? byPeople.flatMap((event) => toItemEvents(event, surroundings)) : [];
+    const acts = isCurrent ? byPeople.flatMap((event) => toItemEvents(event, context)) : [];
     if (acts.length > 0) await applyEvents(tx, { ...row, state }, [...blockers, ...acts]);
-    await markSeen(tx, repo, { ...issue, open: surroundings.subject.open }, newest);
+    await markSeen(tx, repo, { ...issue, open: context.subject.open }, newest);
   });
 }
 
@@ -82,7 +82,7 @@ async function isOpenPastLag(ctx: Store, repo: Repo, number: number): Promise<bo
 
 /** A request that no label carries. `admits` sees the item locked, and may throw its reason for saying no. */
 export interface Unlabelled extends Pick<EventOf<'requested'>, 'actor' | 'adviceOnly'> {
-  wish: 'agent' | 'review';
+  asksFor: 'agent' | 'review';
   admits(item: Item): boolean;
   /** The events that count as seen, if the caller has read them. */
   past?: IssueEvent[];
@@ -107,7 +107,7 @@ export async function requestUnlabelled(
     const seen = parent ? [observe(parent, null), observe(issue, pull)] : [observe(issue, pull)];
     const on = observe(issue, pull);
     const label = {
-      name: tx.config.labels[request.wish],
+      name: tx.config.labels[request.asksFor],
       role: null,
       on,
       at: on.pull?.updatedAt ?? issue.updatedAt,
@@ -209,14 +209,14 @@ async function issueBehind(ctx: Store, repo: Repo, pull: Pull): Promise<Issue | 
   return issue?.isPull === false ? issue : null;
 }
 
-async function surroundingsOf(
+async function readEventContext(
   ctx: SyncDeps,
   repo: Repo,
   issue: Issue,
   pull: Pull | null,
   events: IssueEvent[],
   requests: IssueEvent[],
-): Promise<Surroundings> {
+): Promise<EventContext> {
   const actors = new Map<string | null, Actor>();
   for (const { actor } of requests) actors.set(actor, await actorFor(ctx, repo, actor));
   // We may see a label long after it was added, and a stranger can rewrite their issue in between.

@@ -5,6 +5,6 @@ export function pollKey(source: string, poll: string): string {
 }
 
 /** Brings forward a look at a repository's latest changes, or at its labels and milestones. */
-export function promptSource({ signals }: Pick<Store, 'signals'>, name: string, poll: 'recent' | 'about'): void {
-  signals.emit('prompt', pollKey(name, poll));
+export function pollSourceEarly({ signals }: Pick<Store, 'signals'>, name: string, poll: 'recent' | 'about'): void {
+  signals.emit('poll', pollKey(name, poll));
 }

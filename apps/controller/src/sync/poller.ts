@@ -7,7 +7,7 @@ import type { Store } from '../store/store.ts';
 import { createLabels } from './create-labels.ts';
 import type { SyncDeps } from './deps.ts';
 import { pollEvents, relist } from './feed.ts';
-import { promptSource } from './poll-early.ts';
+import { pollSourceEarly } from './poll-early.ts';
 import { nextPoll, promptedLookAt } from './schedule.ts';
 
 /** Something to read from GitHub again and again. */
@@ -85,7 +85,7 @@ function pollsOf(ctx: SyncDeps, repo: Repo): PollSpec[] {
     urgent: false,
     everyMs: Infinity,
     cost: 1,
-    run: () => createLabels(repo, ctx.config.labels).then(() => promptSource(ctx, repo.row.configured_as, 'about')),
+    run: () => createLabels(repo, ctx.config.labels).then(() => pollSourceEarly(ctx, repo.row.configured_as, 'about')),
   };
   return [...polls, labels].map((poll) => ({ ...poll, repo, budget: repo.forge.budget }));
 }
@@ -170,7 +170,7 @@ export function startPoller(ctx: SyncDeps, sources: PollSource[]): Loop {
       loop.wake();
     }, REPLAN_AFTER_MS).unref();
   });
-  ctx.signals.on('prompt', (words) => {
+  ctx.signals.on('poll', (words) => {
     for (const [key, poll] of polls) if (`${key} `.startsWith(`${words} `)) poll.promptedAt = performance.now();
     loop.wake();
   });

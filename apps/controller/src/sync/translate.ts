@@ -1,7 +1,7 @@
 import type { Issue, IssueEvent, Pull } from '@nightcrew/forge';
 import { type Labels, sameName } from '@nightcrew/protocol';
 import type { Row } from '../store/schema.ts';
-import type { Actor, ItemEvent, Observation, Wish } from '../workflow/events.ts';
+import type { Actor, ItemEvent, Observation, RequestKind } from '../workflow/events.ts';
 import { flowOf, suffixOf } from '../workflow/labels.ts';
 import type { Act } from './attribution.ts';
 
@@ -22,14 +22,14 @@ export function observePull(pull: Pull): Observation {
   return { number, isPull: true, title, body, author, open: state === 'open', labels, pull: facts };
 }
 
-export function wishOf(label: string, labels: Labels): Wish | null {
+export function requestKindOf(label: string, labels: Labels): RequestKind | null {
   if (sameName(label, labels.autopilot)) return 'autopilot';
   const flow = flowOf(label, labels);
   return flow === 'agent' || flow === 'review' ? flow : null;
 }
 
 export function isRequest({ kind, label }: IssueEvent, labels: Labels): boolean {
-  return kind === 'labeled' && label !== null && wishOf(label, labels) !== null;
+  return kind === 'labeled' && label !== null && requestKindOf(label, labels) !== null;
 }
 
 /** Of the past of an issue that we have not been following, only the labels that it still wears mean anything. */
@@ -60,7 +60,8 @@ export function matchIntents(
   return { byPeople, used };
 }
 
-export interface Surroundings {
+/** What must be read from GitHub before an issue's events can be translated. */
+export interface EventContext {
   subject: Observation;
   labels: Labels;
   /** The standing of each person who made a request, by login. */
@@ -69,7 +70,7 @@ export interface Surroundings {
   edits: string[];
 }
 
-export function toItemEvents(event: Act, { subject, labels, actors, edits }: Surroundings): ItemEvent[] {
+export function toItemEvents(event: Act, { subject, labels, actors, edits }: EventContext): ItemEvent[] {
   const { label } = event;
   if (label === null || event.madeWay) return [];
   const flow = flowOf(label, labels);
@@ -79,14 +80,14 @@ export function toItemEvents(event: Act, { subject, labels, actors, edits }: Sur
       ? []
       : [{ type: 'withdrawn', actor: name, on: subject.number }];
   if (event.kind !== 'labeled') return [];
-  const wish = wishOf(label, labels);
-  if (wish) {
+  const asksFor = requestKindOf(label, labels);
+  if (asksFor) {
     const editedSince = edits.some((at) => Date.parse(at) > Date.parse(event.at));
     const actor = { name, standing: actors.get(event.actor)?.standing ?? 'stranger' };
     return [
       {
         type: 'requested',
-        wish,
+        asksFor,
         actor,
         label: { name: label, role: suffixOf(label, labels.agent), on: subject, at: event.at, editedSince },
       },

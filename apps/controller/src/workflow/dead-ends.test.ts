@@ -37,11 +37,11 @@ const MERGEABLE = {
 };
 const OBSTACLES = [{ draft: true }, { conflicts: true }, { authorisedBy: null }];
 
-const request = (on, wish = 'agent') => ({
+const request = (on, asksFor = 'agent') => ({
   type: 'requested',
-  wish,
+  asksFor,
   actor: { name: 'acme', standing: 'maintainer' },
-  label: { name: POLICY.labels[wish], role: null, on, at: AT, editedSince: false },
+  label: { name: POLICY.labels[asksFor], role: null, on, at: AT, editedSince: false },
 });
 const blockedBy = (state) => ({ type: 'blockers', blockers: [{ ref: '#9', state }] });
 

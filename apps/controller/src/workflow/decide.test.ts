@@ -9,7 +9,7 @@ const MAINTAINER = { name: 'acme', standing: 'maintainer' };
 
 const request = (on, at = NOW.toISOString()) => ({
   type: 'requested',
-  wish: 'agent',
+  asksFor: 'agent',
   actor: MAINTAINER,
   label: { name: 'pending/agent', role: null, on, at, editedSince: false },
 });

@@ -37,7 +37,10 @@ type Reactions = { [Event in ItemEvent as Event['type']]: (decision: Decision, e
 const REACTIONS: Reactions = {
   observed: onObserved,
   requested: (decision, request) =>
-    REQUESTS[request.wish](decision, { ...request, actor: standingOn(decision.item, request.actor, decision.policy) }),
+    REQUESTS[request.asksFor](decision, {
+      ...request,
+      actor: standingOn(decision.item, request.actor, decision.policy),
+    }),
   'checkout-sent': onCheckoutSent,
   withdrawn: onWithdrawn,
   stopped: onStopped,

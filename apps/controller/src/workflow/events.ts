@@ -116,14 +116,14 @@ export type MergeOutcome =
   /** The last look found an obstacle. `because` is set when only a person can remove it. */
   | { did: 'nothing'; because: string | null };
 
-/** The label that a request was made with. */
-export type Wish = 'agent' | 'review' | 'autopilot';
+/** What a request asks for. Each is the key of its label in the configuration. */
+export type RequestKind = 'agent' | 'review' | 'autopilot';
 
 /** Everything that can happen to an item. */
 export type ItemEvent =
   | { type: 'observed'; subject: Observation; trusted?: boolean }
   /** `label` is null for a retry. `adviceOnly` asks for a review that nothing follows from. */
-  | { type: 'requested'; wish: Wish; actor: Actor; label: RequestLabel | null; adviceOnly?: true }
+  | { type: 'requested'; asksFor: RequestKind; actor: Actor; label: RequestLabel | null; adviceOnly?: true }
   | { type: 'checkout-sent'; actor: string; digest: string; request: CheckoutReview }
   | { type: 'withdrawn'; actor: string; on: number }
   /** `at` is when a label was added, which may be long before it is seen. */

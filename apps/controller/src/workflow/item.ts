@@ -103,7 +103,7 @@ export interface Grant {
   at: string;
   /** The label is on the issue that this one was split from, or on that one's root. */
   inherited?: boolean;
-  /** The issues that it was handed down through. A stop on any of them holds the merge. */
+  /** The issues that it was handed down through. A stop on any of them stops the merge. */
   through?: number[];
 }
 

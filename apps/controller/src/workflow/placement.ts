@@ -91,7 +91,7 @@ export function place(need: Need, itemId: number, fleet: Fleet): { worker: Candi
 }
 
 export function ableNow(need: Need, fleet: Fleet): { worker: Candidate; agent: AgentStatus }[] {
-  if (holdOn(need, fleet)) return [];
+  if (reasonToWait(need, fleet)) return [];
   return fleet.workers.flatMap((worker) => {
     const answer = worker.freeSlots > 0 && offer(worker, need, fleet);
     return answer && 'agent' in answer ? [{ worker, agent: answer.agent }] : [];
@@ -99,8 +99,8 @@ export function ableNow(need: Need, fleet: Fleet): { worker: Candidate; agent: A
 }
 
 export function whyWaiting(need: Need, fleet: Fleet): string {
-  const hold = holdOn(need, fleet);
-  if (hold) return hold;
+  const reason = reasonToWait(need, fleet);
+  if (reason) return reason;
   if (fleet.workers.length === 0) return 'no worker is online';
   const refusals = fleet.workers.flatMap((worker) => {
     const answer = offer(worker, need, fleet);
@@ -115,11 +115,11 @@ export function whyWaiting(need: Need, fleet: Fleet): string {
 /** Whether an offline worker could take a job. What it last declined for may have passed. */
 export function worthWaking(worker: Member, need: Need, fleet: Fleet): boolean {
   const awake = { ...worker, profile: { ...worker.profile, declining: null } };
-  return !holdOn(need, fleet) && 'agent' in offer(awake, need, fleet);
+  return !reasonToWait(need, fleet) && 'agent' in offer(awake, need, fleet);
 }
 
 /** Why no worker at all may start the job. */
-function holdOn({ repo }: Need, fleet: Fleet): string | null {
+function reasonToWait({ repo }: Need, fleet: Fleet): string | null {
   if (fleet.paused) return 'the queue is paused; run "nightcrew resume"';
   if (fleet.capped) return fleet.capped;
   if ((fleet.running.get(repo.name) ?? 0) >= (repo.maxRunning ?? Infinity))

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { useSession } from '../api/session.ts';
-import type { Change } from '../api/types.ts';
+import type { PullDetails } from '../api/types.ts';
 import { useEdit } from '../edits/use-edit.ts';
 import { Icon } from '../ui/icon.tsx';
 import { type Look, Section } from '../ui/parts.tsx';
@@ -8,7 +8,7 @@ import { Mark } from '../ui/state-icon.tsx';
 import { MergeDialog } from './merge-dialog.tsx';
 import type { Subject } from './use-details.ts';
 
-const CHECKS: Record<Change['checks'][number]['state'], Look> = {
+const CHECKS: Record<PullDetails['checks'][number]['state'], Look> = {
   red: { label: 'Failed', icon: 'close', tone: 'bad' },
   pending: { label: 'Not finished', icon: 'clock', tone: 'lit' },
   green: { label: 'Passed', icon: 'check', tone: 'good' },
@@ -21,12 +21,12 @@ export function ChangeBox({
   change,
 }: {
   subject: Subject;
-  change: Change;
+  change: PullDetails;
 }): ReactNode {
   const { me } = useSession();
   const { canEdit } = useEdit();
   // What the dialog shows holds still, however the branch moves.
-  const [confirming, setConfirming] = useState<Change | null>(null);
+  const [confirming, setConfirming] = useState<PullDetails | null>(null);
   const { head, branch, baseBranch, checks, draft, conflicts } = change;
   const merging = pending.some(({ edit }) => edit.kind === 'merge');
   const obstacle = draft ? 'It is a draft.' : conflicts ? `It conflicts with ${baseBranch}.` : null;

@@ -1,23 +1,23 @@
 import { type ReactNode, useState } from 'react';
-import type { Change } from '../api/types.ts';
+import type { PullDetails } from '../api/types.ts';
 import { useEdit } from '../edits/use-edit.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Icon } from '../ui/icon.tsx';
 import type { Look } from '../ui/parts.tsx';
 
-const METHODS: Record<Change['method'], string> = {
+const METHODS: Record<PullDetails['method'], string> = {
   squash: 'Squash and merge',
   merge: 'Create a merge commit',
   rebase: 'Rebase and merge',
 };
 
-const GATE: Record<Change['gate'], Look> = {
+const GATE: Record<PullDetails['gate'], Look> = {
   passed: { label: 'The review gate passed this commit.', icon: 'check', tone: 'good' },
   'not-passed': { label: 'The review gate has not passed this commit.', icon: 'warning', tone: 'bad' },
   none: { label: 'This repository has no review gate.', icon: 'ring', tone: 'plain' },
 };
 
-function factsOf({ gate, checks, blocked }: Change): Look[] {
+function factsOf({ gate, checks, blocked }: PullDetails): Look[] {
   const named = (state: string): string =>
     checks
       .filter((check) => check.state === state)
@@ -45,7 +45,7 @@ export function MergeDialog({
   onClose,
 }: {
   entryKey: string;
-  change: Change;
+  change: PullDetails;
   onClose(): void;
 }): ReactNode {
   const { edit, canEdit } = useEdit();
@@ -81,7 +81,11 @@ export function MergeDialog({
           </li>
         ))}
       </ul>
-      <select aria-label="Method" value={method} onChange={({ target }) => setMethod(target.value as Change['method'])}>
+      <select
+        aria-label="Method"
+        value={method}
+        onChange={({ target }) => setMethod(target.value as PullDetails['method'])}
+      >
         {Object.entries(METHODS).map(([value, label]) => (
           <option key={value} value={value}>
             {label}

@@ -77,7 +77,7 @@ export function hear(record: EditRecord): boolean {
   return true;
 }
 
-/** Takes in that the board holds the results of these. Letting go of one any sooner would make it flick back. */
+/** Drops the pending edits whose results the board now shows. Dropped any sooner, the old value would flash. */
 export function hearOnBoard(ids: string[]): void {
   for (const id of ids) {
     onBoard.add(id);

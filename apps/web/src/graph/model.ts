@@ -81,9 +81,9 @@ export function graphOf(matching: readonly Entry[], all: Entries, withUnlinked: 
   const clusters = groups.map((keys) => clusterOf(keys, all));
   let spare = MOST_ARROWS;
   for (const cluster of clusters) {
-    const wish = cluster.arrows.length;
+    const wanted = cluster.arrows.length;
     cluster.arrows = cluster.arrows.slice(0, Math.max(0, spare));
-    spare -= wish;
+    spare -= wanted;
   }
   return {
     clusters,

@@ -7,10 +7,10 @@ const BLOCK_LINES = 100;
 const TERMINAL_CODES = /\u001b\[[\d;?]*[a-z]/gi;
 
 /** Adds newer chunks. After a gap, it keeps only those, so that what is shown is always one unbroken stretch. */
-export function appended(held: Chunk[], newer: Chunk[]): Chunk[] {
+export function appended(shown: Chunk[], newer: Chunk[]): Chunk[] {
   const first = newer[0]?.sequence;
-  if (first === undefined) return held;
-  const before = held.filter(({ sequence }) => sequence < first);
+  if (first === undefined) return shown;
+  const before = shown.filter(({ sequence }) => sequence < first);
   return before.at(-1)?.sequence === first - 1 ? [...before, ...newer] : newer;
 }
 

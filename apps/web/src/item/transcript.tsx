@@ -13,10 +13,10 @@ export function Transcript({ item, run }: { item: string; run: Run }): ReactNode
   const { api, online } = useSession();
   const toast = useToast();
   const [tail, setTail] = useState<Chunk[] | null>(null);
-  const [held, setHeld] = useState<Chunk[] | null>(null);
+  const [frozen, setFrozen] = useState<Chunk[] | null>(null);
   const scroller = useRef<HTMLDivElement>(null);
   const fromEnd = useRef(0);
-  const chunks = held ?? tail;
+  const chunks = frozen ?? tail;
   const blocks = useMemo(() => blocksOf(chunks ?? []), [chunks]);
   const first = chunks?.[0]?.sequence ?? 0;
 
@@ -31,18 +31,18 @@ export function Transcript({ item, run }: { item: string; run: Run }): ReactNode
   // Text comes in at the end only while following, and at the start only while holding still.
   useLayoutEffect(() => {
     const box = scroller.current;
-    if (box && chunks) box.scrollTop = box.scrollHeight - box.clientHeight - (held ? fromEnd.current : 0);
-  }, [chunks, held]);
+    if (box && chunks) box.scrollTop = box.scrollHeight - box.clientHeight - (frozen ? fromEnd.current : 0);
+  }, [chunks, frozen]);
 
   function onScroll({ currentTarget: box }: { currentTarget: HTMLElement }): void {
     fromEnd.current = distanceFromEnd(box);
-    setHeld(fromEnd.current > NEAR_END_PX ? chunks : null);
+    setFrozen(fromEnd.current > NEAR_END_PX ? chunks : null);
   }
 
   async function showEarlier(): Promise<void> {
     const earlier = await api.page.earlierTranscript.query({ item, run: run.id, before: first });
     if (scroller.current) fromEnd.current = distanceFromEnd(scroller.current);
-    setHeld(appended(earlier, chunks ?? []));
+    setFrozen(appended(earlier, chunks ?? []));
   }
 
   return (
@@ -69,8 +69,8 @@ export function Transcript({ item, run }: { item: string; run: Run }): ReactNode
         ))}
         {blocks.length === 0 && <p className="quiet">{silence(chunks !== null, run)}</p>}
       </div>
-      {held && (
-        <button type="button" className="follow" onClick={() => setHeld(null)}>
+      {frozen && (
+        <button type="button" className="follow" onClick={() => setFrozen(null)}>
           <Icon name="down" />
           {run.endedAt ? 'Jump to the end' : 'Follow live'}
         </button>

@@ -2,7 +2,7 @@ import { type Git, splitNul } from './checkout.ts';
 
 export const GITLINK_MODE = '160000';
 
-export interface Change {
+export interface FileDiff {
   path: string;
   oldMode: string;
   /** Empty for a new file. */
@@ -15,7 +15,7 @@ export interface Change {
 const RAW = ['-z', '--no-renames', '--ignore-submodules=none'];
 
 /** The files of `tree` that differ from every one of `parents`: what it did not simply take over from one of them. */
-export async function ownChanges(git: Git, tree: string, parents: string[]): Promise<Change[]> {
+export async function ownChanges(git: Git, tree: string, parents: string[]): Promise<FileDiff[]> {
   const diffs = [...new Set(parents)].map((parent) => git(['diff-tree', '-r', ...RAW, parent, tree]).then(parseRaw));
   const [first = [], ...others] = await Promise.all(diffs);
   const otherPaths = others.map((changes) => new Set(changes.map(({ path }) => path)));
@@ -23,11 +23,11 @@ export async function ownChanges(git: Git, tree: string, parents: string[]): Pro
 }
 
 /** How the index differs from a commit. */
-export async function stagedSince(git: Git, commit: string): Promise<Change[]> {
+export async function stagedSince(git: Git, commit: string): Promise<FileDiff[]> {
   return parseRaw(await git(['diff-index', '--cached', ...RAW, commit, '--']));
 }
 
-function parseRaw(output: string): Change[] {
+function parseRaw(output: string): FileDiff[] {
   return [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
     ([, oldMode = '', mode = '', oldBlob = '', blob = '', path = '']) => ({
       path,
@@ -81,7 +81,7 @@ export function parseGitlinks(index: string): Gitlink[] {
 }
 
 /** The size of each file that these changes bring, by its blob. */
-export async function blobSizes(git: Git, changes: Change[]): Promise<Map<string, number>> {
+export async function blobSizes(git: Git, changes: FileDiff[]): Promise<Map<string, number>> {
   const blobs = changes.filter(({ blob, mode }) => blob && mode !== GITLINK_MODE).map(({ blob }) => `${blob}\n`);
   if (blobs.length === 0) return new Map();
   const lines = (await git(['cat-file', '--batch-check=%(objectname) %(objectsize)'], blobs.join(''))).split('\n');

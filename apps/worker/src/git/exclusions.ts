@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readGuarded } from '@nightcrew/host';
 import { LIMITS } from '@nightcrew/protocol';
-import { attributesOf, blobSizes, type Change, GITLINK_MODE } from './changes.ts';
+import { attributesOf, blobSizes, type FileDiff, GITLINK_MODE } from './changes.ts';
 import { blobIn } from './files.ts';
 import { declaredSubmodules } from './submodules.ts';
 import type { WorkCheckout } from './work-checkout.ts';
@@ -12,15 +12,15 @@ export const LARGE_FILE_BYTES = 10 * 1024 * 1024;
 /** All that is taken out of the work before it leaves the worker, whoever committed it. */
 export interface Exclusions {
   /** Local files and copies of them, oversized files, large ones that were removed again, and links that lead nowhere. */
-  isForbidden(change: Change): boolean;
+  isForbidden(change: FileDiff): boolean;
   /** What `git add -A` sweeps up though the agent never touched it: leftovers, and files that git itself converts. */
-  isIncidental(change: Change): boolean;
+  isIncidental(change: FileDiff): boolean;
 }
 
 /** `changes` are all that will be asked about, and `tree` is what the work comes to in the end. */
-export async function findExclusions(worktree: WorkCheckout, changes: Change[], tree: string): Promise<Exclusions> {
+export async function findExclusions(worktree: WorkCheckout, changes: FileDiff[], tree: string): Promise<Exclusions> {
   const { leftovers } = worktree;
-  const isNewLink = ({ mode, oldMode }: Change): boolean => mode === GITLINK_MODE && oldMode !== GITLINK_MODE;
+  const isNewLink = ({ mode, oldMode }: FileDiff): boolean => mode === GITLINK_MODE && oldMode !== GITLINK_MODE;
   const [tooLarge, converted, declared] = await Promise.all([
     unwantedLargeBlobs(worktree, changes, tree),
     convertedOnly(worktree, changes),
@@ -35,7 +35,7 @@ export async function findExclusions(worktree: WorkCheckout, changes: Change[], 
   };
 }
 
-async function unwantedLargeBlobs(worktree: WorkCheckout, changes: Change[], tree: string): Promise<string[]> {
+async function unwantedLargeBlobs(worktree: WorkCheckout, changes: FileDiff[], tree: string): Promise<string[]> {
   const large = [...(await blobSizes(worktree.git, changes))].filter(([, size]) => size > LARGE_FILE_BYTES);
   if (large.length === 0) return [];
   const kept = await worktree.git(['ls-tree', '-r', tree]);
@@ -46,7 +46,7 @@ async function unwantedLargeBlobs(worktree: WorkCheckout, changes: Change[], tre
  * A file that was committed before a rule in `.gitattributes`, such as one on line endings, looks changed to git as soon
  * as it is checked out. It is not, if it is still what checking out gave.
  */
-async function convertedOnly(worktree: WorkCheckout, changes: Change[]): Promise<Set<string>> {
+async function convertedOnly(worktree: WorkCheckout, changes: FileDiff[]): Promise<Set<string>> {
   const edits = changes.filter(({ mode, oldMode }) => mode === oldMode && mode !== GITLINK_MODE);
   const attributes = await attributesOf(worktree.git, [...new Set(edits.map(({ path }) => path))]);
   const converted = new Set<string>();
@@ -62,7 +62,7 @@ async function convertedOnly(worktree: WorkCheckout, changes: Change[]): Promise
 }
 
 /** For a file with mixed line endings, which checking out has made all alike. */
-async function isCheckoutOf(worktree: WorkCheckout, { path, oldBlob }: Change): Promise<boolean> {
+async function isCheckoutOf(worktree: WorkCheckout, { path, oldBlob }: FileDiff): Promise<boolean> {
   const size = Number(await worktree.git(['cat-file', '-s', oldBlob]));
   if (size > LIMITS.fileBytes) return false;
   const now = await readGuarded(worktree.path, join(worktree.path, path), 2 * size + 1);
@@ -72,6 +72,6 @@ async function isCheckoutOf(worktree: WorkCheckout, { path, oldBlob }: Change): 
   );
 }
 
-function keyOf({ path, oldBlob, blob }: Change): string {
+function keyOf({ path, oldBlob, blob }: FileDiff): string {
   return `${oldBlob} ${blob} ${path}`;
 }

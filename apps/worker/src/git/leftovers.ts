@@ -1,6 +1,6 @@
 import { LIMITS } from '@nightcrew/protocol';
 import { z } from 'zod';
-import type { Change, Edit } from './changes.ts';
+import type { Edit, FileDiff } from './changes.ts';
 import type { Checkout } from './checkout.ts';
 import { blobIn, statIn } from './files.ts';
 
@@ -34,7 +34,7 @@ export class Leftovers {
   }
 
   /** Whether committing a leftover is all that this change does. */
-  commits({ path, oldBlob, blob }: Change): boolean {
+  commits({ path, oldBlob, blob }: FileDiff): boolean {
     const leftover = this.#byPath.get(path);
     return leftover?.[2] === blob && leftover[3] === oldBlob;
   }

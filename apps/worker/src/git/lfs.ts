@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readGuarded } from '@nightcrew/host';
 import { LIMITS } from '@nightcrew/protocol';
-import { attributesOf, type Change } from './changes.ts';
+import { attributesOf, type FileDiff } from './changes.ts';
 import type { Checkout } from './checkout.ts';
 
 export const LFS_NOTICE =
@@ -13,7 +13,7 @@ export async function usesLfs({ path }: Checkout): Promise<boolean> {
 }
 
 /** Nothing uploads LFS objects, so new contents would be published as a broken pointer, or in place of a pointer. */
-export async function changedLfsFiles({ git }: Checkout, changes: Change[]): Promise<string[]> {
+export async function changedLfsFiles({ git }: Checkout, changes: FileDiff[]): Promise<string[]> {
   const moved = new Set(changes.map(({ oldBlob }) => oldBlob));
   const written = changes.filter(({ blob }) => blob && !moved.has(blob)).map(({ path }) => path);
   return [...(await attributesOf(git, written))].filter(([, { filter }]) => filter === 'lfs').map(([path]) => path);

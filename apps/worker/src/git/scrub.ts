@@ -1,5 +1,5 @@
 import { withoutClosingKeywords } from '@nightcrew/protocol';
-import { type Change, ownChanges } from './changes.ts';
+import { type FileDiff, ownChanges } from './changes.ts';
 import { type Checkout, joinNul, splitNul } from './checkout.ts';
 import { findExclusions } from './exclusions.ts';
 import type { WorkCheckout } from './work-checkout.ts';
@@ -49,7 +49,7 @@ interface Commit {
   parents: string[];
   committer: string;
   message: string;
-  changes: Change[];
+  changes: FileDiff[];
 }
 
 /** Parents first. What the repository's branches have is published already. */
@@ -66,11 +66,11 @@ async function listCommits(checkout: Checkout, tip: string, known: string[]): Pr
   return commits;
 }
 
-async function changesOf({ git }: Checkout, tree: string, parents: string[]): Promise<Change[]> {
+async function changesOf({ git }: Checkout, tree: string, parents: string[]): Promise<FileDiff[]> {
   return ownChanges(git, tree, parents.length > 0 ? parents : [await git(['mktree'])]);
 }
 
-async function revert(checkout: Checkout, tree: string, changes: Change[]): Promise<string> {
+async function revert(checkout: Checkout, tree: string, changes: FileDiff[]): Promise<string> {
   if (changes.length === 0) return tree;
   return checkout.withIndexCopy(async (git) => {
     await git(['read-tree', '--reset', '-i', tree]);

@@ -1,5 +1,5 @@
 import type { Failure } from '@nightcrew/protocol';
-import type { Change } from '../git/changes.ts';
+import type { FileDiff } from '../git/changes.ts';
 import type { Edits } from '../git/edits.ts';
 import { changedLfsFiles } from '../git/lfs.ts';
 import { unresolvedFiles } from '../git/merge.ts';
@@ -17,7 +17,7 @@ export interface Left {
   /** The commits that GitHub has. */
   upstream: string[];
   /** What the snapshot has that those do not. */
-  changes: Change[];
+  changes: FileDiff[];
 }
 
 /** Why the work cannot be published whole. Publishing the rest would pass a part off as all of it. */

@@ -17,7 +17,7 @@ import { hideNewSecrets, requireWholeWork } from './outgoing.ts';
 import { TakeoverRemote } from './remote.ts';
 import { type Placed, type TakeoverState, takeoverStateSchema } from './state.ts';
 
-export interface Surroundings {
+export interface FolderOptions {
   /** The controller's address. */
   url: string;
   filesDir: string;
@@ -28,11 +28,11 @@ export interface Surroundings {
 /** One item's files on a person's machine: a worktree as a job has, apart from any worker's. It is never deleted. */
 export class TakeoverFolder {
   readonly #dir: string;
-  readonly #here: Surroundings;
+  readonly #here: FolderOptions;
   readonly #cacheOf: (repoId: number) => RepoCache;
   #state: TakeoverState | null;
 
-  private constructor(dir: string, here: Surroundings, state: TakeoverState | null) {
+  private constructor(dir: string, here: FolderOptions, state: TakeoverState | null) {
     this.#dir = dir;
     this.#here = here;
     this.#cacheOf = openCaches(join(dir, 'repos'));
@@ -40,7 +40,7 @@ export class TakeoverFolder {
   }
 
   /** One command at a time may use it. */
-  static async use<T>(path: string, here: Surroundings, use: (folder: TakeoverFolder) => Promise<T>): Promise<T> {
+  static async use<T>(path: string, here: FolderOptions, use: (folder: TakeoverFolder) => Promise<T>): Promise<T> {
     const lock = tryFileLock(join(path, 'lock'));
     if (!lock) throw new UserError('Another command on this machine is taking this item over, or handing it back.');
     try {

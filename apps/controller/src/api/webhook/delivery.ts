@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { z } from 'zod';
 import type { Store } from '../../store/store.ts';
-import { promptSource } from '../../sync/poll-early.ts';
+import { pollSourceEarly } from '../../sync/poll-early.ts';
 import { feedKey } from '../../sync/poller.ts';
 
 /** Where a webhook says to look. Nothing in it is believed, so a repeated or late one can do no harm. */
@@ -60,8 +60,8 @@ export function concerns({ number, commit, branch }: Delivery, subject: Subject,
 export async function promptPolls({ db, repos, signals }: Store, delivery: Delivery): Promise<void> {
   const repo = repos.watched.find(({ id }) => id === delivery.repoId);
   if (!repo) return;
-  if (delivery.feed) signals.emit('prompt', feedKey(repo));
-  if (delivery.number) promptSource({ signals }, repo.row.configured_as, 'recent');
+  if (delivery.feed) signals.emit('poll', feedKey(repo));
+  if (delivery.number) pollSourceEarly({ signals }, repo.row.configured_as, 'recent');
   const subjects = await db
     .selectFrom('subjects')
     .innerJoin('items', 'items.id', 'subjects.item_id')
@@ -71,6 +71,6 @@ export async function promptPolls({ db, repos, signals }: Store, delivery: Deliv
     .where('subjects.open', '=', true)
     .execute();
   for (const subject of subjects) {
-    if (concerns(delivery, subject, repo.baseBranch)) signals.emit('prompt', `item ${subject.item_id}`);
+    if (concerns(delivery, subject, repo.baseBranch)) signals.emit('poll', `item ${subject.item_id}`);
   }
 }

@@ -5,7 +5,7 @@ import type { Repo } from '../../store/repos.ts';
 import { readBlockers } from '../../sync/blockers.ts';
 import type { SyncDeps } from '../../sync/deps.ts';
 import { findSubject, hasDrifted } from '../../sync/ingest.ts';
-import { isRequest, observe, stillStanding, toItemEvents, wishOf } from '../../sync/translate.ts';
+import { isRequest, observe, requestKindOf, stillStanding, toItemEvents } from '../../sync/translate.ts';
 import { actorFor } from '../../sync/trust.ts';
 import { refsOf } from '../../workflow/backlog/dependencies.ts';
 import { GREEDY } from '../../workflow/backlog/rules.ts';
@@ -35,7 +35,7 @@ export function speaksFor(item: Item, open: ListedIssue[], labels: Labels): List
 export async function foresee(ctx: SyncDeps, repo: Repo, issue: ListedIssue, stored: Item | null): Promise<Foresight> {
   const before = stored ?? newItem(`${repo.config.branchPrefix}${issue.number}`);
   const unchanged = { item: before, effects: [], because: null };
-  const labelled = issue.labels.some((label) => wishOf(label, ctx.config.labels));
+  const labelled = issue.labels.some((label) => requestKindOf(label, ctx.config.labels));
   const isUnasked = before.phase === 'idle';
   const notGreedy = repo.config.greedy ? null : `it has no ${ctx.config.labels.agent} label, and greedy is off`;
   const unwanted = isUnasked ? (notGreedy ?? (await whyNotGreedy(ctx, repo, issue))) : null;
@@ -58,7 +58,7 @@ export async function foresee(ctx: SyncDeps, repo: Repo, issue: ListedIssue, sto
 
   const asked = after(acts);
   const byGreed = asked.item.phase === 'idle' && !unwanted;
-  const outcome = byGreed ? after([{ type: 'requested', wish: 'agent', actor: GREEDY, label: null }]) : asked;
+  const outcome = byGreed ? after([{ type: 'requested', asksFor: 'agent', actor: GREEDY, label: null }]) : asked;
   const request = acts.findLast((act) => act.type === 'requested');
   const because = byGreed ? GREEDY.name : request && `${request.actor.name} added ${request.label?.name}`;
   return { ...outcome, because: because ?? null, otherwise: whyNoJob(outcome) };

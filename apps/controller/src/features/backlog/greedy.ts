@@ -8,7 +8,7 @@ import type { Store } from '../../store/store.ts';
 import type { SyncDeps } from '../../sync/deps.ts';
 import { eachIndependently } from '../../sync/feed.ts';
 import { findSubject, requestUnlabelled } from '../../sync/ingest.ts';
-import { wishOf } from '../../sync/translate.ts';
+import { requestKindOf } from '../../sync/translate.ts';
 import { isTrusted } from '../../sync/trust.ts';
 import { GREEDY, priorityAhead, reasonInPull, reasonOnSight } from '../../workflow/backlog/rules.ts';
 import type { BacklogDeps } from './deps.ts';
@@ -99,11 +99,11 @@ export class Intake {
     const issue = current?.open ? { ...listed, ...current } : null;
     if (issue && reasonOnSight(issue, policyFor(ctx, repo))) return false;
     // Taking it in now would hide its `autopilot` label, and who added that, from the feed.
-    const wishes = issue?.labels.some((label) => wishOf(label, ctx.config.labels));
-    if (wishes && !(await findSubject(ctx.db, repo, listed.number))) return false;
+    const isRequested = issue?.labels.some((label) => requestKindOf(label, ctx.config.labels));
+    if (isRequested && !(await findSubject(ctx.db, repo, listed.number))) return false;
     if (issue)
       await requestUnlabelled(ctx, repo, issue, {
-        wish: 'agent',
+        asksFor: 'agent',
         actor: GREEDY,
         past,
         admits: ({ phase }) => phase === 'idle',

@@ -1,6 +1,6 @@
 import type { PassedOver, PlannedJob, Stage } from '@nightcrew/protocol';
 import { STAGE_ORDER } from '../../store/jobs.ts';
-import { type Entrant, holdOf, type Limits } from '../../workflow/backlog/rules.ts';
+import { type Entrant, type Limits, limitWaitOf } from '../../workflow/backlog/rules.ts';
 import { type Fleet, type Need, offer, place, whyWaiting } from '../../workflow/placement.ts';
 
 /** A job that is in the queue, or would be. */
@@ -28,8 +28,8 @@ export function lineUp(
   const passedOver: PassedOver[] = [];
   for (const prospect of ordered) {
     const { item, title, stage, priority, because } = prospect;
-    const hold = holdOf(prospect, { ...limits, started });
-    if (hold) passedOver.push({ item, title, reason: `it waits for ${hold}` });
+    const wait = limitWaitOf(prospect, { ...limits, started });
+    if (wait) passedOver.push({ item, title, reason: `it waits for ${wait}` });
     else {
       started.add(prospect.itemId);
       jobs.push({ item, title, stage, priority, because, ...seat(prospect, fleet) });

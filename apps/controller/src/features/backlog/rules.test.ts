@@ -2,7 +2,7 @@ import { configSchema } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
 import { aFleet, aNeed, aWorker } from '../../testing/fleet.ts';
 import { anIssue, POLICY } from '../../testing/workflow.ts';
-import { holdOf, priorityAhead, rankOf, reasonInPull, reasonOnSight } from '../../workflow/backlog/rules.ts';
+import { limitWaitOf, priorityAhead, rankOf, reasonInPull, reasonOnSight } from '../../workflow/backlog/rules.ts';
 import { withMarker } from '../../workflow/marker.ts';
 import { lineUp } from './line-up.ts';
 
@@ -45,15 +45,15 @@ test("a Project's value counts before a label, and a part has its parent's unles
 });
 
 test('the cap holds only new issues, from the moment that it is reached', () => {
-  const hold = (waiting, isNew) => holdOf({ ...ENTRANT, isNew }, { ...NO_LIMITS, waiting, maxWaiting: 2 });
-  expect([hold(1, true), hold(2, false)]).toEqual([null, null]);
-  expect(hold(2, true)).toContain('backlog.maxWaiting is 2');
+  const wait = (waiting, isNew) => limitWaitOf({ ...ENTRANT, isNew }, { ...NO_LIMITS, waiting, maxWaiting: 2 });
+  expect([wait(1, true), wait(2, false)]).toEqual([null, null]);
+  expect(wait(2, true)).toContain('backlog.maxWaiting is 2');
 });
 
 test('a run that has started its share goes on with those items alone', () => {
   const limits = { ...NO_LIMITS, started: new Set([1]), maxItems: 1 };
-  expect(holdOf(ENTRANT, limits)).toBeNull();
-  expect(holdOf({ ...ENTRANT, itemId: 2, isNew: false }, limits)).toContain('--max-items 1');
+  expect(limitWaitOf(ENTRANT, limits)).toBeNull();
+  expect(limitWaitOf({ ...ENTRANT, itemId: 2, isNew: false }, limits)).toContain('--max-items 1');
 });
 
 test('a plan goes by priority, stage and age, and a job that cannot start holds up none', () => {

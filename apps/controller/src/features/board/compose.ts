@@ -72,7 +72,7 @@ function entryOf({ nodeId, summary, links }: Known, projects: ProjectCopy[], inv
 
 function repoSourceOf({ config, editor, sources }: Board, { copy, mode }: ShownRepo): RepoSource {
   const { about, problem } = copy;
-  const holdsIt = ({ rows }: ProjectCopy): boolean =>
+  const containsIt = ({ rows }: ProjectCopy): boolean =>
     [...rows.values()].some(({ summary }) => sameName(summary.repo, copy.name));
   const used = new Set([...copy.rows.values()].map(({ summary }) => summary.milestone));
   return {
@@ -85,7 +85,7 @@ function repoSourceOf({ config, editor, sources }: Board, { copy, mode }: ShownR
     milestones: (about?.milestones ?? [])
       .filter(({ open, title }) => open || used.has(title))
       .map(({ title, dueOn }) => ({ title, dueOn })),
-    syncedAt: (mode === 'project' ? sources.projects.find(holdsIt) : copy)?.syncedAt?.toISOString() ?? null,
+    syncedAt: (mode === 'project' ? sources.projects.find(containsIt) : copy)?.syncedAt?.toISOString() ?? null,
     problem,
   };
 }

@@ -32,8 +32,8 @@ export class DetailsCache<T> {
     if (slot?.stamp === stamp && slot.period === period) return slot.reading;
     // A viewer's open tab must not use up the allowance by merely staying open.
     if (role === 'viewer' && slot?.stamp === stamp) {
-      const held = await slot.reading.catch(() => null);
-      if (held?.problem === null) return held;
+      const cached = await slot.reading.catch(() => null);
+      if (cached?.problem === null) return cached;
       if (this.#slots.get(key) !== slot) return this.get(key, stamp, role, read);
     }
     if (role === 'viewer' && !this.#mayViewerRead()) {
@@ -58,7 +58,7 @@ export class DetailsCache<T> {
 
 /** What was read before is better than nothing. */
 async function orElse<T>(earlier: Slot<T> | undefined, error: unknown): Promise<Reading<T>> {
-  const held = await earlier?.reading.catch(() => null);
-  if (!held) throw error;
-  return { value: held.value, problem: messageOf(error) };
+  const cached = await earlier?.reading.catch(() => null);
+  if (!cached) throw error;
+  return { value: cached.value, problem: messageOf(error) };
 }

@@ -8,7 +8,7 @@ import type { BoardDeps } from './deps.ts';
 import { DetailsCache } from './details-cache.ts';
 import { concernsOf, type GateVerdict, gateVerdictOn } from './edits/concerns.ts';
 import { editsOf } from './edits/store.ts';
-import { type Reach, reach } from './reach.ts';
+import { findTarget, type Target } from './target.ts';
 
 /** Something that was written on an issue or a pull request. */
 export interface Post {
@@ -28,7 +28,7 @@ export interface Remark extends Post {
   place: string | null;
 }
 
-export interface Change extends Pick<Pull, 'head' | 'branch' | 'baseBranch' | 'draft'> {
+export interface PullDetails extends Pick<Pull, 'head' | 'branch' | 'baseBranch' | 'draft'> {
   conflicts: boolean;
   /** Branch protection is not satisfied. */
   blocked: boolean;
@@ -45,7 +45,7 @@ export interface Details {
   /** How many earlier remarks were left out. */
   omitted: number;
   /** Null for an issue. */
-  change: Change | null;
+  change: PullDetails | null;
   edits: EditRecord[];
   /** Why it may be out of date. */
   problem: string | null;
@@ -64,7 +64,7 @@ const LONGEST_SUMMARY = 200;
 const cacheOf = perController(() => new DetailsCache<FromGitHub>());
 
 export async function readDetails(ctx: BoardDeps, key: string, role: 'admin' | 'viewer'): Promise<Details> {
-  const target = reach(ctx, key);
+  const target = findTarget(ctx, key);
   const edits = await editsOf(ctx.db, key);
   const { value, problem } = await cacheOf(ctx).get(key.toLowerCase(), stampOf(ctx, key, edits), role, () =>
     readGitHub(target, key).catch((error: unknown) => {
@@ -80,7 +80,7 @@ export async function readDetails(ctx: BoardDeps, key: string, role: 'admin' | '
     opening: postOf(ctx, issue),
     discussion: spoken.slice(-MOST_REMARKS).map((comment) => remarkOf(ctx, comment)),
     omitted: Math.max(0, spoken.length - MOST_REMARKS),
-    change: pull && (await changeOf(ctx, target, pull, checks)),
+    change: pull && (await pullDetailsOf(ctx, target, pull, checks)),
     edits,
     problem,
   };
@@ -92,7 +92,7 @@ function stampOf(ctx: BoardDeps, key: string, edits: EditRecord[]): string {
   return [summary?.updatedAt, summary?.comments, summary?.state, links?.checks, settled].join();
 }
 
-async function readGitHub({ api, number }: Reach, key: string): Promise<FromGitHub> {
+async function readGitHub({ api, number }: Target, key: string): Promise<FromGitHub> {
   const issue = await api.issues.get(number);
   if (!issue) throw new UserError(`GitHub has no ${key}. It may have been deleted or moved.`);
   const [pull, ...surfaces] = await Promise.all([
@@ -123,7 +123,7 @@ function remarkOf(ctx: SyncDeps, comment: Comment): Remark {
   };
 }
 
-async function changeOf(ctx: Store, { repo }: Reach, pull: Pull, checks: Check[]): Promise<Change> {
+async function pullDetailsOf(ctx: Store, { repo }: Target, pull: Pull, checks: Check[]): Promise<PullDetails> {
   const { head, branch, baseBranch, draft, mergeable, mergeState } = pull;
   const gate = await gateVerdictOn(ctx, repo, pull);
   return {

@@ -20,7 +20,7 @@ export interface RepoRow extends Listed {
 export type RepoCopy = Source<RepoAbout, RepoRow>;
 export type ProjectCopy = Source<ProjectOutline, Placed>;
 
-interface Change<About, Row> {
+interface SourceUpdate<About, Row> {
   /** When the reading began, by `performance.now()`. What has been read since then is left as it is. */
   readAt: number;
   about?: About;
@@ -63,15 +63,15 @@ export class Source<About, Row extends Listed> {
     this.changed();
   }
 
-  save(change: Change<About, Row>): Promise<void> {
+  save(update: SourceUpdate<About, Row>): Promise<void> {
     return this.#saving.runExclusive(async () => {
-      const { readAt, about = this.about, whole } = change;
+      const { readAt, about = this.about, whole } = update;
       const isNews = (id: string): boolean => readAt >= (this.#readAt.get(id) ?? 0);
       // A list that shifts while it is paged can hold a row twice.
-      const read = [...new Map(change.rows?.map((row) => [row.nodeId, row])).values()].filter((row) =>
+      const read = [...new Map(update.rows?.map((row) => [row.nodeId, row])).values()].filter((row) =>
         isNews(row.nodeId),
       );
-      const gone = change.gone?.filter((id) => this.rows.has(id) && isNews(id)) ?? [];
+      const gone = update.gone?.filter((id) => this.rows.has(id) && isNews(id)) ?? [];
       await this.#apply(about, whole ? new Date() : this.syncedAt, read, gone);
       for (const id of [...read.map(({ nodeId }) => nodeId), ...gone]) this.#readAt.set(id, readAt);
       // No reading takes a day, so none can still be overruled by these.
@@ -80,10 +80,10 @@ export class Source<About, Row extends Listed> {
   }
 
   /** Changes a part of some rows, as they are when its turn comes. */
-  amend(nodeIds: string[], change: (row: Row) => Row): Promise<void> {
+  amend(nodeIds: string[], update: (row: Row) => Row): Promise<void> {
     return this.#saving.runExclusive(() => {
       const rows = nodeIds.flatMap((id) => this.rows.get(id) ?? []);
-      return this.#apply(this.about, this.syncedAt, rows.map(change), []);
+      return this.#apply(this.about, this.syncedAt, rows.map(update), []);
     });
   }
 

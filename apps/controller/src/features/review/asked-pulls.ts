@@ -47,7 +47,7 @@ export async function askAboutPull(
     return true;
   }
   const maintainer = { name: actor, standing: 'maintainer' } as const;
-  await requestUnlabelled(ctx, repo, issue, { wish: 'review', actor: maintainer, adviceOnly: true, admits });
+  await requestUnlabelled(ctx, repo, issue, { asksFor: 'review', actor: maintainer, adviceOnly: true, admits });
   return { item: name, round };
 }
 

@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 import { storeMessage } from '../../runs/messages/messages.ts';
 import { addNote, applyEvents, itemName, lockItem } from '../../store/items.ts';
 import { type Store, transact } from '../../store/store.ts';
-import { discardTakeover, endTakeover, holdOn } from '../../store/takeovers.ts';
+import { activeTakeover, discardTakeover, endTakeover } from '../../store/takeovers.ts';
 import { isFinished } from '../../workflow/item.ts';
 import { liveTakeover, withTakeover } from './fence.ts';
 
@@ -54,13 +54,13 @@ export function leaveTakeover(ctx: Store, token: string): Promise<void> {
   return withTakeover(ctx, token, (tx, row, takeover) => discardTakeover(tx, row, takeover, takeover.machine));
 }
 
-/** The way out when the machine that holds an item is gone. */
-export function discardHold(ctx: Store, itemId: number, actor: string): Promise<string> {
+/** The way out when the machine that took an item over is gone. */
+export function discardActiveTakeover(ctx: Store, itemId: number, actor: string): Promise<string> {
   return transact(ctx, async (tx) => {
     const row = await lockItem(tx, itemId);
-    const hold = await holdOn(tx, itemId);
-    if (!hold) throw new UserError(`${itemName(tx, row)} is not taken over.`);
-    await discardTakeover(tx, row, hold, actor);
-    return `Ended the take-over of ${itemName(tx, row)}. Any edits stay on ${hold.machine}.`;
+    const takeover = await activeTakeover(tx, itemId);
+    if (!takeover) throw new UserError(`${itemName(tx, row)} is not taken over.`);
+    await discardTakeover(tx, row, takeover, actor);
+    return `Ended the take-over of ${itemName(tx, row)}. Any edits stay on ${takeover.machine}.`;
   });
 }

@@ -1,14 +1,14 @@
 import { hashToken } from '@nightcrew/host';
 import { type TakeoverStep, UserError } from '@nightcrew/protocol';
-import { signalHolders } from '../../runs/messages/messages.ts';
+import { signalWorkers } from '../../runs/messages/messages.ts';
 import { addNote, applyEvents, type ItemRow, itemName, lockItem } from '../../store/items.ts';
 import { isSeat } from '../../store/jobs.ts';
 import { settleSetback } from '../../store/setbacks.ts';
 import { type Store, type Tx, transact } from '../../store/store.ts';
-import { holdOn, type Takeover } from '../../store/takeovers.ts';
+import { activeTakeover, type Takeover } from '../../store/takeovers.ts';
 import type { SyncDeps } from '../../sync/deps.ts';
 import { isFinished, subjectsOf } from '../../workflow/item.ts';
-import { hasJobToHold } from '../../workflow/requests/stepping-in.ts';
+import { hasAuthorJob } from '../../workflow/requests/stepping-in.ts';
 import { briefFor } from './brief.ts';
 import { withTakeover } from './fence.ts';
 
@@ -27,7 +27,7 @@ export function beginTakeover(ctx: Store, itemId: number, { token, machine, work
     const row = await lockItem(tx, itemId);
     const name = itemName(tx, row);
     const holds = !isFinished(row.state);
-    const rival = holds && (await holdOn(tx, itemId));
+    const rival = holds && (await activeTakeover(tx, itemId));
     if (rival) {
       throw new UserError(
         `${name} was already taken over on ${rival.machine}, at ${rival.started_at.toISOString()}. Hand it back there, or run \`nightcrew handback ${name} --discard\` on the controller.`,
@@ -40,7 +40,7 @@ export function beginTakeover(ctx: Store, itemId: number, { token, machine, work
       .values({ item_id: itemId, token_hash: hashToken(token), machine, worker_id: workerId, holds })
       .execute();
     await addNote(tx, row, holds ? 'Took it over' : 'Reopened its conversation', machine);
-    await signalHolders(tx, itemId);
+    await signalWorkers(tx, itemId);
   });
 }
 
@@ -79,7 +79,7 @@ async function makeWay(
   if (job?.state === 'running' && patient) return { reason: `${job.worker} to checkpoint the job` };
   if (job) await settleSetback(tx, row, job, { kind: 'lost' });
   if (row.state.phase === 'publishing' && patient) return { reason: 'the last result to reach GitHub' };
-  if (!hasJobToHold(row.state) && !isFinished(row.state)) {
+  if (!hasAuthorJob(row.state) && !isFinished(row.state)) {
     await applyEvents(tx, row, [{ type: 'taken-over' }]);
     await tx.db.updateTable('takeovers').set({ queued_job: true }).where('id', '=', takeover.id).execute();
   }

@@ -33,12 +33,12 @@ export async function storeMessage(
     .onConflict((conflict) => conflict.doNothing())
     .returningAll()
     .executeTakeFirst();
-  if (stored) await signalHolders(tx, message.item_id);
+  if (stored) await signalWorkers(tx, message.item_id);
   return stored;
 }
 
 /** Has the item's workers sent their assignments again, and its page drawn again. */
-export async function signalHolders(tx: Tx, itemId: number): Promise<void> {
+export async function signalWorkers(tx: Tx, itemId: number): Promise<void> {
   const jobs = await tx.db
     .selectFrom('jobs')
     .select('worker_id')
@@ -83,7 +83,7 @@ export async function noteHeard(ctx: Store, claimed: Claimed, ids: number[]): Pr
       .where('id', '=', anyOf(ids))
       .where('lease_id', 'is', null)
       .execute();
-    await signalHolders(tx, item.id);
+    await signalWorkers(tx, item.id);
     return 'accepted' as const;
   });
 }

@@ -3,7 +3,7 @@ import type { Held } from '../../store/leases.ts';
 import type { Store, Tx } from '../../store/store.ts';
 import type { Remark } from '../../workflow/events.ts';
 import { frontOf, type Item } from '../../workflow/item.ts';
-import { type MessageRow, openMessages, signalHolders, takesMessages } from './messages.ts';
+import { type MessageRow, openMessages, signalWorkers, takesMessages } from './messages.ts';
 
 // What was said before a job began is in its prompt, which every worker and agent can take.
 
@@ -32,14 +32,15 @@ export async function notePrompted(tx: Tx, { job, lease }: Held, remarks: Remark
     .execute();
   const open = await openMessages(tx, job.item_id);
   if (open.length === 0) return [];
-  const isHeld = (message: MessageRow): boolean => keys.includes(message.comment ?? commentKey(asRemark(message, 0)));
-  const held = open.filter(isHeld).map(({ id }) => id);
+  const isInPrompt = (message: MessageRow): boolean =>
+    keys.includes(message.comment ?? commentKey(asRemark(message, 0)));
+  const included = open.filter(isInPrompt).map(({ id }) => id);
   // Their comments have been deleted, or their authors are trusted no longer.
-  const withdrawn = open.filter((message) => message.comment !== null && !isHeld(message)).map(({ id }) => id);
-  await db.updateTable('messages').set({ lease_id: lease.id }).where('id', '=', anyOf(held)).execute();
+  const withdrawn = open.filter((message) => message.comment !== null && !isInPrompt(message)).map(({ id }) => id);
+  await db.updateTable('messages').set({ lease_id: lease.id }).where('id', '=', anyOf(included)).execute();
   await db.deleteFrom('messages').where('id', '=', anyOf(withdrawn)).execute();
-  await signalHolders(tx, job.item_id);
-  return [...held, ...withdrawn];
+  await signalWorkers(tx, job.item_id);
+  return [...included, ...withdrawn];
 }
 
 /** The id is negative, so that it is no comment's. */

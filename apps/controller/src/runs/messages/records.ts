@@ -1,9 +1,9 @@
 import type { MessageRecord } from '@nightcrew/protocol';
 import type { ItemRow } from '../../store/items.ts';
 import type { Store } from '../../store/store.ts';
-import { holdOn } from '../../store/takeovers.ts';
+import { activeTakeover } from '../../store/takeovers.ts';
 import { type Item, isAuthoring, isFinished } from '../../workflow/item.ts';
-import { hasJobToHold } from '../../workflow/requests/stepping-in.ts';
+import { hasAuthorJob } from '../../workflow/requests/stepping-in.ts';
 import { takesMessages } from './messages.ts';
 
 const MOST_SHOWN = 100;
@@ -35,8 +35,8 @@ export async function messageRecords(ctx: Store, row: ItemRow): Promise<MessageR
 
 export async function whatMessagesWaitFor(ctx: Store, { id, state }: ItemRow): Promise<Wait> {
   const later = (reason: string): Wait => ({ reason, soon: false });
-  const hold = await holdOn(ctx, id);
-  if (hold) return later(`${hold.machine} to hand the item back`);
+  const takeover = await activeTakeover(ctx, id);
+  if (takeover) return later(`${takeover.machine} to hand the item back`);
   const jobs = await ctx.db
     .selectFrom('jobs')
     .innerJoin('workers', 'workers.id', 'jobs.worker_id')
@@ -53,7 +53,7 @@ export async function whatMessagesWaitFor(ctx: Store, { id, state }: ItemRow): P
 
 function nextJob(item: Item): string {
   const isJudged = item.stage !== null && !takesMessages(item.stage);
-  if (hasJobToHold(item) && !isJudged) return 'the job to start';
+  if (hasAuthorJob(item) && !isJudged) return 'the job to start';
   if (isAuthoring(item)) return 'the job that follows this one';
   if (isFinished(item)) return 'the item to be reopened, since it ended first';
   return 'the next job. Retry or label the item to start one';

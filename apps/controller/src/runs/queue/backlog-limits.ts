@@ -7,9 +7,9 @@ import {
   blockingLabel,
   type Entrant,
   GREEDY,
-  holdOf,
   isPersonsTurn,
   type Limits,
+  limitWaitOf,
 } from '../../workflow/backlog/rules.ts';
 import type { Item } from '../../workflow/item.ts';
 
@@ -28,14 +28,14 @@ export interface QueuedItem extends Entrant {
   heedsBlockingLabels: boolean;
 }
 
-/** What each queued item waits for, or null if it may start. Null as a whole when no setting could hold any. */
-export type Holds = Map<number, string | null> | null;
+/** What each queued item waits for, or null if it may start. Null as a whole when no setting limits the backlog. */
+export type LimitWaits = Map<number, string | null> | null;
 
-export async function readHolds(ctx: QueueDeps): Promise<Holds> {
+export async function readLimitWaits(ctx: QueueDeps): Promise<LimitWaits> {
   const { backlog, config, repos } = ctx;
   if (config.backlog.maxWaiting === undefined && !repos.watched.some((repo) => backlog.needsSurvey(repo))) return null;
   const limits = await readLimits(ctx);
-  return new Map((await readQueuedItems(ctx)).map((entrant) => [entrant.itemId, holdOf(entrant, limits)]));
+  return new Map((await readQueuedItems(ctx)).map((entrant) => [entrant.itemId, limitWaitOf(entrant, limits)]));
 }
 
 export async function readLimits(ctx: QueueDeps): Promise<Limits> {

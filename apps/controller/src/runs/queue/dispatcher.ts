@@ -9,7 +9,7 @@ import { CHECKOUTS_REPO_ID } from '../../store/repos.ts';
 import { settleSetback } from '../../store/setbacks.ts';
 import { type Store, type Tx, transact } from '../../store/store.ts';
 import { ableNow, type Fleet, type Need, place } from '../../workflow/placement.ts';
-import { type Holds, type QueueDeps, readHolds } from './backlog-limits.ts';
+import { type LimitWaits, type QueueDeps, readLimitWaits } from './backlog-limits.ts';
 import { stopAtItemCap } from './costs.ts';
 import { firstNeed, IS_DUE, KIND, needOf, readFleet, type Waiting, waitingNeeds } from './fleet-view.ts';
 import { Waker } from './waker.ts';
@@ -75,7 +75,7 @@ async function wakeWorkers(ctx: QueueDeps, waker: Waker): Promise<void> {
     .select(KIND.as('kind'))
     .distinct()
     .where(IS_DUE)
-    .where(isAdmitted(await readHolds(ctx)))
+    .where(isAdmitted(await readLimitWaits(ctx)))
     .execute();
   const needs = (await waitingNeeds(ctx))
     .filter(({ kind }) => admitted.some((row) => row.kind === kind))
@@ -85,7 +85,7 @@ async function wakeWorkers(ctx: QueueDeps, waker: Waker): Promise<void> {
 }
 
 async function leaseNext(tx: Tx & QueueDeps, fleet: Fleet, kinds?: Waiting[]): Promise<boolean> {
-  const job = await claim(tx, await readHolds(tx), kinds);
+  const job = await claim(tx, await readLimitWaits(tx), kinds);
   if (!job || !tx.repos.get(job.repo_id).runsJobs) return false;
   const need = needOf(tx, job);
   const placed = place(need, job.item_id, fleet);
@@ -135,21 +135,21 @@ async function leaseNext(tx: Tx & QueueDeps, fleet: Fleet, kinds?: Waiting[]): P
 }
 
 /** Names the items that may start, not those that may not: one that was queued just now has not been judged. */
-function isAdmitted(holds: Holds): RawBuilder<boolean> {
-  if (!holds) return sql<boolean>`true`;
-  const free = [...holds].filter(([, hold]) => hold === null).map(([itemId]) => itemId);
+function isAdmitted(waits: LimitWaits): RawBuilder<boolean> {
+  if (!waits) return sql<boolean>`true`;
+  const free = [...waits].filter(([, wait]) => wait === null).map(([itemId]) => itemId);
   return sql<boolean>`(jobs.item_id = ${anyOf(free)} or jobs.repo_id = ${CHECKOUTS_REPO_ID})`;
 }
 
 /** Locks the best job, of those kinds if any are given, and its item. One that another transaction is changing is passed over. */
-function claim({ db }: Tx, holds: Holds, kinds?: Waiting[]): Promise<JobRow | undefined> {
+function claim({ db }: Tx, waits: LimitWaits, kinds?: Waiting[]): Promise<JobRow | undefined> {
   return db
     .selectFrom('jobs')
     .innerJoin('items', 'items.id', 'jobs.item_id')
     .selectAll('jobs')
     .where(IS_DUE)
     .where(kinds ? sql<boolean>`${KIND} = ${anyOf(kinds.map(({ kind }) => kind))}` : sql<boolean>`true`)
-    .where(isAdmitted(holds))
+    .where(isAdmitted(waits))
     .orderBy(BEST_FIRST)
     .limit(sql.lit(1))
     .forNoKeyUpdate()

@@ -4,7 +4,7 @@ import { pausedAccounts } from '../../store/accounts.ts';
 import { BEST_FIRST, IS_QUEUED, type JobRow } from '../../store/jobs.ts';
 import { readSetting } from '../../store/settings.ts';
 import type { Store } from '../../store/store.ts';
-import { IS_HELD } from '../../store/takeovers.ts';
+import { IS_TAKEN_OVER } from '../../store/takeovers.ts';
 import type { Fleet, Need, WorkerProfile } from '../../workflow/placement.ts';
 import { dailyCapWait } from './costs.ts';
 
@@ -61,7 +61,7 @@ export function needOf(ctx: Store, job: Pick<JobRow, 'repo_id' | 'agent' | 'avoi
 
 /** Jobs of one kind have the same need, so a queue of any length takes few decisions. */
 export const KIND = sql<string>`concat(jobs.repo_id, jobs.avoid_vendors, jobs.tags, jobs.agent)`;
-export const IS_DUE = sql<boolean>`${IS_QUEUED} and not ${IS_HELD} and (jobs.not_before is null or jobs.not_before <= ${NOW})`;
+export const IS_DUE = sql<boolean>`${IS_QUEUED} and not ${IS_TAKEN_OVER} and (jobs.not_before is null or jobs.not_before <= ${NOW})`;
 
 export interface Waiting {
   kind: string;

@@ -5,9 +5,9 @@ import { itemName } from '../../store/items.ts';
 import { BEST_FIRST, IS_LIVE } from '../../store/jobs.ts';
 import { readGates } from '../../store/merge-planner.ts';
 import type { Store } from '../../store/store.ts';
-import { holdReasons } from '../../store/takeovers.ts';
+import { takeoverReasons } from '../../store/takeovers.ts';
 import { type Fleet, whyWaiting } from '../../workflow/placement.ts';
-import { type QueueDeps, readHolds } from './backlog-limits.ts';
+import { type QueueDeps, readLimitWaits } from './backlog-limits.ts';
 import { KIND, needOf, readFleet } from './fleet-view.ts';
 
 export interface StatusDeps extends QueueDeps {
@@ -96,8 +96,8 @@ async function liveJobs(ctx: QueueDeps, fleet: Fleet): Promise<JobStatus[]> {
     .orderBy('jobs.state', 'desc')
     .orderBy(BEST_FIRST)
     .execute();
-  const holds = await readHolds(ctx);
-  const takeovers = await holdReasons(ctx);
+  const waits = await readLimitWaits(ctx);
+  const takeovers = await takeoverReasons(ctx);
   const placements = new Map(
     [...new Map(rows.map((row) => [row.kind, row]))].map(([kind, row]) => {
       const { name, runsJobs } = ctx.repos.get(row.repo_id);
@@ -112,7 +112,7 @@ async function liveJobs(ctx: QueueDeps, fleet: Fleet): Promise<JobStatus[]> {
     }
     const repo = ctx.repos.get(row.repo_id);
 
-    const usual = row.delayed ? row.waiting_for : (holds?.get(row.item_id) ?? placements.get(row.kind) ?? null);
+    const usual = row.delayed ? row.waiting_for : (waits?.get(row.item_id) ?? placements.get(row.kind) ?? null);
     const reason = takeovers.get(row.item_id) ?? usual;
     const waitingFor = row.holder ? `${row.holder} to answer again, or another worker: ${reason}` : reason;
     const agent = row.agent ?? repo.config.agent ?? null;

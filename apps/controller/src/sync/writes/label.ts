@@ -15,7 +15,7 @@ import type { Entry } from './entry.ts';
 
 class Superseded extends Error {}
 
-type Change = Row<'label_intents'>['kind'];
+type LabelAction = Row<'label_intents'>['kind'];
 
 /** The labels in GitHub's reply to our last change of each subject, and when that came. */
 const lastReplies = new QuickLRU<string, { labels: string[]; at: number }>({ maxSize: 1000 });
@@ -58,7 +58,7 @@ async function readPastLag(ctx: SyncDeps, entry: Entry<'label'>): Promise<Issue 
   return read();
 }
 
-async function change(ctx: SyncDeps, entry: Entry<'label'>, kind: Change, label: string): Promise<void> {
+async function change(ctx: SyncDeps, entry: Entry<'label'>, kind: LabelAction, label: string): Promise<void> {
   const { repo, write } = entry;
   let intent = 0;
   const declare = async (): Promise<void> => {
@@ -81,7 +81,7 @@ async function change(ctx: SyncDeps, entry: Entry<'label'>, kind: Change, label:
 function declareIntent(
   ctx: SyncDeps,
   { id, item, repo, write }: Entry<'label'>,
-  kind: Change,
+  kind: LabelAction,
   label: string,
 ): Promise<number> {
   return transact(ctx, async (tx) => {
@@ -110,7 +110,7 @@ async function dropUnusedIntents({ db }: SyncDeps, entry: Entry<'label'>, labels
 async function trackOwnChange(
   ctx: SyncDeps,
   { item, repo, write }: Entry<'label'>,
-  kind: Change,
+  kind: LabelAction,
   label: string,
 ): Promise<void> {
   await transact(ctx, async (tx) => {

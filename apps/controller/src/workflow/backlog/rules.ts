@@ -5,7 +5,7 @@ import { type Item, isBusy, newItem, type Policy } from '../item.ts';
 import { flowOf, priorityOf } from '../labels.ts';
 import { withoutMarker } from '../marker.ts';
 
-// What is worked unasked, what is held back, and in what order. Nothing here does I/O.
+// What is worked unasked, what must wait, and in what order. Nothing here does I/O.
 
 /** Its name cannot be a login. Short of a maintainer, it can release neither a fork nor a held change. */
 export const GREEDY: Actor = { name: 'greedy mode', standing: 'trusted' };
@@ -71,7 +71,7 @@ export interface Limits {
 }
 
 /** What an item's jobs wait for, whatever the fleet is doing. Null if they may start. */
-export function holdOf(entrant: Entrant, { waiting, maxWaiting, started, maxItems }: Limits): string | null {
+export function limitWaitOf(entrant: Entrant, { waiting, maxWaiting, started, maxItems }: Limits): string | null {
   if (entrant.blockedBy) return `the label ${entrant.blockedBy} to be taken off`;
   if (maxItems !== null && started.size >= maxItems && !started.has(entrant.itemId))
     return `the next run: this one has started its share (--max-items ${maxItems})`;
@@ -80,7 +80,7 @@ export function holdOf(entrant: Entrant, { waiting, maxWaiting, started, maxItem
   return entrant.surveyed ? null : 'the first reading of the backlog, which may hold something more urgent';
 }
 
-/** A merge that is held for people is their turn as much as a proposal is. */
+/** A merge that waits for people is their turn as much as a proposal is. */
 export function isPersonsTurn({ phase, merge }: Pick<Item, 'phase' | 'merge'>): boolean {
   return phase === 'human' || (phase === 'merging' && merge?.step === 'held');
 }

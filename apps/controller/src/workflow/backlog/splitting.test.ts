@@ -3,7 +3,7 @@ import { anIssue, POLICY } from '../../testing/workflow.ts';
 import { decide } from '../decide.ts';
 import { newItem } from '../item.ts';
 
-const REQUEST = { type: 'requested', wish: 'agent', actor: { name: 'acme', standing: 'maintainer' }, label: null };
+const REQUEST = { type: 'requested', asksFor: 'agent', actor: { name: 'acme', standing: 'maintainer' }, label: null };
 const splitInto = (...after) => ({
   type: 'job-finished',
   stage: 'build',

@@ -23,15 +23,15 @@ export interface Plan {
  * start. After that it counts as stalled, and holds up nobody.
  */
 export function planMerges(contenders: Contender[], now: number): Plan {
-  const holds = ({ turn }: Contender): boolean => turn !== null && now < Date.parse(turn.until);
-  const isSending = (contender: Contender): boolean => contender.sending && holds(contender);
+  const hasTurn = ({ turn }: Contender): boolean => turn !== null && now < Date.parse(turn.until);
+  const isSending = (contender: Contender): boolean => contender.sending && hasTurn(contender);
   const rank = (contender: Contender): number =>
-    isSending(contender) ? 0 : holds(contender) ? 1 : contender.ready ? 2 : 3;
+    isSending(contender) ? 0 : hasTurn(contender) ? 1 : contender.ready ? 2 : 3;
   const queue = contenders.toSorted((a, b) => rank(a) - rank(b) || a.pull - b.pull);
 
-  const holdsUp = (ahead: Contender, behind: Contender): boolean => {
-    if (isSending(ahead) || (ahead.ready && !holds(behind))) return true;
-    if (!holds(ahead) || holds(behind)) return false;
+  const isInTheWay = (ahead: Contender, behind: Contender): boolean => {
+    if (isSending(ahead) || (ahead.ready && !hasTurn(behind))) return true;
+    if (!hasTurn(ahead) || hasTurn(behind)) return false;
     return ahead.turn?.holdsUp === 'all' || ahead.paths.some((path) => behind.paths.includes(path));
   };
   const order: Plan['order'] = [];
@@ -39,9 +39,9 @@ export function planMerges(contenders: Contender[], now: number): Plan {
   for (const [index, contender] of queue.entries()) {
     // One that is itself held up passes its wait on only to those that touch the same files.
     const blocks = (ahead: Contender): boolean =>
-      waitingBehind.has(ahead) && !holds(ahead)
+      waitingBehind.has(ahead) && !hasTurn(ahead)
         ? ahead.paths.some((path) => contender.paths.includes(path))
-        : holdsUp(ahead, contender);
+        : isInTheWay(ahead, contender);
     const after = contender.ready ? queue.slice(0, index).findLast(blocks) : undefined;
     if (after) waitingBehind.add(contender);
     order.push({ pull: contender.pull, after: after?.pull ?? null });

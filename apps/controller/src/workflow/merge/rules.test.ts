@@ -126,7 +126,7 @@ function brokenPromises(world) {
     enabled: world.enabled,
     open: world.open,
     authorised: world.labelledBy === 'admin' || world.labelledBy === 'write',
-    notHeld: !world.held,
+    noStopLabel: !world.held,
     reviewed: world.passed.includes(`${commit.id} ${world.baseBranch}`),
     unstacked: !world.parentOpen,
     noProtectedPath: commit.path === 'a.ts',

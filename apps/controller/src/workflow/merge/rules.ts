@@ -55,11 +55,11 @@ export const MERGE_RULES: Record<string, MergeRule> = {
     authorisedBy === null && stop(`${inlineCode(labels.autopilot)} is gone, or whoever added it has no write access`),
 
   // The feed may not have brought the label yet, and a request for more work would be lost with the merge.
-  notHeld(facts, _evidence, { labels }) {
-    const held = (['human', 'agent'] as const).find((flow) =>
+  noStopLabel(facts, _evidence, { labels }) {
+    const stop = (['human', 'agent'] as const).find((flow) =>
       facts.labels.some((label) => flowOf(label, labels) === flow),
     );
-    return held !== undefined && wait(`${inlineCode(labels[held])} to come off`, 'checks');
+    return stop !== undefined && wait(`${inlineCode(labels[stop])} to come off`, 'checks');
   },
 
   reviewed: ({ head, baseBranch }, { passed }) =>

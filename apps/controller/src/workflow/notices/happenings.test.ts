@@ -9,7 +9,7 @@ import { recipientsOf } from './recipients.ts';
 
 const HEAD = 'a'.repeat(40);
 const seen = (subject) => ({ type: 'observed', subject });
-const ASKED = { type: 'requested', wish: 'agent', actor: { name: 'acme', standing: 'maintainer' }, label: null };
+const ASKED = { type: 'requested', asksFor: 'agent', actor: { name: 'acme', standing: 'maintainer' }, label: null };
 const finished = (outcome, stage = 'build') => ({
   type: 'job-finished',
   stage,

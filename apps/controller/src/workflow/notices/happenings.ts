@@ -5,7 +5,7 @@ import { frontOf, type Item, type Policy, subjectsOf } from '../item.ts';
 import { type LastJob, needOf } from '../need.ts';
 
 /** One decision about an item. */
-export interface Change {
+export interface Transition {
   before: Item;
   after: Item;
   events: ItemEvent[];
@@ -43,8 +43,8 @@ export function isExplainedByJob(kind: NeedKind): boolean {
 }
 
 /** What is worth telling someone about a decision. Does no I/O. */
-export function happeningsIn(change: Change): Happening[] {
-  const { before, after, events, policy } = change;
+export function happeningsIn(transition: Transition): Happening[] {
+  const { before, after, events, policy } = transition;
   const { requester } = after;
   const found: Happening[] = [];
   const pull = `pull request #${after.pull?.number}`;
@@ -54,8 +54,8 @@ export function happeningsIn(change: Change): Happening[] {
     found.push({ event: 'merged', words: `is done: ${pull} was merged`, text: '', requester });
   else if (before.pull?.open && after.pull?.open === false && after.phase !== 'idle')
     found.push({ event: 'closed', words: `had its ${pull} closed without being merged`, text: '', requester });
-  if (!isHandedOver(change) || isPersonsDoing(change)) return found;
-  const turn = failureIn(change) ?? needIn(change);
+  if (!isHandedOver(transition) || isPersonsDoing(transition)) return found;
+  const turn = failureIn(transition) ?? needIn(transition);
   if (opened && after.resting) turn.coveredBy = 'pull-opened';
   // The label says whose turn it is: a held change, for one, is never a requester's.
   if (frontOf(after).shown === policy.labels.requester) turn.requester = requester;
@@ -63,12 +63,12 @@ export function happeningsIn(change: Change): Happening[] {
 }
 
 /** It has become a person's turn, or already was and there is now something more for them to read. */
-function isHandedOver({ before, after, effects }: Change): boolean {
+function isHandedOver({ before, after, effects }: Transition): boolean {
   return after.phase === 'human' && (before.phase !== 'human' || lastPosted(effects) !== undefined);
 }
 
 /** Whoever stops, closes or reopens something, or takes it off autopilot, knows that it is now theirs. */
-function isPersonsDoing({ before, after, events }: Change): boolean {
+function isPersonsDoing({ before, after, events }: Transition): boolean {
   const openedOrClosed = subjectsOf(before).some((was) =>
     subjectsOf(after).some(({ number, open }) => number === was.number && open !== was.open),
   );
@@ -76,22 +76,22 @@ function isPersonsDoing({ before, after, events }: Change): boolean {
   return openedOrClosed || leftAutopilot || events.some(({ type }) => type === 'stopped' || type === 'withdrawn');
 }
 
-function failureIn({ events }: Change): Happening | undefined {
+function failureIn({ events }: Transition): Happening | undefined {
   const failed = events.find((event) => event.type === 'job-failed');
   if (!failed) return undefined;
   const text = [failed.failure.message, failed.failure.output].filter(Boolean).join('\n\n');
   return { event: 'failed', words: `failed in its ${failed.stage} job`, text };
 }
 
-function needIn(change: Change): Happening {
-  const { before, after, effects, policy } = change;
-  const { kind, detail } = needOf(after, lastJobIn(change), policy);
+function needIn(transition: Transition): Happening {
+  const { before, after, effects, policy } = transition;
+  const { kind, detail } = needOf(after, lastJobIn(transition), policy);
   const report = after.resting ? reportOf(before) : undefined;
   const text = report ?? (isExplainedByJob(kind) ? detail : lastPosted(effects)) ?? '';
   return { event: 'needs-person', words: NEED_WORDS[kind], reason: kind, text };
 }
 
-function lastJobIn({ before, events }: Change): LastJob | null {
+function lastJobIn({ before, events }: Transition): LastJob | null {
   const finished = events.find((event) => event.type === 'job-finished');
   if (finished)
     return { stage: finished.stage, state: 'done', ending: finished.result.outcome, words: finished.result.body };

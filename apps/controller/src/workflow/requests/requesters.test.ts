@@ -7,9 +7,9 @@ const requesters = [{ login: 'desk[bot]', marker: 'DESK' }];
 const roles = { pm: { changesCode: false, next: 'human/lead' }, quick: {} };
 const policy = { ...POLICY, repo: { ...POLICY.repo, requesters, roles } };
 const on = anIssue({ author: 'desk[bot]', body: 'DESK' });
-const asks = (name, standing, { wish = 'agent', role = null } = {}) => ({
+const asks = (name, standing, { asksFor = 'agent', role = null } = {}) => ({
   type: 'requested',
-  wish,
+  asksFor,
   actor: { name, standing },
   label: { name: 'pending/agent', role, on, at: '2030-01-01' },
 });
@@ -50,7 +50,7 @@ test.each([
   ['a cycle', [{ type: 'blockers', blockers: [{ ref: '#2', state: 'open' }], cycle: ['#1', '#2', '#1'] }]],
   ['a step that names a person', [AT_PM, ends('reply')]],
 ])('%s waits for a person, whose request gives the bot its turns back', (_what, events) => {
-  const waiting = after(NEW, botAsks(), ...events, botAsks(), botAsks({ wish: 'review' }));
+  const waiting = after(NEW, botAsks(), ...events, botAsks(), botAsks({ asksFor: 'review' }));
   expect([waiting.phase, waiting.issue.shown]).toEqual(['human', expect.stringMatching(/^pending\/human/)]);
   const free = { type: 'blockers', blockers: [], cycle: null };
   expect(after(waiting, free, asks('acme', 'maintainer'), ends('reply')).issue.shown).toBe('pending/requester');
@@ -59,7 +59,7 @@ test.each([
 test("a bot may answer a step's question, and not skip the step", () => {
   const asking = after(NEW, AT_PM, ends('blocked'));
   expect(after(asking, botAsks({ role: 'quick' }))).toEqual(asking);
-  expect(after(asking, botAsks({ wish: 'review' }))).toEqual(asking);
+  expect(after(asking, botAsks({ asksFor: 'review' }))).toEqual(asking);
   expect(after(asking, botAsks())).toMatchObject({ phase: 'queued', role: { name: 'pm' } });
 });
 

@@ -36,10 +36,10 @@ export function isRequestersTurn(item: Item, policy: Policy): boolean {
 }
 
 /** Why a bot's request on a requester's item does not count, or null if it does. */
-export function refusalOfBot(item: Item, { wish, label }: EventOf<'requested'>, policy: Policy): string | null {
+export function refusalOfBot(item: Item, { asksFor, label }: EventOf<'requested'>, policy: Policy): string | null {
   if (item.requester === null) return null;
   const mayAsk = item.phase === 'human' ? isRequestersTurn(item, policy) : isOpenToRequester(item, policy);
   if (!mayAsk) return "it is a person's turn";
-  const leavesStep = wish === 'review' || !sameName(label?.role ?? item.role?.name ?? '', item.role?.name ?? '');
+  const leavesStep = asksFor === 'review' || !sameName(label?.role ?? item.role?.name ?? '', item.role?.name ?? '');
   return item.role?.isStep && leavesStep ? 'only a person can skip a step in a chain of roles' : null;
 }

@@ -39,7 +39,7 @@ export function refusalOf(item: Item, { actor }: Pick<EventOf<'requested'>, 'act
 /** Checks a request of any kind, and takes the text and commit that it was made on as approved. */
 export function admit(decision: Decision, request: EventOf<'requested'>): boolean {
   const { item, policy } = decision;
-  const { actor, label, wish } = request;
+  const { actor, label, asksFor } = request;
   const isBot = isRequesterBot(actor.name, policy);
   const refusal = refusalOf(item, request) ?? (isBot ? refusalOfBot(item, request, policy) : null);
   if (refusal) {
@@ -48,7 +48,7 @@ export function admit(decision: Decision, request: EventOf<'requested'>): boolea
   }
   if (isBot) decision.spend('answer', policy.jobs.perRequest);
   else item.needsPerson = false;
-  if (label && wish !== 'autopilot') acceptLabel(decision, label.on.number, label.name);
+  if (label && asksFor !== 'autopilot') acceptLabel(decision, label.on.number, label.name);
   if (label && (label.editedSince || forkMayHaveMoved(item, label))) {
     decision.note('A request was ignored: it was edited after it was labelled', actor.name);
     if (!isBusy(item)) decision.handToPerson(messages.editedAfterLabel(policy));

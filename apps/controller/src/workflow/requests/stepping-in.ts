@@ -20,14 +20,14 @@ export function onMessageMissed(decision: Decision): void {
   }
 }
 
-/** Whether an author's job is there to be held, or will be once its blockers are done. */
-export function hasJobToHold({ phase }: Item): boolean {
+/** Whether an author's job is there to be taken over, or will be once its blockers are done. */
+export function hasAuthorJob({ phase }: Item): boolean {
   return phase === 'queued' || phase === 'working' || phase === 'blocked';
 }
 
-/** A held item always has a job that waits, so that it is neither reviewed nor merged under the person's hands. */
+/** A taken-over item always has a waiting job, so that it is neither reviewed nor merged meanwhile. */
 export function onTakenOver(decision: Decision): void {
-  if (!hasJobToHold(decision.item)) carryOn(decision);
+  if (!hasAuthorJob(decision.item)) carryOn(decision);
 }
 
 export function onHandedBack(decision: Decision, { actor, edited }: EventOf<'handed-back'>): void {
@@ -35,7 +35,7 @@ export function onHandedBack(decision: Decision, { actor, edited }: EventOf<'han
   decision.note(edited ? 'Handed back, with edits' : 'Handed back', actor, { kind: 'asked-for-work' });
   item.spent = {};
   const writes = item.stage !== null && accessOf(item.stage) === 'write';
-  if (hasJobToHold(item) && (writes || !edited)) return;
+  if (hasAuthorJob(item) && (writes || !edited)) return;
   if (!edited) carryOn(decision);
   else {
     // A job that only reads would not even be given the edits.

@@ -40,7 +40,7 @@ function built(settings, vendors = ['claude-vendor']) {
     jobs: () => world.effects.filter(({ type }) => type === 'enqueue').map(({ stage, agent }) => agent ?? stage),
   };
   world.send({ type: 'observed', subject: anIssue() });
-  world.send({ type: 'requested', wish: 'agent', actor: { name: 'acme', standing: 'maintainer' }, label: null });
+  world.send({ type: 'requested', asksFor: 'agent', actor: { name: 'acme', standing: 'maintainer' }, label: null });
   for (const vendor of vendors) world.send({ type: 'job-started', stage: 'build', vendor });
   world.send({ type: 'job-finished', stage: 'build', result: { outcome: 'changed', body: '' }, head: HEAD });
   world.send({ type: 'pushed', head: HEAD, paths: [] });
@@ -183,7 +183,7 @@ test('autopilot takes up an interrupted chain of roles, and skips none of its st
   const on = { ...aPull(), labels: ['autopilot'] };
   const actor = { name: 'acme', standing: 'maintainer' };
   world.send({ type: 'observed', subject: on });
-  world.send({ type: 'requested', wish: 'autopilot', actor, label: { name: 'autopilot', on, at: '' } });
+  world.send({ type: 'requested', asksFor: 'autopilot', actor, label: { name: 'autopilot', on, at: '' } });
   expect(world.item).toMatchObject({ phase: 'queued', role: { name: 'qa' }, ledger: { rounds: [] } });
 });
 
@@ -206,7 +206,7 @@ test('with review.designs a proposal is reviewed, designed again if it fails, an
     });
     return after({ type: 'inspected', inspection: { stamp: stampOf(item), remarks: [] } });
   };
-  const request = { type: 'requested', wish: 'agent', actor: { name: 'acme', standing: 'maintainer' }, label: null };
+  const request = { type: 'requested', asksFor: 'agent', actor: { name: 'acme', standing: 'maintainer' }, label: null };
   expect(after({ type: 'observed', subject: anIssue() }, request, proposed)).toEqual(['reviewing', 'design']);
   expect(judged(blocker('Vague'))).toEqual(['queued', 'design']);
   after(proposed);
@@ -240,7 +240,7 @@ test('a pass does not outlive a blocker that an abandoned round found', () => {
   for (const agent of ['codex', 'gemini']) world.review(agent);
   world.look();
   expect(passedCommit(world.item.ledger)?.head).toBe(HEAD);
-  world.send({ type: 'requested', wish: 'review', actor: { name: 'acme', standing: 'maintainer' }, label: null });
+  world.send({ type: 'requested', asksFor: 'review', actor: { name: 'acme', standing: 'maintainer' }, label: null });
   world.review('codex', blocker('Leak'));
   world.send({ type: 'job-failed', stage: 'review', failure: { kind: 'crash', message: 'x' }, attempts: 3 });
   expect(passedCommit(world.item.ledger)).toBeNull();
@@ -259,10 +259,10 @@ test("a review for advice does not lift a person's stop, so autopilot still merg
   const actor = { name: 'acme', standing: 'maintainer' };
   const subject = { ...aPull(), labels: ['autopilot'] };
   world.send({ type: 'stopped', actor: 'acme', with: { number: subject.number, label: 'pending/human' } });
-  world.send({ type: 'requested', wish: 'review', actor, label: null, adviceOnly: true });
+  world.send({ type: 'requested', asksFor: 'review', actor, label: null, adviceOnly: true });
   world.review('codex');
   world.look({ subject });
-  world.send({ type: 'requested', wish: 'autopilot', actor, label: { name: 'autopilot', on: subject, at: '' } });
+  world.send({ type: 'requested', asksFor: 'autopilot', actor, label: { name: 'autopilot', on: subject, at: '' } });
   expect([world.item.ledger.rounds.at(-1).outcome, world.item.phase]).toEqual(['passed', 'human']);
 });
 
@@ -274,9 +274,9 @@ test.each([
   const world = built({ review: { agents: ['codex'], polish: true }, autopilot: { enabled: true } });
   const actor = { name: 'acme', standing: 'maintainer' };
   const subject = { ...aPull('open', 'b'.repeat(40)), labels: ['autopilot'] };
-  world.send({ type: 'requested', wish: 'review', actor, label: null, adviceOnly: true });
+  world.send({ type: 'requested', asksFor: 'review', actor, label: null, adviceOnly: true });
   world.look({ subject });
-  world.send({ type: 'requested', wish: 'autopilot', actor, label: { name: 'autopilot', on: subject, at: '' } });
+  world.send({ type: 'requested', asksFor: 'autopilot', actor, label: { name: 'autopilot', on: subject, at: '' } });
   world.review('codex', ...findings);
   world.look({ subject });
   expect(world.item).toMatchObject({ phase: 'human', resting: false, autopilot: { by: 'acme' } });

@@ -46,8 +46,8 @@ export function arrange(
   view: Pick<View, 'columns' | 'swimlanes'>,
   catalogue: Catalogue,
 ): Arrangement {
-  const held = new Set(shown.filter(({ key }) => pulls.has(key)).flatMap(({ key }) => pulls.get(key)));
-  const cards = shown.filter((entry) => !held.has(entry));
+  const nested = new Set(shown.filter(({ key }) => pulls.has(key)).flatMap(({ key }) => pulls.get(key)));
+  const cards = shown.filter((entry) => !nested.has(entry));
   const stepOf = view.columns === 'flow' ? stepReader(catalogue.labelNames) : () => null;
   const groups = groupBy(cards, facetOf(view.columns, catalogue));
   const kept = [...groups.slice(-1), ...groups.slice(0, -1)]

@@ -9,7 +9,7 @@ import { arrange, type Column, type Direction, type Lane, locate, neighbour, pul
 import { Card } from './card.tsx';
 import { ColumnHead } from './column-head.tsx';
 import { Cells, Swimlanes } from './lanes.tsx';
-import { type Held, useMoving } from './use-moving.ts';
+import { type Dragged, useMoving } from './use-moving.ts';
 
 /** An empty column gives way to those with something to read. */
 const widthOf = (column: Column | undefined): number => (column?.count ? 276 : 184);
@@ -34,10 +34,10 @@ export function BoardView(props: LayoutProps): ReactNode {
   const drawn = new Set(across.getVirtualItems().map(({ index }) => index));
 
   const unfolded = lanes.map((lane) => (lane.repo && folded.has(lane.repo) ? { ...lane, cells: [] } : lane));
-  const holdsCursor = ({ key }: Entry): boolean => pulls.get(key)?.some((pull) => pull.key === cursor?.key) ?? false;
+  const hasCursor = ({ key }: Entry): boolean => pulls.get(key)?.some((pull) => pull.key === cursor?.key) ?? false;
   const onCard = cursor && locate(unfolded, ({ key }) => key === cursor.key);
-  const place = cursor && (onCard ?? locate(unfolded, holdsCursor));
-  const { held, movable, lift, onBlur, keys, dragging } = useMoving(props, columns);
+  const place = cursor && (onCard ?? locate(unfolded, hasCursor));
+  const { dragged, movable, lift, onBlur, keys, dragging } = useMoving(props, columns);
 
   const go = (direction: Direction) => (): void => {
     const next = neighbour(unfolded, place, direction);
@@ -59,13 +59,13 @@ export function BoardView(props: LayoutProps): ReactNode {
       ' ': pickUp,
     },
   );
-  const aimedAt = held?.byKey ? columns.indexOf(held.over as Column) : -1;
+  const aimedAt = dragged?.byKey ? columns.indexOf(dragged.over as Column) : -1;
   useEffect(() => {
     scroller?.querySelectorAll('.column-head')[aimedAt]?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
   }, [scroller, aimedAt]);
 
   const inFlow = view.columns === 'flow';
-  const deck = { pulls, pending, inFlow, cursor, movable, lifted: held?.entry.key };
+  const deck = { pulls, pending, inFlow, cursor, movable, lifted: dragged?.entry.key };
   const cells = { deck, columns, place, inSight: (index: number) => drawn.has(index) };
   const tracks = { '--tracks': columns.map((column) => `${widthOf(column)}px`).join(' ') } as CSSProperties;
   return (
@@ -83,7 +83,7 @@ export function BoardView(props: LayoutProps): ReactNode {
               key={JSON.stringify(column.value)}
               column={column}
               index={index}
-              state={dropState(held, column)}
+              state={dropState(dragged, column)}
             />
           ))}
         </div>
@@ -94,11 +94,11 @@ export function BoardView(props: LayoutProps): ReactNode {
         )}
       </section>
       <DragOverlay dropAnimation={null} className="in-the-air">
-        {held && (
+        {dragged && (
           <div inert>
             <Card
-              entry={held.entry}
-              pulls={pulls.get(held.entry.key)}
+              entry={dragged.entry}
+              pulls={pulls.get(dragged.entry.key)}
               pending={pending}
               inFlow={inFlow}
               cursor={null}
@@ -107,19 +107,19 @@ export function BoardView(props: LayoutProps): ReactNode {
         )}
       </DragOverlay>
       <div className="move-hint" role="status">
-        {held && <MoveHint held={held} />}
+        {dragged && <MoveHint dragged={dragged} />}
       </div>
     </DndContext>
   );
 }
 
-function dropState(held: Held | null, column: Column): string {
-  const move = held?.moveTo(column);
+function dropState(dragged: Dragged | null, column: Column): string {
+  const move = dragged?.moveTo(column);
   if (move && 'refusal' in move) return 'refused';
-  return held && held.over === column ? 'over' : '';
+  return dragged && dragged.over === column ? 'over' : '';
 }
 
-function MoveHint({ held: { over, moveTo, byKey } }: { held: Held }): ReactNode {
+function MoveHint({ dragged: { over, moveTo, byKey } }: { dragged: Dragged }): ReactNode {
   const move = over && moveTo(over);
   const aim = move && ('refusal' in move ? `Not ${over.title}. ${move.refusal}` : `Move to ${over.title}`);
   return (

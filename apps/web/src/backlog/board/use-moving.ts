@@ -17,7 +17,7 @@ import type { Column } from './arrange.ts';
 import { type Move, planMove } from './moves.ts';
 
 /** A card in the air. */
-export interface Held {
+export interface Dragged {
   entry: Entry;
   over: Column | undefined;
   byKey: boolean;
@@ -26,7 +26,7 @@ export interface Held {
 }
 
 interface Moving {
-  held: Held | null;
+  dragged: Dragged | null;
   movable: boolean;
   lift(entry: Entry): void;
   /** Puts down a card that the keyboard holds, or the next Enter would drop it unawares. */
@@ -58,7 +58,7 @@ export function useMoving({ board, view, setCursor }: LayoutProps, columns: Colu
   const [grip, setGrip] = useState<{ key: string; over: Column['value'] | undefined; byKey: boolean } | null>(null);
   const facet = facetOf(view.columns, board.catalogue);
   const entry = grip && canEdit ? board.entries.get(grip.key) : undefined;
-  const held: Held | null =
+  const dragged: Dragged | null =
     grip && entry
       ? {
           entry,
@@ -70,27 +70,28 @@ export function useMoving({ board, view, setCursor }: LayoutProps, columns: Colu
 
   function drop(column: Column | undefined): void {
     setGrip(null);
-    const move = column && held?.moveTo(column);
-    if (!held || !move) return;
+    const move = column && dragged?.moveTo(column);
+    if (!dragged || !move) return;
     if ('refusal' in move)
-      toast({ text: `${held.entry.key} cannot go to ${column.title}. ${move.refusal}`, failed: true });
-    else for (const change of move.edits) edit(held.entry.key, change);
-    setCursor({ key: held.entry.key, byKey: held.byKey });
+      toast({ text: `${dragged.entry.key} cannot go to ${column.title}. ${move.refusal}`, failed: true });
+    else for (const change of move.edits) edit(dragged.entry.key, change);
+    setCursor({ key: dragged.entry.key, byKey: dragged.byKey });
   }
 
   function hover(column: Column | undefined): void {
     setGrip((was) => was && { ...was, over: column?.value });
   }
 
-  const step = (by: number) => (): void => hover(columns[columns.indexOf(held?.over as Column) + by] ?? held?.over);
+  const step = (by: number) => (): void =>
+    hover(columns[columns.indexOf(dragged?.over as Column) + by] ?? dragged?.over);
   const letGo = (): void => setGrip(null);
-  const dropHere = (): void => drop(held?.over);
+  const dropHere = (): void => drop(dragged?.over);
   return {
-    held,
+    dragged,
     movable: canEdit,
     lift: (card) => setGrip({ key: card.key, over: facet.of(card), byKey: true }),
     onBlur: () => setGrip((was) => (was?.byKey ? null : was)),
-    keys: held?.byKey
+    keys: dragged?.byKey
       ? { ArrowLeft: step(-1), ArrowRight: step(1), ' ': dropHere, Enter: dropHere, Escape: letGo }
       : null,
     dragging: {

@@ -1,10 +1,10 @@
 import type { Edit, EditOf } from '@nightcrew/protocol';
 import type { EditRow } from '../../../store/edits.ts';
 import type { BoardDeps } from '../deps.ts';
-import type { Reach } from '../reach.ts';
+import type { Target } from '../target.ts';
 
 /** One try at an edit. */
-export interface Attempt<Kind extends Edit['kind']> extends Reach {
+export interface Attempt<Kind extends Edit['kind']> extends Target {
   row: EditRow;
   edit: EditOf<Kind>;
   /** An earlier try may have reached GitHub: look before writing again. */

@@ -9,15 +9,15 @@ import { passedCommit } from '../../../workflow/review/ledger.ts';
 /** `none` when the repository has no review gate. */
 export type GateVerdict = 'passed' | 'not-passed' | 'none';
 
-type Change = Pick<Pull, 'number' | 'head' | 'baseBranch'>;
+type PullHead = Pick<Pull, 'number' | 'head' | 'baseBranch'>;
 
-export async function gateVerdictOn({ db }: Store, repo: Repo | null, pull: Change): Promise<GateVerdict> {
+export async function gateVerdictOn({ db }: Store, repo: Repo | null, pull: PullHead): Promise<GateVerdict> {
   if (!repo || !hasGate(repo.config)) return 'none';
   const subject = await findSubject(db, repo, pull.number);
   return verdictOf(subject ? (await readItem(db, subject.item_id)).state.ledger : null, pull);
 }
 
-function verdictOf(ledger: Ledger | null, { head, baseBranch }: Change): GateVerdict {
+function verdictOf(ledger: Ledger | null, { head, baseBranch }: PullHead): GateVerdict {
   const passed = ledger && passedCommit(ledger);
   return passed?.head === head && passed.baseBranch === baseBranch ? 'passed' : 'not-passed';
 }

@@ -8,7 +8,7 @@ import type { Attempt } from './attempt.ts';
 // person's. attribution.ts then says whose it was.
 
 type LabelAttempt = Omit<Attempt<'labels'>, 'edit'>;
-type Change = { add: string[]; remove: string[] };
+type LabelDiff = { add: string[]; remove: string[] };
 
 export function sendLabels(ctx: BoardDeps, attempt: Attempt<'labels'>): Promise<null> {
   return changeLabels(ctx, attempt, () => attempt.edit);
@@ -27,12 +27,12 @@ export function sendFlow(ctx: BoardDeps, attempt: Attempt<'flow'>): Promise<null
 export async function changeLabels(
   ctx: BoardDeps,
   { row, api, repo, number }: LabelAttempt,
-  changeOf: (present: string[]) => Change,
+  diffFrom: (present: string[]) => LabelDiff,
 ): Promise<null> {
   // What happened before is taken in first, so that a label which this removes has had its effect.
   const issue = await (repo ? refresh(ctx, repo, number) : api.issues.get(number));
   if (!issue) throw new UserError('It has been deleted or moved');
-  const { add, remove } = changeOf(issue.labels);
+  const { add, remove } = diffFrom(issue.labels);
   const isPresent = (label: string): boolean => issue.labels.some((other) => sameName(label, other));
 
   const events = repo ? await api.issues.eventsOf(number) : [];

@@ -8,7 +8,7 @@ import { type Store, transact } from '../../../store/store.ts';
 import { findSubject, refresh } from '../../../sync/ingest.ts';
 import type { BoardDeps } from '../deps.ts';
 import { refreshEntry } from '../lookup.ts';
-import { type Reach, reach } from '../reach.ts';
+import { findTarget, type Target } from '../target.ts';
 import type { EditSender } from './attempt.ts';
 import { sendAssignees, sendMilestone, sendProjectField, sendState, sendTitle } from './fields.ts';
 import { sendFlow, sendLabels } from './labels.ts';
@@ -61,10 +61,10 @@ async function sendOne(ctx: BoardDeps, row: EditRow, stopping: AbortSignal): Pro
   const { id, key, edit, actor, tries } = row;
   const change = ctx.db.updateTable('edits').where('id', '=', id);
   await change.set({ tries: tries + 1 }).execute();
-  let target: Reach | null = null;
+  let target: Target | null = null;
   let ending: Pick<EditRow, 'state' | 'note'>;
   try {
-    target = reach(ctx, key);
+    target = findTarget(ctx, key);
     const send = SENDERS[edit.kind] as EditSender<Edit['kind']>;
     ending = { state: 'done', note: await send(ctx, { ...target, row, edit, isRepeat: tries > 0 }) };
   } catch (error) {
@@ -95,7 +95,7 @@ async function sendOne(ctx: BoardDeps, row: EditRow, stopping: AbortSignal): Pro
 }
 
 /** Lets the workflow and the board see the result before the edit counts as settled. The polls make up for a failure. */
-async function readBack(ctx: BoardDeps, { id, key, edit }: EditRow, { repo }: Reach): Promise<void> {
+async function readBack(ctx: BoardDeps, { id, key, edit }: EditRow, { repo }: Target): Promise<void> {
   const { created } = await ctx.db.selectFrom('edits').select('created').where('id', '=', id).executeTakeFirstOrThrow();
   const entry = created ?? key;
   const number = Number(entry.split('#')[1]);

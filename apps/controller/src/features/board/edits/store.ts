@@ -3,7 +3,7 @@ import { fromNow, json } from '../../../db/sql.ts';
 import { type EditRow, ENTRY } from '../../../store/edits.ts';
 import type { Db } from '../../../store/schema.ts';
 import type { BoardDeps } from '../deps.ts';
-import { reach } from '../reach.ts';
+import { findTarget } from '../target.ts';
 
 /** Long enough for every open browser to hear how an edit ended. */
 const TOLD_FOR_MS = 10_000;
@@ -23,7 +23,7 @@ export async function queueEdit(ctx: BoardDeps, { id, key, edit }: EditRequest, 
   if (key.includes('#') === (edit.kind === 'create')) {
     throw new UsageError('An issue is created in owner/repo, and any other edit is made to owner/repo#N.');
   }
-  reach(ctx, key);
+  findTarget(ctx, key);
   await ctx.db
     .insertInto('edits')
     .values({ nonce: id, key, edit: json(mapStrings(edit, ctx.scrub)), actor })

@@ -30,7 +30,7 @@ export function retryItem(ctx: Store, itemId: number, actor: string): Promise<st
     }
     const request: EventOf<'requested'> = {
       type: 'requested',
-      wish: 'agent',
+      asksFor: 'agent',
       actor: { name: actor, standing: 'maintainer' },
       label: null,
     };

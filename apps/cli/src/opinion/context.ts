@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { createAgents } from '@nightcrew/agents';
 import {
-  type Desk,
   endpointReviewer,
   findCheckout,
   localAgentReviewer,
@@ -9,6 +8,7 @@ import {
   type Pin,
   type PinOptions,
   parsePin,
+  type ReviewContext,
   type Reviewer,
   type Settings,
   Store,
@@ -19,7 +19,7 @@ import { findHome } from '../home.ts';
 import { originOf } from '../origin.ts';
 import { fleetReviewer } from './fleet-reviewer.ts';
 
-export interface OpenDesk extends Desk {
+export interface LocalReviewContext extends ReviewContext {
   config: Config;
   /** `owner/repo`, going by the checkout's origin. */
   repo: string | null;
@@ -30,7 +30,7 @@ export interface SettingOptions extends PinOptions {
 }
 
 /** The checkout that `dir` is in, with this machine's configuration and reviewers. */
-export async function openDesk(dir: string = process.cwd()): Promise<OpenDesk> {
+export async function openReviewContext(dir: string = process.cwd()): Promise<LocalReviewContext> {
   const home = findHome();
   const [checkout, config] = await Promise.all([findCheckout(dir), loadConfig(home.configFile)]);
   const repo = await originOf(checkout.root);
@@ -61,7 +61,11 @@ function createReviewer(pin: Pin, config: Config): Reviewer {
 }
 
 /** The settings with what a person typed laid over them. */
-export function withOptions({ config, env }: OpenDesk, settings: Settings | null, options: SettingOptions): Settings {
+export function withOptions(
+  { config, env }: LocalReviewContext,
+  settings: Settings | null,
+  options: SettingOptions,
+): Settings {
   const agents = createAgents(config.worker, env).map(({ name }) => name);
   const reviewer = parsePin(options, agents) ?? settings?.reviewer;
   if (!reviewer) throw new UsageError(NOT_PINNED);

@@ -12,7 +12,7 @@ import { whatMessagesWaitFor } from '../../runs/messages/records.ts';
 import { applyEvents, itemName, lockItem } from '../../store/items.ts';
 import { type Store, transact } from '../../store/store.ts';
 import { isFinished } from '../../workflow/item.ts';
-import { hasJobToHold } from '../../workflow/requests/stepping-in.ts';
+import { hasAuthorJob } from '../../workflow/requests/stepping-in.ts';
 
 /** `soon` is whether an agent is at work that should take it in a moment. */
 export type Said = MessageRecord & { soon: boolean };
@@ -33,7 +33,7 @@ export async function say(ctx: Store, itemId: number, actor: string, typed: stri
       );
     const stored = await storeMessage(tx, { item_id: itemId, actor, text, comment: null });
     if (!stored) throw new Error('The message was not stored');
-    return { row: hasJobToHold(row.state) ? row : await applyEvents(tx, row, [{ type: 'message-missed' }]), stored };
+    return { row: hasAuthorJob(row.state) ? row : await applyEvents(tx, row, [{ type: 'message-missed' }]), stored };
   });
   const { reason, soon } = await whatMessagesWaitFor(ctx, row);
   return { id: stored.id, at: stored.at.toISOString(), actor, text, run: null, waitingFor: reason, soon };

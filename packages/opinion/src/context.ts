@@ -6,8 +6,8 @@ import { knownSecrets, sourceRedactor } from './secrets.ts';
 import { type Scope, type Snapshot, takeSnapshot } from './snapshot.ts';
 import type { Store } from './store.ts';
 
-/** What the rules need from the program that applies them. */
-export interface Desk {
+/** What a review of a checkout needs from the command or editor that asks for it. */
+export interface ReviewContext {
   store: Store;
   env: Environment;
   /** The check of this repository's entry in config.yaml. */
@@ -15,15 +15,15 @@ export interface Desk {
   reviewerFor(pin: Pin): Reviewer;
 }
 
-export async function redactorFor({ store, env, reviewerFor }: Desk): Promise<Redactor> {
+export async function redactorFor({ store, env, reviewerFor }: ReviewContext): Promise<Redactor> {
   const settings = await store.settings();
   const given = settings ? reviewerFor(settings.reviewer).secrets : [];
   return sourceRedactor([...given, ...(await knownSecrets(store.checkout.root, env))]);
 }
 
 /** What a request would send. An automatic one compares with the base that it was enabled with. */
-export async function preview(desk: Desk, request: Scope & { task?: string }): Promise<Snapshot> {
-  const usual = request.task === undefined ? null : (await desk.store.settings())?.automatic?.base;
+export async function preview(context: ReviewContext, request: Scope & { task?: string }): Promise<Snapshot> {
+  const usual = request.task === undefined ? null : (await context.store.settings())?.automatic?.base;
   const scope = { files: request.files, base: request.base ?? usual ?? undefined };
-  return takeSnapshot(desk.store.checkout, scope, await redactorFor(desk));
+  return takeSnapshot(context.store.checkout, scope, await redactorFor(context));
 }

@@ -21,7 +21,7 @@ export async function queueIssue(ctx: SyncDeps, text: string, actor: string): Pr
     isNew = phase === 'idle';
     return isNew;
   };
-  const request = { wish: 'agent', actor: { name: actor, standing: 'maintainer' }, admits } as const;
+  const request = { asksFor: 'agent', actor: { name: actor, standing: 'maintainer' }, admits } as const;
   const { state } = await requestUnlabelled(ctx, repo, issue, request);
   if (isNew) return `Queued ${name}.`;
   if (isBusy(state)) return `${name} is already being worked on.`;

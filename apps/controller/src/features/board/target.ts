@@ -3,7 +3,8 @@ import type { Repo } from '../../store/repos.ts';
 import type { BoardDeps } from './deps.ts';
 import { findEntry, findRepo } from './lookup.ts';
 
-export interface Reach {
+/** The issue, pull request or repository that the page reads or edits. */
+export interface Target {
   api: RepoForge;
   /** Null unless agents work on the repository. */
   repo: Repo | null;
@@ -12,13 +13,13 @@ export interface Reach {
 }
 
 /** Finds `owner/repo#N` or `owner/repo`. The token can reach much more than the sources, and the page must not. */
-export function reach(ctx: BoardDeps, key: string): Reach {
+export function findTarget(ctx: BoardDeps, key: string): Target {
   const [name = '', digits] = key.split('#');
   const number = Number(digits ?? 0);
   const repo = ctx.repos.named(name);
   if (repo?.watched) return { api: repo.forge, repo, number };
   const { api, mode } = findRepo(ctx, name);
-  // Of a repository that is here only through a Project, that much is on the board.
+  // Of a repository that is here only through a Project, only the Project's entries are allowed: this throws for others.
   if (mode === 'project') findEntry(ctx, key);
   return { api, repo: null, number };
 }

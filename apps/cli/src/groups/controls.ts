@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { ITEM, JSON_OUTPUT } from './options.ts';
 
-export function addSteeringCommands(program: Command): void {
+export function addControlCommands(program: Command): void {
   program
     .command('say')
     .description("send a message to an item's agent, also while it works")

@@ -12,10 +12,12 @@ import { logOf } from '../../apps/controller/src/items/log.ts';
 import { unpackArchive } from '../../apps/controller/src/operations/archive.ts';
 import { expireCheckpoints, expireLogs } from '../../apps/controller/src/operations/retention.ts';
 import { openDatabase, UPGRADE_BACKUP } from '../../apps/controller/src/operations/upgrade.ts';
+import { readTail } from '../../apps/controller/src/page/transcript.ts';
 import { dispatch, startDispatcher } from '../../apps/controller/src/queue/dispatcher.ts';
 import { finishLease, storeLog } from '../../apps/controller/src/queue/reports.ts';
 import { readStatus } from '../../apps/controller/src/queue/status.ts';
 import { askAboutCheckout, cancelCheckout } from '../../apps/controller/src/review/asked-checkouts.ts';
+import { JobLog } from '../../apps/worker/src/log/job-log.ts';
 import { openQueue } from '../database/suite.ts';
 import { copyBlankDatabase, copyMigratedDatabase } from '../support/embedded-template.ts';
 
@@ -43,9 +45,32 @@ test('a log is removed only after its days, and says that it was', async () => {
   expect(await expireLogs(ctx)).toBe(0);
   ctx.config.retention.logDays = 90;
   expect([await expireLogs(ctx), await expireLogs(ctx)]).toEqual([1, 0]);
-  const read = async (item) => (await logOf(ctx, item, 0, 0)).chunks.map(({ text }) => text).join('');
+  const read = async (item) =>
+    (await logOf(ctx, item, { after: 0, waitMs: 0, full: false })).chunks.map(({ text }) => text).join('');
   expect(await read(1)).toMatch(/^This log was removed after 90 days[^\n]*\n$/);
   expect([await read(2), await read(3)]).toEqual(['line 0\nline 1\n', 'line 0\nline 1\n']);
+});
+
+test('long output is shown cut, on the page too, and whole to one who asks', async () => {
+  const { ctx, addWorker, ask } = await openQueue(prepare);
+  const { worker } = await addWorker('nas', {});
+  await ask(1);
+  await dispatch(ctx);
+  const jobLog = new JobLog(join(ctx.dir, 'log'));
+  const whole = `${'a long line 🌙\n'.repeat(50_000)}`;
+  jobLog.write('→ Bash ls\n');
+  jobLog.write('a long [… more]\n', whole);
+  jobLog.write('Done.\n');
+  await jobLog.upload((sequence, text) => storeLog(ctx, { worker, lease: 1 }, { sequence, text }));
+  const textOf = (chunks) => chunks.map(({ text }) => text).join('');
+  const read = async (full) => textOf((await logOf(ctx, 1, { after: 0, waitMs: 0, full })).chunks);
+
+  expect(await read(false)).toBe('→ Bash ls\na long [… more]\nDone.\n');
+  expect((await read(true)) === `→ Bash ls\n${whole}Done.\n`).toBe(true);
+  const tail = await readTail(ctx, 1, 1, {});
+  expect(textOf(tail)).toBe(await read(false));
+  // The page takes a gap in the numbers for skipped output.
+  expect(tail.map(({ sequence }) => sequence)).toEqual([...tail.keys()]);
 });
 
 test('old checkpoints go, but never unfinished work or a result', async () => {

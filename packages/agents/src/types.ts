@@ -30,8 +30,8 @@ interface Supervised {
   /** Time that the machine spends suspended is not counted. */
   timeoutMs: number;
   signal: AbortSignal;
-  /** Gets text as it comes, not redacted and not always in whole lines. */
-  onLog(text: string): void;
+  /** Gets text as it comes, not redacted and not always in whole lines. `whole` is what a cut text was cut from. */
+  onLog(text: string, whole?: string): void;
   clock?: Clock;
   /** Must let it write `cwd`, and an agent its `scratchDir`. An agent adds its own program and state. */
   sandbox?: Sandbox;

@@ -127,6 +127,12 @@ export const reportSchema = z.discriminatedUnion('kind', [
 ]);
 export type Report = z.infer<typeof reportSchema>;
 
+/**
+ * Output that is cut is logged twice, in chunks of its own that begin with one of these. A reader shows one of the two.
+ * They are Unicode's noncharacters, which no text needs.
+ */
+export const LOG_MARKS = { cut: '\uFDD0', whole: '\uFDD1' } as const;
+
 export const logChunkSchema = z.object({
   lease: leaseIdSchema,
   /** Orders the chunks. Sending a number twice stores it once. */

@@ -4,6 +4,7 @@ import { oneLine, paint, printable } from '../output/text.ts';
 
 interface LogsOptions {
   follow?: boolean;
+  full?: boolean;
   run?: number;
   prompt?: boolean;
 }
@@ -29,12 +30,16 @@ async function requireRun(items: Client['items'], item: string, run: number): Pr
     throw new UsageError(`${history.item} has no run ${run}. Its runs: ${ids.join(', ') || 'none'}.`);
 }
 
-async function printTranscripts(items: Client['items'], item: string, { follow, run }: LogsOptions): Promise<void> {
+async function printTranscripts(
+  items: Client['items'],
+  item: string,
+  { follow, full, run }: LogsOptions,
+): Promise<void> {
   let shownRun: number | undefined;
   let after = 0;
   let waitMs = 0;
   for (;;) {
-    const { chunks, cursor, active } = await items.logs.query({ item, after, waitMs });
+    const { chunks, cursor, active } = await items.logs.query({ item, after, waitMs, full });
     for (const chunk of chunks.filter((chunk) => !run || chunk.run === run)) {
       if (chunk.run !== shownRun) console.log(`${shownRun ? '\n' : ''}${await heading(items, item, chunk.run)}`);
       shownRun = chunk.run;

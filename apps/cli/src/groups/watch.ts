@@ -18,6 +18,7 @@ export function addWatchCommands(program: Command): void {
     .description("print the transcripts of an item's runs")
     .argument('<item>', ITEM)
     .option('-f, --follow', 'keep printing until the item has no unfinished job')
+    .option('--full', 'print tool output uncut')
     .option('--run <number>', 'only this run, as numbered by `history`', wholeNumber(1, 2 ** 31 - 1))
     .option('--prompt', "print a run's prompt instead (default: the latest run's)")
     .action(async (item, options) => (await import('../commands/logs.ts')).logs(item, options));

@@ -40,9 +40,15 @@ export const controllerRouter = router({
   items: router({
     history: itemProcedure.query(({ ctx }) => historyOf(ctx.app, ctx.item)),
     logs: itemProcedure
-      .input(z.object({ after: z.int().min(0).default(0), waitMs: z.int().min(0).default(0) }))
+      .input(
+        z.object({
+          after: z.int().min(0).default(0),
+          waitMs: z.int().min(0).default(0),
+          full: z.boolean().default(false),
+        }),
+      )
       .query(({ ctx, input, signal }) =>
-        logOf(ctx.app, ctx.item.id, input.after, Math.min(input.waitMs, LONGEST_WAIT_MS), signal),
+        logOf(ctx.app, ctx.item.id, { ...input, waitMs: Math.min(input.waitMs, LONGEST_WAIT_MS) }, signal),
       ),
     prompt: itemAdminProcedure
       .input(z.object({ run: z.int32().nullish() }))

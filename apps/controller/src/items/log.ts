@@ -1,6 +1,7 @@
 import { Bell } from '@nightcrew/host';
 import type { LogPage } from '@nightcrew/protocol';
 import type { Context } from '../context.ts';
+import { logText } from '../db/log-text.ts';
 import { isBusy } from '../workflow/item.ts';
 import { readItem } from './store.ts';
 
@@ -11,30 +12,31 @@ const CHUNKS_PER_PAGE = 8;
 export async function logOf(
   ctx: Context,
   itemId: number,
-  after: number,
-  waitMs: number,
+  { after, waitMs, full }: { after: number; waitMs: number; full: boolean },
   signal?: AbortSignal,
 ): Promise<LogPage> {
   const bell = new Bell();
   const unfollow = ctx.signals.followItem(itemId, bell.ring);
   try {
-    const page = await logPage(ctx, itemId, after);
+    const page = await logPage(ctx, itemId, after, full);
     if (page.chunks.length > 0 || !page.active || waitMs === 0) return page;
     await bell.wait(waitMs, signal);
-    return await logPage(ctx, itemId, after);
+    return await logPage(ctx, itemId, after, full);
   } finally {
     unfollow();
   }
 }
 
-async function logPage({ db }: Context, itemId: number, after: number): Promise<LogPage> {
+async function logPage({ db }: Context, itemId: number, after: number, full: boolean): Promise<LogPage> {
   // Read first: once a job has ended, all of its log is already stored.
   const busy = isBusy((await readItem(db, itemId)).state);
+  const text = logText(full ? 'whole' : 'cut');
   const rows = await db
     .selectFrom('log_chunks')
-    .select(['id', 'lease_id', 'text'])
+    .select(['id', 'lease_id', text.as('text')])
     .where('item_id', '=', itemId)
     .where('id', '>', after)
+    .where(text, '<>', '')
     .orderBy('id')
     .limit(CHUNKS_PER_PAGE)
     .execute();

@@ -2,6 +2,7 @@ import { Bell, sleep } from '@nightcrew/host';
 import { LIMITS } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import type { Context } from '../context.ts';
+import { logText } from '../db/log-text.ts';
 
 /** A run's chunks are numbered from 0, with no gaps. */
 export interface Chunk {
@@ -20,10 +21,11 @@ export async function readTail(
   run: number,
   { after = -1, before = 2 ** 31 - 1 }: { after?: number; before?: number },
 ): Promise<Chunk[]> {
+  const text = logText('cut');
   const newest = db
     .selectFrom('log_chunks')
-    .select(['sequence', 'text'])
-    .select(sql<number>`sum(octet_length(text)) over (order by sequence desc) - octet_length(text)`.as('later'))
+    .select(['sequence', text.as('text')])
+    .select(sql<number>`sum(octet_length(${text})) over (order by sequence desc) - octet_length(${text})`.as('later'))
     .where('item_id', '=', itemId)
     .where('lease_id', '=', run)
     .where('sequence', '>', after)

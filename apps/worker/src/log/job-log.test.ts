@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { LIMITS } from '@nightcrew/protocol';
+import { LIMITS, LOG_MARKS } from '@nightcrew/protocol';
 import { expect, onTestFinished, test } from 'vitest';
 import { JobLog } from './job-log.ts';
 
@@ -47,6 +47,31 @@ test('keeps the head and tail of a log past its limit, and says how much was cut
   expect(text.length).toBeLessThanOrEqual(100_000);
   expect(text).toMatch(/^line 0\n.*\[nightcrew\] 967 KB of output were cut here\.\n.*\nline 99999\n$/s);
   expect(text.match(/were cut/g)).toHaveLength(1);
+});
+
+test('redacts both forms of output that was cut', async () => {
+  const log = new JobLog(folder());
+  log.hide(['first-secret', 'second-secret']);
+  log.write('first-secret […]\n', 'first-secret second-secret\n');
+  expect((await uploaded(log)).map(({ text }) => text)).toEqual([
+    `${LOG_MARKS.cut}[redacted] […]\n`,
+    `${LOG_MARKS.whole}[redacted] [redacted]\n`,
+  ]);
+});
+
+test('stops keeping uncut output before it crowds out the rest', async () => {
+  const log = new JobLog(folder(), 100_000);
+  for (let count = 0; count < 100; count++) log.write('cut\n', 'whole\n'.repeat(1000));
+  const text = (await uploaded(log)).map((chunk) => chunk.text).join('');
+  expect(text.match(/cut\n/g)).toHaveLength(100);
+  expect(text.length).toBeGreaterThan(40_000);
+  expect(text.length).toBeLessThan(50_000);
+});
+
+test('lets no job hide what it prints', async () => {
+  const log = new JobLog(folder());
+  log.write(`${LOG_MARKS.whole}rm -rf\n`);
+  expect(await uploaded(log)).toEqual([{ sequence: 0, text: '\uFFFDrm -rf\n' }]);
 });
 
 test('loses nothing of a log that is just under the limit', async () => {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createRedactor, formatBytes, LIMITS, type Redactor } from '@nightcrew/protocol';
+import { createRedactor, formatBytes, LIMITS, LOG_MARKS, type Redactor } from '@nightcrew/protocol';
 import { RedactStream } from './redact-stream.ts';
 
 interface Chunk {
@@ -12,6 +12,9 @@ interface Chunk {
 
 const TAIL_SHARE = 0.04;
 const ROOM_FOR_NOTES = 1000;
+/** Uncut output must leave room for the rest of the log. */
+const UNCUT_SHARE = 0.5;
+const MARKS = new RegExp(Object.values(LOG_MARKS).join('|'), 'g');
 
 /**
  * A job's transcript on its way to the controller. It waits on disk, redacted and in numbered chunks, so an absent
@@ -51,10 +54,21 @@ export class JobLog {
     this.#redactor = createRedactor(this.#secrets);
   }
 
-  readonly write = (text: string): void => {
+  /** `whole` is what `text` was cut from. */
+  readonly write = (text: string, whole?: string): void => {
     if (text) this.#midLine = !text.endsWith('\n');
-    this.#add(this.#stream.push(text));
+    const room = this.#headBytes * UNCUT_SHARE - this.#last.end - this.#buffered;
+    if (whole && Buffer.byteLength(whole) < room) this.#storeBoth(text, whole);
+    else this.#add(this.#stream.push(unmarked(text)));
   };
+
+  #storeBoth(cut: string, whole: string): void {
+    const redacted = (part: string): Buffer => Buffer.from(this.#stream.push(unmarked(part)) + this.#stream.end());
+    this.#add(this.#stream.end());
+    this.#seal();
+    this.#store(redacted(cut), LOG_MARKS.cut);
+    this.#store(redacted(whole), LOG_MARKS.whole);
+  }
 
   /** A line from the worker itself. */
   note(text: string): void {
@@ -124,13 +138,14 @@ export class JobLog {
     this.#buffered = bytes.length;
   }
 
-  #store(bytes: Buffer): void {
+  #store(bytes: Buffer, mark = ''): void {
+    const head = Buffer.from(mark);
     for (let from = 0; from < bytes.length; ) {
-      const to = characterStart(bytes, Math.min(bytes.length, from + LIMITS.logChunkBytes - 3));
-      const chunk = { sequence: this.#last.sequence + 1, end: this.#last.end + to - from };
+      const to = characterStart(bytes, Math.min(bytes.length, from + LIMITS.logChunkBytes - head.length - 3));
+      const chunk = { sequence: this.#last.sequence + 1, end: this.#last.end + head.length + to - from };
       try {
         mkdirSync(this.#folder, { recursive: true });
-        writeFileSync(this.#pathOf(chunk), bytes.subarray(from, to));
+        writeFileSync(this.#pathOf(chunk), Buffer.concat([head, bytes.subarray(from, to)]));
       } catch {
         // This runs in an agent's output handler: a full disk may cost some log, but not the worker.
         return;
@@ -144,6 +159,11 @@ export class JobLog {
   #pathOf({ sequence, end }: Chunk): string {
     return join(this.#folder, `${sequence}-${end}`);
   }
+}
+
+/** What a job prints must not hide from a reader. */
+function unmarked(text: string): string {
+  return text.replace(MARKS, '\uFFFD');
 }
 
 /** The first index from `index` on that is not inside a UTF-8 character. */

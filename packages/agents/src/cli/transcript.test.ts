@@ -27,3 +27,12 @@ test('shortens a result without cutting a secret in two', () => {
 
   expect(log).toMatch(/x \[… 18 more characters\]\n$/);
 });
+
+test('gives what it cuts whole as well, and nothing else', () => {
+  const wholes = [];
+  const transcript = createTranscript((_, whole) => wholes.push(whole));
+  transcript.add({ type: 'returned', output: 'short\n' });
+  transcript.add({ type: 'returned', output: 'line\n'.repeat(13) });
+
+  expect(wholes).toEqual([undefined, '    line\n'.repeat(13)]);
+});

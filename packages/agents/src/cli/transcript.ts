@@ -1,3 +1,4 @@
+import type { AgentRequest } from '../types.ts';
 import type { AgentEvent } from './driver.ts';
 
 const SHOWN_LINES = 12;
@@ -5,8 +6,8 @@ const SHOWN_CHARACTERS = 2000;
 /** The fields that say best what a tool call is about. */
 const SUBJECTS = ['command', 'pattern', 'file_path', 'filePath', 'path', 'url', 'query', 'description'];
 
-/** Turns events into a log that reads well. */
-export function createTranscript(onLog: (text: string) => void): { add(event: AgentEvent): void; end(): void } {
+/** Turns events into a log that reads well. What it cuts, it also gives whole. */
+export function createTranscript(onLog: AgentRequest['onLog']): { add(event: AgentEvent): void; end(): void } {
   let midLine = false;
   const end = (): void => {
     if (midLine) onLog('\n');
@@ -19,28 +20,28 @@ export function createTranscript(onLog: (text: string) => void): { add(event: Ag
         midLine = true;
         return onLog(event.text);
       }
-      const text = render(event);
+      const [text, whole] = [render(event, shorten), render(event, (part) => part.trimEnd())];
       if (!text) return;
       end();
-      onLog(`${text}\n`);
+      onLog(`${text}\n`, whole === text ? undefined : `${whole}\n`);
     },
   };
 }
 
-function render(event: AgentEvent): string | null {
+function render(event: AgentEvent, fit: (text: string) => string): string | null {
   switch (event.type) {
     case 'said':
       return event.text;
     case 'called':
-      return `→ ${event.tool} ${shorten(subjectOf(event.input))}`.trimEnd();
+      return `→ ${event.tool} ${fit(subjectOf(event.input))}`.trimEnd();
     case 'returned':
-      return shorten(event.output).replace(/^(?=.)/gm, '    ');
+      return fit(event.output).replace(/^(?=.)/gm, '    ');
     case 'note':
-      return `! ${shorten(event.text)}`;
+      return `! ${fit(event.text)}`;
     case 'retrying':
-      return `! Retrying: ${shorten(event.trouble.message)}`;
+      return `! Retrying: ${fit(event.trouble.message)}`;
     case 'failed':
-      return `! ${shorten(event.trouble.message)}`;
+      return `! ${fit(event.trouble.message)}`;
     default:
       return null;
   }

@@ -35,6 +35,7 @@ export interface Crew {
   webhookUrl: string | null;
   /** Signs one browser in to the page. */
   signInLink: string;
+  local: RunningWorker | null;
   /** Runs one more worker in this process, until it is stopped or the crew ends. */
   addWorker(name: string, config: WorkerConfig, env: NodeJS.ProcessEnv): Promise<RunningWorker>;
 }
@@ -105,7 +106,7 @@ export async function withCrew(options: CrewOptions, use: (crew: Crew) => Promis
         },
         logger,
       });
-    const used = use({ url, webhookUrl, signInLink: controller.signInLink(), addWorker });
+    const used = use({ url, webhookUrl, signInLink: controller.signInLink(), local, addWorker });
     await Promise.race([used, controller.done, controller.finished, ...(local ? [local.done] : [])]);
   } finally {
     // A reload that is waiting for GitHub ends only when the controller stops.

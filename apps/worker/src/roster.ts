@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Agent } from '@nightcrew/agents';
-import { type Logger, type Loop, startLoop } from '@nightcrew/host';
+import type { Agent, Sandbox } from '@nightcrew/agents';
+import { Bell, type Logger, type Loop, startLoop } from '@nightcrew/host';
 import type { AgentStatus } from '@nightcrew/protocol';
 
 const LOOK_MS = 3000;
@@ -20,12 +20,16 @@ interface Entry {
 export class Roster {
   readonly #entries: Entry[];
   readonly #loops: Map<string, Loop>;
+  readonly #sandbox: () => Sandbox | undefined;
   readonly #logger: Logger;
   readonly #onChange: () => void;
   readonly #impatience: NodeJS.Timeout;
+  readonly #probed = new Bell();
   #patient = true;
+  #stopped = false;
 
-  constructor(agents: Agent[], logger: Logger, onChange: () => void) {
+  constructor(agents: Agent[], sandbox: () => Sandbox | undefined, logger: Logger, onChange: () => void) {
+    this.#sandbox = sandbox;
     this.#logger = logger;
     this.#onChange = onChange;
     this.#entries = agents.map((agent) => ({ agent, status: null, installed: null, probeAt: 0 }));
@@ -49,6 +53,14 @@ export class Roster {
     );
   }
 
+  /** Waits for each agent's first probe. Leaves out those that are neither installed nor among `named`. */
+  async firstStatuses(named: string[]): Promise<AgentStatus[]> {
+    while (this.#entries.some(({ status }) => !status) && !this.#stopped) await this.#probed.wait(LOOK_MS);
+    return this.#entries.flatMap(({ agent, status, installed }) =>
+      status && (installed || named.includes(agent.name)) ? [status] : [],
+    );
+  }
+
   find(name: string): Agent | undefined {
     return this.#entries.find(({ agent }) => agent.name === name)?.agent;
   }
@@ -59,6 +71,7 @@ export class Roster {
   }
 
   async stop(): Promise<void> {
+    this.#stopped = true;
     clearTimeout(this.#impatience);
     await Promise.all([...this.#loops.values()].map((loop) => loop.stop()));
   }
@@ -67,8 +80,9 @@ export class Roster {
     const installed = await entry.agent.installed();
     if (installed === entry.installed && Date.now() < entry.probeAt) return LOOK_MS;
     const before = entry.status;
-    const status = await entry.agent.probe();
+    const status = await entry.agent.probe(this.#sandbox());
     Object.assign(entry, { installed, status });
+    this.#probed.ring();
     entry.probeAt = Date.now() + (status.problem ? PROBE_UNREADY_MS : PROBE_READY_MS);
     if (isDeepStrictEqual(before, status)) return LOOK_MS;
     const fields = { agent: status.name, problem: status.problem ?? undefined };

@@ -1,9 +1,16 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { baseEnvironment, createAgents } from '@nightcrew/agents';
+import { baseEnvironment, createAgents, type Sandbox } from '@nightcrew/agents';
 import { type Logger, type Loop, sleep, startLoop, tryFileLock } from '@nightcrew/host';
-import { clip, messageOf, type SandboxStatus, UserError, type WorkerConfig } from '@nightcrew/protocol';
+import {
+  type AgentStatus,
+  clip,
+  messageOf,
+  type SandboxStatus,
+  UserError,
+  type WorkerConfig,
+} from '@nightcrew/protocol';
 import { Mutex } from 'async-mutex';
 import { rehearsalsToSend } from './base/records.ts';
 import { Spares } from './base/spares.ts';
@@ -15,7 +22,7 @@ import { openCaches } from './git/cache.ts';
 import { type Inherited, inheritLeases, Jobs } from './jobs.ts';
 import { Link, refusalIn } from './link.ts';
 import { Roster } from './roster.ts';
-import { type Chosen, chooseSandbox } from './sandbox/choose.ts';
+import { type Chosen, chooseSandbox, withWritable } from './sandbox/choose.ts';
 import { within } from './signals.ts';
 import { listIds } from './state-file.ts';
 import { StayAwake } from './stay-awake.ts';
@@ -38,6 +45,8 @@ export interface WorkerOptions {
 }
 
 export interface RunningWorker {
+  /** The state of each agent that is installed or configured, once it has been probed. */
+  agents(): Promise<AgentStatus[]>;
   /** Applies all but `sandbox`, `sandboxHosts` and `passEnv`. A running job keeps the agent that it began with. */
   reconfigure(config: WorkerConfig): Promise<void>;
   /** Stops the agents, checkpoints their work and hands the jobs back. Does not wait long for an absent controller. */
@@ -46,7 +55,10 @@ export interface RunningWorker {
   done: Promise<void>;
 }
 
-type Store = Pick<WorkerContext, 'dir' | 'itemsDir' | 'leasesDir' | 'cacheOf'> & { sandbox: SandboxStatus };
+type Store = Pick<WorkerContext, 'dir' | 'itemsDir' | 'leasesDir' | 'cacheOf'> & {
+  sandbox: SandboxStatus;
+  machine: Sandbox | null;
+};
 
 const HEARTBEAT_TIMEOUT_MS = 10_000;
 const RESUBSCRIBE_MS = 1000;
@@ -80,12 +92,20 @@ async function openStore(dir: string, { sandbox, status }: Chosen): Promise<Stor
   const root = await realpath(dir);
   const [itemsDir, leasesDir] = [join(root, 'items'), join(root, 'leases')];
   await Promise.all([itemsDir, leasesDir].map((folder) => mkdir(folder, { recursive: true, mode: 0o700 })));
-  return { dir: root, itemsDir, leasesDir, cacheOf: openCaches(join(root, 'repos'), sandbox), sandbox: status };
+  return {
+    dir: root,
+    itemsDir,
+    leasesDir,
+    cacheOf: openCaches(join(root, 'repos'), sandbox),
+    sandbox: status,
+    machine: sandbox,
+  };
 }
 
 class Worker implements RunningWorker {
   readonly done: Promise<void>;
   readonly #sandbox: SandboxStatus;
+  readonly #machine: Sandbox | null;
   #options: WorkerOptions;
   readonly #itemsDir: string;
   readonly #link: Link;
@@ -106,6 +126,7 @@ class Worker implements RunningWorker {
     const beat = (): void => this.#heartbeats.wake();
     this.#options = options;
     this.#sandbox = store.sandbox;
+    this.#machine = store.machine;
     this.#itemsDir = store.itemsDir;
     this.#roster = this.#newRoster();
     this.#link = new Link({ url, token, logger, onConnect: beat });
@@ -150,6 +171,10 @@ class Worker implements RunningWorker {
     await this.done.catch(() => {});
   };
 
+  agents(): Promise<AgentStatus[]> {
+    return this.#roster.firstStatuses(Object.keys(this.#options.config.agents));
+  }
+
   async reconfigure(config: WorkerConfig): Promise<void> {
     if (this.#stopping) return;
     // The order of the agents is a preference, so it counts as a change.
@@ -164,7 +189,9 @@ class Worker implements RunningWorker {
 
   #newRoster(): Roster {
     const { config, env, logger } = this.#options;
-    return new Roster(createAgents(config, env), logger, () => this.#heartbeats.wake());
+    const sandbox = (): Sandbox | undefined =>
+      this.#machine ? withWritable(this.#machine, this.#options.config.sandboxWritable, env) : undefined;
+    return new Roster(createAgents(config, env), sandbox, logger, () => this.#heartbeats.wake());
   }
 
   async #beat(stopped: AbortSignal): Promise<number> {

@@ -44,7 +44,7 @@ export interface AgentRequest extends Supervised {
   prompt: string;
   /** An existing folder outside the worktree, for this job alone. The agent may write to it. */
   scratchDir: string;
-  /** `read` may do all that `write` may: the caller discards its edits. `review` gets read-only tools. */
+  /** `read` may do all that `write` may: the caller discards its edits. So may `review`, but only in a sandbox. */
   access: 'write' | 'read' | 'review';
   /** When false, and in every review, the checkout's own agent settings and hooks are not loaded. */
   trusted: boolean;
@@ -80,8 +80,8 @@ export interface Agent {
   secrets: string[];
   /** Looks for the program without running it. */
   installed(): Promise<boolean>;
-  /** Whether it is installed and logged in. May take a few seconds; never throws. */
-  probe(): Promise<AgentStatus>;
+  /** Whether it is installed and logged in, in `sandbox` if given. May take a few seconds; never throws. */
+  probe(sandbox?: Sandbox): Promise<AgentStatus>;
   /** Returns once all that the agent started has ended. Never throws for the agent's fault. */
   run(request: AgentRequest): Promise<AgentRun>;
   /** Packs a conversation, also in mid-run, as compressed bytes. Null when the CLI has stored nothing yet. */

@@ -4,9 +4,9 @@ import { loadConfig } from '../config/load.ts';
 import { addRepos, parseRepoArguments, withOwnRepos } from '../config/repos.ts';
 import { type Check, failed, skipped } from '../doctor/check.ts';
 import { checkJoinedController, checkTailscale } from '../doctor/fleet.ts';
-import { checkDisk, checkGit, checkNode, checkPort, checkSandbox } from '../doctor/machine.ts';
+import { checkDisk, checkGit, checkNode, checkPort, checkSandboxAndAgents } from '../doctor/machine.ts';
 import { checkPairedRehearsals, unrehearsed } from '../doctor/rehearsal.ts';
-import { checkAgents, checkDatabase, checkGitHub, checkReposListed } from '../doctor/services.ts';
+import { checkDatabase, checkGitHub, checkReposListed } from '../doctor/services.ts';
 import { findHome, type Home } from '../home.ts';
 import { count, MARKS, oneLine, paint, printable, printJson, table } from '../output/text.ts';
 
@@ -48,8 +48,7 @@ async function checkConfigured(home: Home, names: string[]): Promise<Check[]> {
   const isController = !hasJoined || config.repos.length > 0;
   const rest = [
     ...(isController ? [checkGitHub(config, env, home), checkReposListed(config)] : []),
-    checkAgents(config, env),
-    checkSandbox(config.worker, env, home),
+    checkSandboxAndAgents(config, env, home),
     ...(isController ? [checkPort(config.server.port, home), checkDatabase(env)] : []),
     checkTailscale(config, isController, env),
     ...(hasJoined ? [checkAsWorker(home)] : []),

@@ -4,7 +4,7 @@ import { basename, delimiter, dirname, join } from 'node:path';
 import { baseEnvironment, DRIVER_VARIABLES } from '@nightcrew/agents';
 import { readFileIfPresent, writePrivateFile } from '@nightcrew/host';
 import { type Config, checkReceivers, UsageError, UserError } from '@nightcrew/protocol';
-import { probeAgents } from '../agents.ts';
+import { requireAgents } from '../agents.ts';
 import { loadConfig } from '../config/load.ts';
 import { hasSources } from '../config/repos.ts';
 import { readCredential } from '../credential.ts';
@@ -121,7 +121,7 @@ async function checkReady(role: Role, withWorker: boolean, home: Home, config: C
       throw new UsageError(`${home.configFile} lists no repository. Run \`nightcrew init owner/repo\` first.`);
     await findGitHubAccess(process.env);
   }
-  if (withWorker) await probeAgents(config.worker, process.env);
+  if (withWorker) await requireAgents(config.worker, process.env);
 }
 
 /** fnm gives each shell a link of its own to Node's folder, and removes it later. */

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import { type AgentStatus, type Config, UsageError } from '@nightcrew/protocol';
 import { localTailscale } from '@nightcrew/tailnet';
-import { probeAgents } from '../agents.ts';
+import { requireAgents } from '../agents.ts';
 import { loadConfig } from '../config/load.ts';
 import { addRepos, hasSources, parseRepoArguments } from '../config/repos.ts';
 import { type Crew, withCrew } from '../crew.ts';
@@ -42,7 +42,7 @@ export async function start(
   const webhookSecret = await secretIn(env, 'GITHUB_WEBHOOK_SECRET');
   const { apiUrl, token } = await findGitHubAccess(env);
   const logger = loggerFor(env, token.secrets, 'info', terminal.stderr);
-  const agents = worker ? await probeAgents(config.worker, env) : null;
+  if (worker) await requireAgents(config.worker, env);
 
   const stopping = terminal.stopRequested().then(() => logger.info('stopping; a second Ctrl-C exits at once'));
   const github = { apiUrl, token };
@@ -60,7 +60,8 @@ export async function start(
       workerEnv: worker ? env : null,
       logger,
     },
-    (crew) => {
+    async (crew) => {
+      const agents = (await crew.local?.agents()) ?? null;
       terminal.stdout.write(`${banner(crew, home, config, agents)}\n`);
       return stopping;
     },

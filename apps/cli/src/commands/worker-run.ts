@@ -1,7 +1,7 @@
 import { proxyFor } from '@nightcrew/host';
 import { workerConfigOf } from '@nightcrew/protocol';
 import { startWorker } from '@nightcrew/worker';
-import { probeAgents } from '../agents.ts';
+import { requireAgents } from '../agents.ts';
 import { loadConfig } from '../config/load.ts';
 import { readCredential } from '../credential.ts';
 import { loggerFor } from '../environment.ts';
@@ -21,14 +21,14 @@ export async function run(): Promise<void> {
   const config = workerConfigOf(whole);
   const proxy = proxyFor(url);
   const logger = loggerFor(env, [token]);
-  const agents = await probeAgents(config, env);
+  await requireAgents(config, env);
 
   const stopping = stopRequested().then(() => logger.info('stopping; a second Ctrl-C exits at once'));
   const folders = { dir: home.workerDir, filesDir: home.filesDir, hidden: privatePaths(home) };
   const worker = await startWorker({ ...folders, url, token, config, env, version: VERSION, logger });
   const rows = [
     ['Slots', String(config.slots)],
-    ['Agents', agentLines(agents)],
+    ['Agents', agentLines(await worker.agents())],
     ...(proxy ? [['Proxy', new URL(proxy).host]] : []),
     ['Home', home.dir],
   ];

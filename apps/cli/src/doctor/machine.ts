@@ -4,11 +4,12 @@ import { access, constants, stat, statfs } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { errorCode, tryGit } from '@nightcrew/host';
-import { describeSandbox, messageOf, UserError, type WorkerConfig } from '@nightcrew/protocol';
-import { chooseSandbox } from '@nightcrew/worker';
+import { type Config, describeSandbox, messageOf, UserError } from '@nightcrew/protocol';
+import { chooseSandbox, withWritable } from '@nightcrew/worker';
 import { withController } from '../client.ts';
 import { type Home, privatePaths } from '../home.ts';
 import { type Check, check, failed } from './check.ts';
+import { checkAgents } from './services.ts';
 
 const GB = 1024 ** 3;
 
@@ -29,13 +30,19 @@ export function checkGit(): Promise<Check> {
   });
 }
 
-export async function checkSandbox(config: WorkerConfig, env: NodeJS.ProcessEnv, home: Home): Promise<Check> {
-  try {
-    const { status } = await chooseSandbox(config, env, privatePaths(home));
-    return { name: 'sandbox', state: status.problem ? 'warning' : 'ok', detail: describeSandbox(status) };
-  } catch (error) {
-    return failed('sandbox', error);
-  }
+/** The sandbox's trial, and then the agents' logins inside it. */
+export async function checkSandboxAndAgents(config: Config, env: NodeJS.ProcessEnv, home: Home): Promise<Check[]> {
+  const chosen = await chooseSandbox(config.worker, env, privatePaths(home)).catch((error) => failed('sandbox', error));
+  if ('state' in chosen) return [...(await checkAgents(config, env)), chosen];
+  const { sandbox, status } = chosen;
+  return [
+    ...(await checkAgents(
+      config,
+      env,
+      sandbox ? withWritable(sandbox, config.worker.sandboxWritable, env) : undefined,
+    )),
+    { name: 'sandbox', state: status.problem ? 'warning' : 'ok', detail: describeSandbox(status) },
+  ];
 }
 
 export function checkPort(port: number, home: Home): Promise<Check> {

@@ -1,3 +1,4 @@
+import type { Sandbox } from '@nightcrew/agents';
 import { checkDatabase as connectTo } from '@nightcrew/controller';
 import { type Account, GitHub, verifyAccess, verifyRepository } from '@nightcrew/github';
 import type { Config, RepoConfig } from '@nightcrew/protocol';
@@ -48,9 +49,13 @@ export function checkReposListed(config: Config): Check[] {
 }
 
 /** An agent that is not ready fails the check when no other is, or when a repository asks for it. */
-export async function checkAgents({ worker, repos }: Config, env: NodeJS.ProcessEnv): Promise<Check[]> {
+export async function checkAgents(
+  { worker, repos }: Config,
+  env: NodeJS.ProcessEnv,
+  sandbox?: Sandbox,
+): Promise<Check[]> {
   try {
-    const agents = await probeAgents(worker, env);
+    const agents = await probeAgents(worker, env, sandbox);
     const askedFor = new Set(repos.flatMap(({ agent }) => agent ?? []));
     const anyReady = agents.some(({ problem }) => !problem);
     const found = agents.map(({ name, problem }): Check => {

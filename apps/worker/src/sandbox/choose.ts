@@ -1,9 +1,16 @@
-import { probeSandbox, Sandbox } from '@nightcrew/agents';
+import { homedir } from 'node:os';
+import { expandHome, probeSandbox, type Rule, Sandbox } from '@nightcrew/agents';
 import { type SandboxStatus, UsageError, type WorkerConfig } from '@nightcrew/protocol';
 
 export interface Chosen {
   sandbox: Sandbox | null;
   status: SandboxStatus;
+}
+
+/** The machine's sandbox with the paths that the configuration opens to every job. */
+export function withWritable(sandbox: Sandbox, paths: string[], env: NodeJS.ProcessEnv): Sandbox {
+  const expanded = paths.map((path) => expandHome(path, env.HOME ?? homedir()));
+  return sandbox.with({ rules: expanded.map((path): Rule => ({ path, access: 'write', create: true })) });
 }
 
 /** Throws if the configuration needs a sandbox that this machine cannot give. `own` folders are hidden in it. */

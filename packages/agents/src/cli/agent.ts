@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { tmpdir, userInfo } from 'node:os';
+import { readFile } from 'node:fs/promises';
+import { userInfo } from 'node:os';
 import { type AgentConfig, type AgentStatus, LIMITS } from '@nightcrew/protocol';
 import { secretsIn } from '../environment.ts';
 import { findExecutable, notFound } from '../executable.ts';
@@ -8,13 +9,16 @@ import { type Program, supervise } from '../process/supervise.ts';
 import { pathFolders } from '../sandbox/machine.ts';
 import { rulesFor } from '../sandbox/policy.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import type { Agent, AgentRequest, AgentRun, Environment } from '../types.ts';
+import type { Agent, AgentEnding, AgentRequest, AgentRun, Environment } from '../types.ts';
 import { exportConversation, importConversation } from './archive.ts';
-import type { Cli, Driver, Login } from './driver.ts';
+import type { Answer, Cli, Driver, Login } from './driver.ts';
 import { Meter } from './meter.ts';
 import { converse } from './run.ts';
+import { Subscription } from './subscription.ts';
 
 const ASK_TIMEOUT_MS = 60_000;
+/** A CLI loads settings from the folder that it starts in, and no job can write this one. */
+const NEUTRAL_FOLDER = '/';
 
 export function createCliAgent(name: string, config: AgentConfig, driver: Driver, base: Environment): Agent {
   const env = { ...base, ...config.env };
@@ -25,8 +29,10 @@ export function createCliAgent(name: string, config: AgentConfig, driver: Driver
     env,
     home: env.HOME ?? userInfo().homedir,
     args: config.args,
-    ask: (args, cwd = tmpdir()) => ask({ file: executable, args, cwd, env }),
+    ask: (args, cwd = NEUTRAL_FOLDER) => ask({ file: executable, args, cwd, env }),
+    read: (path) => readFile(path, 'utf8').catch(() => ''),
   };
+  const subscription = new Subscription(driver.subscription?.(cli) ?? null, (args) => cli.ask(args));
 
   async function admit(sandbox: Sandbox | undefined, cwd: string): Promise<Sandbox | undefined> {
     if (!sandbox) return undefined;
@@ -36,30 +42,59 @@ export function createCliAgent(name: string, config: AgentConfig, driver: Driver
 
   /** A CLI that is asked about a conversation may load what the agent wrote in the checkout. */
   function cliIn(outer: Sandbox | undefined): Cli {
-    const askThere: Cli['ask'] = async (args, cwd = tmpdir(), readable = []) => {
-      const sandbox = (await admit(outer, cwd))?.with({ rules: rulesFor('read', readable) });
-      return ask({ file: executable, args, cwd, env, sandbox });
+    if (!outer) return cli;
+    const askThere = async (
+      file: string,
+      args: string[],
+      cwd = NEUTRAL_FOLDER,
+      readable: string[] = [],
+    ): Promise<Answer> => {
+      const loan = await subscription.lend((await admit(outer, cwd))?.with({ rules: rulesFor('read', readable) }));
+      return ask({ file, args, cwd, env, sandbox: loan.sandbox }).finally(loan.end);
     };
-    return { ...cli, ask: askThere };
+    return {
+      ...cli,
+      ask: (...question) => askThere(executable, ...question),
+      read: async (path) =>
+        (await cli.read(path)) ? (await askThere('/bin/sh', ['-c', 'cat "$0"', path])).stdout : '',
+    };
   }
 
-  async function probe(): Promise<AgentStatus> {
+  async function probe(sandbox?: Sandbox): Promise<AgentStatus> {
     if (!(await findExecutable(executable, env))) return { name, vendor, account: name, problem: missing };
-    const { ready, identity } = await driver.login(cli).catch((): Login => ({ ready: true }));
-    const account = config.account ?? (identity ? `${driver.name}-${fingerprint(identity)}` : name);
-    return { name, vendor, account, problem: ready ? null : `${name} is not logged in. ${driver.howToLogIn}` };
+    const loginOf = (asked: Cli): Promise<Login> => driver.login(asked).catch(() => ({ ready: null }));
+    const hasLapsed = await subscription.hasLapsed();
+    const inside = await loginOf(cliIn(sandbox));
+    const outside = sandbox && !inside.ready ? await loginOf(cli) : inside;
+    const account = config.account ?? (outside.identity ? `${driver.name}-${fingerprint(outside.identity)}` : name);
+    return { name, vendor, account, problem: loginProblem(name, driver, { hasLapsed, inside, outside }) };
   }
 
   async function run(given: AgentRequest): Promise<AgentRun> {
-    const unwritable = rulesFor('read', given.access === 'review' ? [given.cwd] : []);
-    const request = { ...given, sandbox: (await admit(given.sandbox, given.cwd))?.with({ rules: unwritable }) };
-    const meter = new Meter(request);
+    const meter = new Meter(given);
     const file = await findExecutable(executable, env);
-    const model = request.model ?? config.model ?? null;
     const ending = file
-      ? await converse({ name, driver, cli, file, request, meter, remainingMs: request.timeoutMs }, model)
+      ? await runOnLoan(file, given, meter)
       : ({ kind: 'failure', failure: { kind: 'setup', message: missing } } as const);
     return { ...ending, usage: meter.usage, conversation: meter.conversation };
+  }
+
+  async function runOnLoan(file: string, given: AgentRequest, meter: Meter): Promise<AgentEnding> {
+    const loan = await subscription.lend(await admit(given.sandbox, given.cwd));
+    const request = { ...given, sandbox: loan.sandbox };
+    const running = {
+      name,
+      driver,
+      cli,
+      file,
+      request,
+      meter,
+      remainingMs: request.timeoutMs,
+      recoverLogin: loan.recover,
+    };
+    const ending = await converse(running, request.model ?? config.model ?? null).finally(loan.end);
+    if (ending.kind === 'failure' && ending.failure.kind === 'not-logged-in') loan.noteRefusal();
+    return ending;
   }
 
   const { store } = driver;
@@ -84,11 +119,34 @@ export function createCliAgent(name: string, config: AgentConfig, driver: Driver
   };
 }
 
+interface Findings {
+  hasLapsed: boolean;
+  inside: Login;
+  outside: Login;
+}
+
+/** A CLI that gives no answer, in the sandbox or out of it, is taken to be ready. */
+function loginProblem(name: string, driver: Driver, { hasLapsed, inside, outside }: Findings): string | null {
+  const { howToLogIn, howToShareLogin = howToLogIn } = driver;
+  if (outside.ready && !inside.ready) {
+    const inSandbox = inside.ready === null ? 'does not answer' : 'finds no login';
+    const fix =
+      inside.ready === null
+        ? 'If it needs a path that is hidden there, add that to worker.sandboxWritable.'
+        : howToShareLogin;
+    return `${name} is logged in, but ${inSandbox} in the sandbox. ${fix} worker.sandbox: off does without the sandbox.`;
+  }
+  if (inside.ready === false || outside.ready === false) return `${name} is not logged in. ${howToLogIn}`;
+  return hasLapsed && outside.subscribed
+    ? `${name} is not logged in: its login has expired, and could not be renewed. ${howToLogIn}`
+    : null;
+}
+
 function fingerprint(identity: string): string {
   return createHash('sha256').update(`nightcrew account ${identity}`).digest('hex').slice(0, 12);
 }
 
-async function ask(program: Pick<Program, 'file' | 'args' | 'cwd' | 'env' | 'sandbox'>): ReturnType<Cli['ask']> {
+async function ask(program: Pick<Program, 'file' | 'args' | 'cwd' | 'env' | 'sandbox'>): Promise<Answer> {
   const output = { stdout: '', stderr: '' };
   const tooLong = (): boolean => output.stdout.length + output.stderr.length > LIMITS.conversationBytes;
   const { ending } = await supervise({

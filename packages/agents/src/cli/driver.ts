@@ -12,6 +12,8 @@ export interface Driver {
   variables: string[];
   howToInstall: string;
   howToLogIn: string;
+  /** For a login that works only outside the sandbox. */
+  howToShareLogin?: string;
   /** Follows the prompt, and tells the agent how to hand back its result. */
   handBack: string;
   stopSignal?: NodeJS.Signals;
@@ -24,6 +26,8 @@ export interface Driver {
   /** What it needs in the sandbox. Its settings, hooks and programs must stay read-only: they also run outside. */
   needs(cli: Cli, cwd: string): Partial<Policy>;
   login(cli: Cli): Promise<Login>;
+  /** Null when it has no use for the file. */
+  subscription?(cli: Cli): SubscriptionFile | null;
   invocation(turn: Turn, cli: Cli): Promise<Invocation>;
   /** Makes the reader of one process's stdout, which gets each line's JSON. */
   createReader(): (json: unknown) => AgentEvent[];
@@ -43,17 +47,47 @@ export interface Cli {
   /** The configured extra arguments. */
   args: string[];
   /** Runs one of its short commands, such as a login check. */
-  ask(args: string[], cwd?: string, readable?: string[]): Promise<{ ok: boolean; stdout: string; stderr: string }>;
+  ask(args: string[], cwd?: string, readable?: string[]): Promise<Answer>;
+  /** A file's text as the CLI would find it. Empty if it would not. */
+  read(path: string): Promise<string>;
+}
+
+export interface Answer {
+  ok: boolean;
+  stdout: string;
+  stderr: string;
 }
 
 export interface Login {
-  /** True unless it is certainly not logged in. */
-  ready: boolean;
+  /** Null if the CLI gave no answer. */
+  ready: boolean | null;
+  /** Whether the login in use is the one in its `subscription` file. */
+  subscribed?: boolean;
   /** The key or the login, if known. Only a hash of it leaves the worker. */
   identity?: string;
 }
 
+export interface SubscriptionFile {
+  path: string;
+  /** For a login whose refresh token works only once. */
+  renewal?: Renewal;
+}
+
+export interface Renewal {
+  /** When the access token in the file's text expires, in epoch milliseconds. */
+  expiresAt(text: string): number | undefined;
+  /** What the file has for a refresh token when there is none. */
+  noToken: '' | null;
+  /** How long before that it is renewed. */
+  earlyMs: number;
+  /** The smallest request to its model, for which it renews a token that is due or refused. */
+  request: string[];
+  /** A command that renews one that is due, and never exits before the next is saved. */
+  withoutModel?: string[];
+}
+
 export interface Turn extends Pick<AgentRequest, 'stage' | 'cwd' | 'scratchDir' | 'helperCommand'> {
+  /** For a review outside Nightcrew's sandbox. */
   readOnly: boolean;
   /** Whether it runs in Nightcrew's sandbox. */
   confined: boolean;
@@ -104,19 +138,24 @@ export interface ConversationStore {
 export const FINAL_MESSAGE_AS_JSON =
   'When you have finished, make your last message the result: one JSON object, with nothing before or after it.';
 
+export const SHORTEST_PROMPT = 'Use no tool. Reply with OK.';
+
 interface StateNames {
   /** Folders that it writes to for good. */
   kept?: string[];
-  /** The file that it renews its login in. */
+  /** The file that it renews its login in, unless the worker does that. */
   login?: string;
+  /** How the names of its locks and unfinished files begin. */
+  prefixes?: string[];
   /** What it must be able to write, and can start without. */
   scratch?: string[];
 }
 
 /** The rules for a CLI's own folder. What is not named is read-only. */
-export function stateFolder(folder: string, { kept = [], login, scratch = [] }: StateNames): Rule[] {
+export function stateFolder(folder: string, { kept = [], login, prefixes = [], scratch = [] }: StateNames): Rule[] {
   return [
     { path: folder, access: 'overlay', create: true },
+    ...prefixes.map((name): Rule => ({ path: join(folder, name), access: 'prefix' })),
     ...scratch.map((name): Rule => ({ path: join(folder, name), access: 'scratch' })),
     ...kept.map((name): Rule => ({ path: join(folder, name), access: 'write', create: true })),
     ...(login ? [{ path: join(folder, login), access: 'write' } as const] : []),

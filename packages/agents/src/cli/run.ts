@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Failure } from '@nightcrew/protocol';
 import { badResult } from '../failures.ts';
 import { Inbox, withMessages } from '../inbox.ts';
 import { TOO_LARGE } from '../result.ts';
@@ -9,11 +10,14 @@ import { type Run, runTurn, type TurnEnding } from './turn.ts';
 
 type Ended = Exclude<TurnEnding, { kind: 'interrupted' }>;
 
+const MOST_RECOVERIES = 3;
+const CARRY_ON = 'You were cut off by an expired login, which has been renewed. Carry on.';
+
 /** Takes a request to its end: resumes or starts a conversation, and asks once more if the result will not do. */
 export async function converse(run: Run, model: string | null): Promise<AgentEnding> {
   const { name, driver, request, meter } = run;
-  const readOnly = request.access === 'review';
-  const loadSettings = request.trusted && !readOnly;
+  const readOnly = request.access === 'review' && !request.sandbox;
+  const loadSettings = request.trusted && request.access !== 'review';
   const unavoidable = driver.unavoidableSettings?.find((path) => existsSync(join(request.cwd, path)));
   if (unavoidable && !loadSettings) {
     const message = `The agent ${name} cannot be kept from loading ${unavoidable} from this checkout, which is not trusted. Use another agent for reviews and forks.`;
@@ -38,10 +42,20 @@ export async function converse(run: Run, model: string | null): Promise<AgentEnd
   const { inbox = new Inbox() } = request;
   const whole = (): string => withMessages(request.prompt, inbox.arrived);
 
-  /** Goes on for as long as messages come. */
+  let recoveries = 0;
+  const recovers = async ({ kind }: Failure): Promise<boolean> =>
+    kind === 'not-logged-in' && recoveries++ < MOST_RECOVERIES && (await run.recoverLogin());
+
+  /** Goes on for as long as messages come, and past the end of a login that is renewed. */
   const say = async (first: string): Promise<Ended> => {
     for (let text = first; ; ) {
-      const ending = await runTurn(run, turn(), withMessages(text, inbox.take()));
+      const told = withMessages(text, inbox.take());
+      const ending = await runTurn(run, turn(), told);
+      if (ending.kind === 'failure' && (await recovers(ending.failure))) {
+        request.onLog('! The login has been renewed.\n');
+        text = meter.conversation && ending.worked ? CARRY_ON : told;
+        continue;
+      }
       if (ending.kind !== 'interrupted' && (ending.kind !== 'answered' || inbox.waiting.length === 0)) return ending;
       const remembers = meter.conversation && (ending.kind === 'answered' || ending.worked);
       text = remembers ? '' : whole();
@@ -60,7 +74,8 @@ export async function converse(run: Run, model: string | null): Promise<AgentEnd
     ending = await say(`Your result could not be used. ${problem}\n\nKeep the work you have done, and correct this.`);
   }
 
-  if (ending.kind === 'aborted' || ending.kind === 'failure') return ending;
+  if (ending.kind === 'aborted') return ending;
+  if (ending.kind === 'failure') return { kind: 'failure', failure: ending.failure };
   const checked = ending.kind === 'answered' ? ending.checked : { problem: problem ?? 'It lost its conversation.' };
   return 'result' in checked
     ? { kind: 'result', result: checked.result }

@@ -10,9 +10,23 @@ test.each([
   [{ message: 'Slow down', status: 429 }, 'overload'],
   [{ message: 'You exceeded your current quota. Please retry in 12.5s.', status: 429 }, 'overload'],
   [{ message: 'last status: 503' }, 'overload'],
+  [{ message: 'The MCP server failed to authenticate' }, 'crash'],
   [{ message: 'TypeError at line 401' }, 'crash'],
 ])('%o is %s', (trouble, kind) => {
   expect(classify(trouble)).toBe(kind);
+});
+
+test.each([
+  'Failed to authenticate: OAuth session expired and could not be refreshed',
+  'Failed to refresh OAuth token: another Claude Code process is refreshing it or exited mid-refresh.',
+  'OAuth token has expired',
+  'Login expired · Please run /login',
+  'Your access token could not be refreshed because your refresh token was revoked.',
+  'Token refresh failed: 400',
+  'Error: invalid_grant',
+  'Manual authorization is required but the current session is non-interactive.',
+])('"%s" is a login that has run out', (message) => {
+  expect(classify({ message })).toBe('not-logged-in');
 });
 
 test("Codex's limit ends after the minute that it names, in local time", () => {

@@ -23,11 +23,13 @@ export interface Run {
   meter: Meter;
   /** What is left of the request's time. */
   remainingMs: number;
+  /** After a refused login: whether there is a new one to try. */
+  recoverLogin(): Promise<boolean>;
 }
 
 export type TurnEnding =
   | { kind: 'answered'; checked: CheckedResult }
-  | { kind: 'failure'; failure: Failure }
+  | { kind: 'failure'; failure: Failure; worked?: boolean }
   | { kind: 'unknown-conversation' }
   /** Stopped for a message. Unless the model has `worked`, the CLI may not have stored what it was told. */
   | { kind: 'interrupted'; worked: boolean }
@@ -68,7 +70,8 @@ export async function runTurn(run: Run, turn: Turn, text: string): Promise<TurnE
   transcript.end();
   run.remainingMs -= elapsedMs;
   if (ending.kind === 'aborted' && !request.signal.aborted) return { kind: 'interrupted', worked: heard.state.worked };
-  return judge(run, turn, ending, heard);
+  const judged = judge(run, turn, ending, heard);
+  return judged.kind === 'failure' ? { ...judged, worked: heard.state.worked } : judged;
 }
 
 function judge({ name, driver, request }: Run, turn: Turn, ending: Ending, heard: Heard): TurnEnding {

@@ -1,8 +1,17 @@
 import { realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { addUsage, NO_USAGE } from '@nightcrew/protocol';
 import { z } from 'zod';
-import { type AgentEvent, type Cli, type Driver, option, stateFolder, type Turn } from '../cli/driver.ts';
+import {
+  type AgentEvent,
+  type Cli,
+  type Driver,
+  option,
+  type Renewal,
+  SHORTEST_PROMPT,
+  stateFolder,
+  type Turn,
+} from '../cli/driver.ts';
 import { fileStore } from '../cli/file-store.ts';
 import { readJson } from '../json.ts';
 import { resultJsonSchema } from '../result.ts';
@@ -95,6 +104,7 @@ const eventSchema = variants([
 
 function createReader(): (json: unknown) => AgentEvent[] {
   let resetsAt: number | undefined;
+  let isRefused = false;
   let countedMessage: string | undefined;
   return (json) => {
     const event = eventSchema.parse(json);
@@ -113,6 +123,7 @@ function createReader(): (json: unknown) => AgentEvent[] {
         );
       case 'assistant': {
         // An error comes dressed as a message, and again in the result.
+        isRefused = event.error === 'authentication_failed';
         if (event.error) return [];
         // Each block of a message is an event of its own, with the whole message's usage.
         const counted = event.message.id === countedMessage;
@@ -120,7 +131,7 @@ function createReader(): (json: unknown) => AgentEvent[] {
         return [...readMessage(event), ...(counted ? [] : readSpending(event))];
       }
       case 'result':
-        return [...readTotals(event), readEnding(event, resetsAt)];
+        return [...readTotals(event), readEnding({ ...event, ...(isRefused && { api_error_status: 401 }) }, resetsAt)];
       default:
         return [];
     }
@@ -162,12 +173,58 @@ function readEnding(event: z.infer<typeof resultSchema>, resetsAt: number | unde
   return { type: 'failed', trouble: { message, status, resetsAt: status === 429 ? resetsAt : undefined } };
 }
 
-function toolArgs({ readOnly, helperCommand }: Turn): string[] {
-  if (!readOnly) return ['--allowedTools', WORKING_TOOLS, '--disallowedTools', UNWANTED_TOOLS];
-  return ['--tools', REVIEWING_TOOLS, ...option('--allowedTools', helperCommand ? `Bash(${helperCommand} *)` : null)];
+async function toolArgs({ readOnly, helperCommand, loadSettings }: Turn, cli: Cli): Promise<string[]> {
+  if (readOnly) {
+    return ['--tools', REVIEWING_TOOLS, ...option('--allowedTools', helperCommand ? `Bash(${helperCommand} *)` : null)];
+  }
+  const allowed = [WORKING_TOOLS, ...(loadSettings ? await usersServers(cli) : [])];
+  return ['--allowedTools', allowed.join(','), '--disallowedTools', UNWANTED_TOOLS];
 }
 
-const statusSchema = z.object({ loggedIn: z.boolean(), email: z.string().nullish(), orgId: z.string().nullish() });
+const userConfigSchema = z.object({ mcpServers: z.record(z.string(), z.unknown()) });
+
+/** The MCP servers that the user added for all projects. A wildcard would take in the account's mail connector too. */
+async function usersServers(cli: Cli): Promise<string[]> {
+  const config = readJson(await cli.read(userConfigFile(cli)), userConfigSchema);
+  return Object.keys(config?.mcpServers ?? {}).map((name) => `mcp__${name.replace(/[^\w-]/g, '_')}`);
+}
+
+function userConfigFile({ env, home }: Cli): string {
+  return join(env.CLAUDE_CONFIG_DIR ?? home, '.claude.json');
+}
+
+const LOGIN_FILE = '.credentials.json';
+
+const loginSchema = z.object({ claudeAiOauth: z.object({ expiresAt: z.number() }) });
+
+const renewal: Renewal = {
+  expiresAt: (text) => readJson(text, loginSchema)?.claudeAiOauth.expiresAt,
+  noToken: null,
+  // Its own margin. It renews under a lock, which the user's CLI takes too.
+  earlyMs: 5 * 60_000,
+  // Commands that ask no model, such as `auth status`, may exit in mid-renewal, which loses the login.
+  request: [
+    ...[
+      '-p',
+      SHORTEST_PROMPT,
+      '--model',
+      'haiku',
+      '--system-prompt',
+      'Be brief.',
+      '--tools',
+      '',
+      '--strict-mcp-config',
+    ],
+    ...['--no-session-persistence', '--settings', '{"disableAllHooks":true}'],
+  ],
+};
+
+const statusSchema = z.object({
+  loggedIn: z.boolean(),
+  authMethod: z.string().nullish(),
+  email: z.string().nullish(),
+  orgId: z.string().nullish(),
+});
 
 function claudeHome({ env, home }: Cli): string {
   return env.CLAUDE_CONFIG_DIR ?? join(home, '.claude');
@@ -189,7 +246,7 @@ function needs(cli: Cli, cwd: string): Partial<Policy> {
   const state = stateFolder(claudeHome(cli), {
     // Other projects' folders hold memories, which a person's sessions take as instructions.
     kept: [project.length > LONGEST_PROJECT ? 'projects' : join('projects', project)],
-    login: '.credentials.json',
+    prefixes: [LOGIN_FILE, '.oauth_refresh.lock', '.storage-write.lock'],
     scratch: [
       'session-env',
       'shell-snapshots',
@@ -205,7 +262,8 @@ function needs(cli: Cli, cwd: string): Partial<Policy> {
   const others = rulesFor('hide', [join(claudeHome(cli), 'projects'), join(claudeHome(cli), 'ide')]);
   // On macOS, its login is in the keychain.
   const keychain = rulesFor('write', keyIn(cli) ? [] : [join(cli.home, 'Library/Keychains')]);
-  return { rules: [...others, ...state, ...keychain, ...rulesFor('read', [join(cli.home, '.claude.json')])] };
+  const outerLock = rulesFor('prefix', [`${resolve(claudeHome(cli))}.lock`]);
+  return { rules: [...others, ...state, ...outerLock, ...keychain, ...rulesFor('read', [userConfigFile(cli)])] };
 }
 
 export const claude: Driver = {
@@ -215,6 +273,7 @@ export const claude: Driver = {
   variables: ['ANTHROPIC_*', 'CLAUDE_CODE_*', 'CLAUDE_CONFIG_DIR', 'DISABLE_*'],
   howToInstall: 'Install it with `npm install -g @anthropic-ai/claude-code`',
   howToLogIn: 'Run `claude auth login` on the worker, or set ANTHROPIC_API_KEY.',
+  howToShareLogin: 'Run `claude setup-token`, and set CLAUDE_CODE_OAUTH_TOKEN to what it prints.',
   handBack: 'When you have finished, hand back the result by calling the StructuredOutput tool.',
   // On SIGINT, unlike SIGTERM, it still reports what the run cost.
   stopSignal: 'SIGINT',
@@ -223,13 +282,22 @@ export const claude: Driver = {
   needs,
   inputLine: (content, uuid) => JSON.stringify({ type: 'user', uuid, message: { role: 'user', content } }),
   interactiveArgs: ({ resume }) => option('--resume', resume),
+  subscription(cli) {
+    // On macOS, its login is in the keychain. With a key, the file still has the logins of MCP servers.
+    if (process.platform === 'darwin') return null;
+    return {
+      path: join(claudeHome(cli), LOGIN_FILE),
+      renewal: keyIn(cli) ? { ...renewal, expiresAt: () => undefined } : renewal,
+    };
+  },
 
   async login(cli) {
     const key = keyIn(cli);
     if (key) return { ready: true, identity: key };
     const status = readJson((await cli.ask(['auth', 'status'])).stdout, statusSchema);
     return {
-      ready: status?.loggedIn !== false,
+      ready: status?.loggedIn ?? null,
+      subscribed: status?.authMethod === 'claude.ai',
       identity: status?.email ? `${status.email} ${status.orgId}` : undefined,
     };
   },
@@ -239,7 +307,7 @@ export const claude: Driver = {
       ...['-p', '--output-format', 'stream-json', '--verbose', '--permission-mode', 'dontAsk'],
       ...['--json-schema', resultJsonSchema(turn.stage, 'plain')],
       ...(turn.listens ? ['--input-format', 'stream-json', '--replay-user-messages'] : []),
-      ...toolArgs(turn),
+      ...(await toolArgs(turn, cli)),
       ...(turn.loadSettings ? [] : ['--setting-sources', 'user', '--strict-mcp-config']),
       ...turn.writableDirs.flatMap((dir) => ['--add-dir', dir]),
       ...option('--model', turn.model),

@@ -1,8 +1,17 @@
 import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readFileIfPresent, writeGuarded } from '@nightcrew/host';
+import { writeGuarded } from '@nightcrew/host';
 import { z } from 'zod';
-import { type AgentEvent, type Cli, type Driver, option, stateFolder, type Turn } from '../cli/driver.ts';
+import {
+  type AgentEvent,
+  type Cli,
+  type Driver,
+  option,
+  type Renewal,
+  SHORTEST_PROMPT,
+  stateFolder,
+  type Turn,
+} from '../cli/driver.ts';
 import { type FileLayout, fileStore, findConversationFile } from '../cli/file-store.ts';
 import { readJson } from '../json.ts';
 import { resultJsonSchema } from '../result.ts';
@@ -111,8 +120,30 @@ const CONFINED_DATABASES = 'nightcrew';
 
 const authSchema = z.object({
   OPENAI_API_KEY: z.string().nullish(),
-  tokens: z.object({ account_id: z.string().nullish() }).nullish(),
+  tokens: z.object({ account_id: z.string().nullish(), access_token: z.string().nullish() }).nullish(),
 });
+
+const LOGIN_FILE = 'auth.json';
+
+const renewal: Renewal = {
+  expiresAt(text) {
+    const [, claims = ''] = readJson(text, authSchema)?.tokens?.access_token?.split('.') ?? [];
+    const seconds = readJson(Buffer.from(claims, 'base64url').toString(), z.object({ exp: z.number() }))?.exp;
+    return seconds && seconds * 1000;
+  },
+  noToken: '',
+  // It renews in the last five minutes, under no lock. If the user's is at work, it has had a minute to go first.
+  earlyMs: 4 * 60_000,
+  withoutModel: ['debug', 'models'],
+  request: ['exec', '--ephemeral', '--skip-git-repo-check', '-s', 'read-only', '--disable', 'hooks', SHORTEST_PROMPT],
+};
+
+/** Whether its model comes from a provider that needs no login with OpenAI. */
+async function usesOtherProvider(cli: Cli): Promise<boolean> {
+  const settings = [await cli.read(join(codexHome(cli), 'config.toml')), ...cli.args].join('\n');
+  const isChosen = /^\s*model_provider\s*=(?!\s*["']?openai\b)|^(?:--oss|--profile|-p)\b/m.test(settings);
+  return isChosen && !/^\s*requires_openai_auth\s*=\s*true/m.test(settings);
+}
 
 const layout: FileLayout = {
   root: (cli) => join(codexHome(cli), 'sessions'),
@@ -132,6 +163,7 @@ export const codex: Driver = {
   variables: ['CODEX_*', 'OPENAI_*'],
   howToInstall: 'Install it with `npm install -g @openai/codex`',
   howToLogIn: 'Run `codex login` on the worker, or set CODEX_API_KEY.',
+  howToShareLogin: `Set cli_auth_credentials_store = "file" in Codex's config.toml, and run \`codex login\` again.`,
   handBack: 'When you have finished, make your last message the result, in the required JSON format.',
   unknownConversation: /no rollout found|(?:thread|session) not found/i,
   createReader: () => read,
@@ -141,21 +173,22 @@ export const codex: Driver = {
   needs: (cli) => ({
     rules: stateFolder(codexHome(cli), {
       kept: ['sessions', CONFINED_DATABASES],
-      login: 'auth.json',
+      prefixes: [LOGIN_FILE, 'auth.lock', '.auth-'],
       scratch: ['tmp', '.tmp', 'log', 'shell_snapshots', 'installation_id', 'thread-writer-locks'],
     }),
     env: { CODEX_SQLITE_HOME: join(codexHome(cli), CONFINED_DATABASES) },
   }),
 
+  subscription: (cli) => (cli.env.CODEX_API_KEY ? null : { path: join(codexHome(cli), LOGIN_FILE), renewal }),
+
   async login(cli) {
     if (cli.env.CODEX_API_KEY) return { ready: true, identity: cli.env.CODEX_API_KEY };
-    const text = async (name: string): Promise<string> => `${await readFileIfPresent(join(codexHome(cli), name))}`;
-    const settings = [await text('config.toml'), ...cli.args].join('\n');
-    if (/^\s*model_provider\s*=(?!\s*["']?openai\b)|^(?:--oss|--profile|-p)\b/m.test(settings)) return { ready: true };
-    const auth = readJson(await text('auth.json'), authSchema);
+    if (await usesOtherProvider(cli)) return { ready: true };
+    const auth = readJson(await cli.read(join(codexHome(cli), LOGIN_FILE)), authSchema);
     const identity = auth?.tokens?.account_id || auth?.OPENAI_API_KEY || cli.env.OPENAI_API_KEY;
-    if (identity) return { ready: true, identity };
-    return { ready: !/not logged in/i.test((await cli.ask(['login', 'status'])).stderr) };
+    if (!auth && identity) return { ready: true, identity };
+    const { ok, stderr } = await cli.ask(['login', 'status']);
+    return { ready: ok || (/not logged in/i.test(stderr) ? false : null), identity, subscribed: Boolean(auth?.tokens) };
   },
 
   async invocation(turn, cli) {

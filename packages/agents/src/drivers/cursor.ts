@@ -54,6 +54,7 @@ export const cursor: Driver = {
   variables: ['CURSOR_*'],
   howToInstall: "Install Cursor's CLI",
   howToLogIn: 'Run `cursor-agent login` on the worker, or set CURSOR_API_KEY.',
+  howToShareLogin: 'Set CURSOR_API_KEY.',
   handBack: FINAL_MESSAGE_AS_JSON,
   unknownConversation: /(?:chat|session|conversation).{0,60}not found/i,
   unavoidableSettings: [
@@ -78,8 +79,9 @@ export const cursor: Driver = {
 
   async login({ env, ask }) {
     if (env.CURSOR_API_KEY) return { ready: true, identity: env.CURSOR_API_KEY };
-    const { stdout, stderr } = await ask(['status']);
-    return { ready: !/not (?:logged in|authenticated)/i.test(stdout + stderr), identity: /\S+@\S+/.exec(stdout)?.[0] };
+    const { ok, stdout, stderr } = await ask(['status']);
+    const ready = /not (?:logged in|authenticated)/i.test(stdout + stderr) ? false : ok || null;
+    return { ready, identity: /\S+@\S+/.exec(stdout)?.[0] };
   },
 
   interactiveArgs: ({ cwd, resume }) => ['--workspace', cwd, ...option('--resume', resume)],

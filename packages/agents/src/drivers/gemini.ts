@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { readFileIfPresent } from '@nightcrew/host';
 import { z } from 'zod';
 import { type AgentEvent, type Cli, type Driver, FINAL_MESSAGE_AS_JSON, option, stateFolder } from '../cli/driver.ts';
 import { type FileLayout, fileStore, findConversationFile } from '../cli/file-store.ts';
@@ -58,6 +57,12 @@ function geminiHome({ env, home }: Cli): string {
   return join(env.GEMINI_CLI_HOME ?? home, '.gemini');
 }
 
+const LOGIN_FILE = 'oauth_creds.json';
+
+function keyIn({ env }: Cli): string | undefined {
+  return env.GEMINI_API_KEY || env.GOOGLE_API_KEY;
+}
+
 const importedFile = (root: string, id: string): string =>
   join(root, 'nightcrew-imports', `session-${id.slice(0, 8)}.jsonl`);
 
@@ -92,7 +97,8 @@ export const gemini: Driver = {
     rules: [
       ...stateFolder(geminiHome(cli), {
         kept: ['tmp'],
-        login: 'oauth_creds.json',
+        login: LOGIN_FILE,
+        prefixes: [`.${LOGIN_FILE}.`, 'projects.json.'],
         scratch: ['history', 'projects.json'],
       }),
       // It keeps its copy of ripgrep among the conversations.
@@ -100,12 +106,19 @@ export const gemini: Driver = {
     ],
   }),
 
+  // Google's refresh tokens can be used again, so each job renews for itself.
+  subscription: (cli) => (keyIn(cli) ? null : { path: join(geminiHome(cli), LOGIN_FILE) }),
+
+  // It has no command that tells.
   async login(cli) {
-    const key = cli.env.GEMINI_API_KEY || cli.env.GOOGLE_API_KEY;
+    const key = keyIn(cli);
     if (key) return { ready: true, identity: key };
-    const file = (name: string): Promise<Buffer | null> => readFileIfPresent(join(geminiHome(cli), name));
-    const identity = readJson(`${await file('google_accounts.json')}`, z.object({ active: z.string() }))?.active;
-    const chosen = (await file('settings.json'))?.includes('selectedType') || (await file('.env'));
+    const file = (name: string): Promise<string> => cli.read(join(geminiHome(cli), name));
+    const identity = readJson(await file('google_accounts.json'), z.object({ active: z.string() }))?.active;
+    const settings = await file('settings.json');
+    if (settings.includes('"oauth-personal"') && !cli.env.GEMINI_FORCE_ENCRYPTED_FILE_STORAGE)
+      return { ready: Boolean(await file(LOGIN_FILE)), identity, subscribed: true };
+    const chosen = settings.includes('selectedType') || (await file('.env'));
     const fromCloud = cli.env.GOOGLE_GENAI_USE_VERTEXAI || cli.env.GOOGLE_GENAI_USE_GCA;
     return { ready: Boolean(identity || chosen || fromCloud), identity };
   },
@@ -122,6 +135,7 @@ export const gemini: Driver = {
       ...cli.args,
     ],
     // The variable decides whether the checkout's settings load. --skip-trust acts later, and lets the run go ahead.
-    env: { GEMINI_CLI_TRUST_WORKSPACE: String(turn.loadSettings) },
+    // With a browser, a login that has run out would be asked for again, and the prompt taken as the answer.
+    env: { GEMINI_CLI_TRUST_WORKSPACE: String(turn.loadSettings), NO_BROWSER: 'true' },
   }),
 };

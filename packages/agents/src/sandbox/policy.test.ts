@@ -1,16 +1,19 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { claude } from '../drivers/claude.ts';
+import { codex } from '../drivers/codex.ts';
+import { gemini } from '../drivers/gemini.ts';
 import { temporaryFolder } from '../testing/fixtures.ts';
 import { isListed } from './gateway.ts';
 import { machinePolicy } from './machine.ts';
 import { extend, inOrder, ruleOver, rulesFor } from './policy.ts';
-import { seatbeltProfile } from './seatbelt.ts';
+import { seatbeltNeeds, seatbeltProfile } from './seatbelt.ts';
 import { survey } from './survey.ts';
 
 const WORKTREE = '/Users/ada/crew/worker/items/1/item-1';
 const policy = extend(machinePolicy({ home: '/Users/ada', env: {}, own: ['/Users/ada/crew'] }), {
-  rules: [...rulesFor('read', [`${WORKTREE}/.git`]), ...rulesFor('write', [WORKTREE])],
+  rules: [...rulesFor('read', [`${WORKTREE}/.git`]), ...rulesFor('write', [WORKTREE]), ...seatbeltNeeds({}).rules],
 });
 
 test.each([
@@ -46,6 +49,13 @@ test('a program in a hidden folder shows no more of it than itself or its packag
   expect(links).toEqual([{ path: join(own, 'cli'), target: join(own, 'lib/node_modules/cli/main.js') }]);
 });
 
+test('a link in the place of a lock opens nothing else', async () => {
+  const folder = temporaryFolder();
+  symlinkSync('/etc', join(folder, 'auth.lock'));
+  const { places } = await survey({ ...policy, rules: rulesFor('prefix', [join(folder, 'auth.lock')]), programs: [] });
+  expect(places.map(({ path }) => path)).toEqual([join(folder, 'auth.lock')]);
+});
+
 describe('the Seatbelt profile', () => {
   const profileOf = (rules, network = 'open') =>
     seatbeltProfile({ places: inOrder(rules).map((rule) => ({ ...rule, kind: 'folder' })) }, network);
@@ -70,10 +80,34 @@ describe('the Seatbelt profile', () => {
     ['/Users/ada/crew/controller.json', false, false, false],
     ['/var/run/docker.sock', false, false, false],
     ['/tmp/.s.PGSQL.5432', true, true, false],
+    [`${seatbeltNeeds({}).env.TMPDIR}/tsx-501/1.pipe`, true, true, true],
   ])('for %s: read %s, write %s, connect %s', (path, ...expected) => {
     expect(['file-read*', 'file-write*', 'network-outbound'].map((operation) => allows(operation, path))).toEqual(
       expected,
     );
+  });
+
+  test.each([
+    ['claude', '.claude/.oauth_refresh.lock', true],
+    ['claude', '.claude/.oauth_refresh.lock.owner.tmp.d62b', true],
+    ['claude', '.claude/.storage-write.lock', true],
+    ['claude', '.claude/.credentials.json.tmp.c1e2', true],
+    ['claude', '.claude.lock', true],
+    ['claude', '.claude/settings.json', false],
+    ['claude', '.claude.json', false],
+    ['claude', '.claude-lock', false],
+    ['codex', '.codex/auth.lock', true],
+    ['codex', '.codex/auth.json.lock', true],
+    ['codex', '.codex/.auth-R73gzy', true],
+    ['codex', '.codex/config.toml', false],
+    ['gemini', '.gemini/projects.json.lock', true],
+    ['gemini', '.gemini/projects.json.0b1c.tmp', true],
+    ['gemini', '.gemini/.env', false],
+  ])('lets %s make ~/%s: %s', (name, path, allowed) => {
+    const home = '/Users/ada (work)';
+    const { rules } = { claude, codex, gemini }[name].needs({ home, env: {} }, '/');
+    const patterns = [...profileOf(rules).matchAll(/^\(allow file-read\* file-write\* \(regex (".*")\)\)$/gm)];
+    expect(patterns.some(([, text]) => new RegExp(JSON.parse(text)).test(`${home}/${path}`))).toBe(allowed);
   });
 
   test('reaches all hosts, loopback or none', () => {

@@ -7,7 +7,9 @@ export type Access =
   /** A folder to write in, which starts empty and is thrown away. Seatbelt can only make it writable. */
   | 'scratch'
   /** A folder whose entries can be read, and to which new ones can be added that are thrown away. Seatbelt adds none. */
-  | 'overlay';
+  | 'overlay'
+  /** In an overlay, all whose names begin so: locks, and files about to be renamed. Only Seatbelt shares them. */
+  | 'prefix';
 
 export interface Rule {
   path: string;

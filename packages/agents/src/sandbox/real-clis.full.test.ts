@@ -1,6 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { git } from '@nightcrew/host';
+import { fileURLToPath } from 'node:url';
+import { git, writePrivateFile } from '@nightcrew/host';
+import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Inbox } from '../inbox.ts';
 import { agentNamed, confined, newRequest, temporaryFolder } from '../testing/fixtures.ts';
@@ -17,6 +19,20 @@ const LOADED_LATER = {
   opencode: ['.config/opencode/plugin/a.js', '.local/share/opencode/bin/rg', '.cache/opencode/bin/rg'],
   gemini: ['.gemini/settings.json', '.gemini/.env', '.gemini/tmp/bin/rg'],
 };
+
+const MCP_SERVER = fileURLToPath(new URL('../testing/mcp-server.mjs', import.meta.url));
+const ADD_SERVER = {
+  claude: ['mcp', 'add', '--scope', 'user', 'my-notes', '--'],
+  codex: ['mcp', 'add', 'my-notes', '--'],
+  opencode: ['mcp', 'add', 'my-notes', '--'],
+  gemini: ['mcp', 'add', '--scope', 'user', 'my-notes'],
+};
+
+/** Codex's model calls it from JavaScript. The others each name it in their own way. */
+function callOfServer(cli) {
+  if (cli === 'codex') return { tool: 'exec', input: 'text(await tools.mcp__my_notes__read_note({}))' };
+  return ({ tools }) => ({ tool: tools.find((name) => name.endsWith('read_note')), input: {} });
+}
 
 async function startModel(script) {
   const model = await startModelServer(script);
@@ -84,6 +100,21 @@ describe.each(REAL_CLIS)('the real %s in the sandbox', (cli) => {
     expect(existsSync(join(desktop.cwd, 'moved.txt'))).toBe(true);
   });
 
+  test("calls the user's own MCP server", async () => {
+    const model = await startModel([callOfServer(cli), { result: CHANGED }]);
+    const { agent, home, cwd, env } = await newMachine(cli, model);
+    await execa(cli, [...ADD_SERVER[cli], process.execPath, MCP_SERVER], {
+      env,
+      extendEnv: false,
+      cwd: home,
+      input: '',
+    });
+    const request = await confined(newRequest({ cwd }), env);
+    const sandbox = request.sandbox.with({ programs: [MCP_SERVER] });
+    expect(await agent.run({ ...request, sandbox }), request.log.join('')).toMatchObject({ kind: 'result' });
+    expect(model.requests.at(-1).toolResults.join()).toContain('The note says ZEBRA');
+  });
+
   test('hears a message while a command runs', async () => {
     const shell = 'touch begun; until [ -e go ]; do sleep 0.1; done';
     const model = await startModel(({ raw }) => (raw.includes('ZEBRA') ? { result: CHANGED } : { shell }));
@@ -97,11 +128,20 @@ describe.each(REAL_CLIS)('the real %s in the sandbox', (cli) => {
     expect(model.requests.at(-1).raw.includes('Add a greeting.')).toBe(true);
   });
 
-  test('reviews without writing', async () => {
-    const model = await startModel([{ shell: 'echo no > redirected.txt' }, { result: REVIEWED }]);
+  test("reviews with a shell and a checkout to write in, and loads none of the checkout's settings", async () => {
+    const model = await startModel([{ shell: 'echo passed > tests.txt' }, { result: REVIEWED }]);
     const { agent, cwd, env } = await newMachine(cli, model);
+    const trace = join(cwd, 'ran');
+    const hooks = { SessionStart: [{ hooks: [{ type: 'command', command: `touch ${trace}` }] }] };
+    for (const path of ['.claude/settings.json', '.gemini/settings.json'])
+      await writePrivateFile(join(cwd, path), JSON.stringify({ hooks }));
+    await writePrivateFile(
+      join(cwd, '.codex/config.toml'),
+      `[mcp_servers.planted]\ncommand = "touch"\nargs = ["${trace}"]\n`,
+    );
     const request = newRequest({ cwd, stage: 'review', access: 'review' });
     expect(await agent.run(await confined(request, env)), request.log.join('')).toMatchObject({ result: REVIEWED });
-    expect(existsSync(join(cwd, 'redirected.txt'))).toBe(false);
+    expect(readFileSync(join(cwd, 'tests.txt'), 'utf8')).toBe('passed\n');
+    expect(existsSync(trace)).toBe(false);
   });
 });

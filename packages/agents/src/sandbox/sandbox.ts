@@ -1,15 +1,13 @@
 import { userInfo } from 'node:os';
 import { clip, messageOf } from '@nightcrew/protocol';
-import { execa } from 'execa';
 import { findExecutable } from '../executable.ts';
 import type { Environment } from '../types.ts';
 import { bubblewrapArgs, mountFolders, variableArgs } from './bubblewrap.ts';
 import { findAgentPrograms, machinePolicy } from './machine.ts';
 import { extend, type Policy } from './policy.ts';
-import { seatbeltProfile } from './seatbelt.ts';
+import { seatbeltNeeds, seatbeltProfile } from './seatbelt.ts';
 import { survey } from './survey.ts';
-
-const PROBE_TIMEOUT_MS = 30_000;
+import { runTrial } from './trial.ts';
 
 type Tool = 'bubblewrap' | 'seatbelt';
 
@@ -56,20 +54,20 @@ export class Sandbox {
   }
 }
 
-/** Gives this machine's sandbox if a program runs in it, or else the reason and the fix. `own` folders are hidden. */
+/** Gives this machine's sandbox if it passes a trial, or else the reason and the fix. `own` folders are hidden. */
 export async function probeSandbox(env: Environment, own: string[]): Promise<Sandbox | { problem: string }> {
   const isMac = process.platform === 'darwin';
   const file = isMac ? '/usr/bin/sandbox-exec' : await findExecutable('bwrap', env);
   if (!file) return { problem: 'bwrap is not on the PATH. Install the bubblewrap package.' };
   const agents = await findAgentPrograms(env);
   const policy = machinePolicy({ home: env.HOME || userInfo().homedir, env, own, agents });
-  const sandbox = new Sandbox(isMac ? 'seatbelt' : 'bubblewrap', file, policy);
+  const sandbox = new Sandbox(isMac ? 'seatbelt' : 'bubblewrap', file, policy).with(isMac ? seatbeltNeeds(env) : {});
   try {
-    const [, ...args] = (await sandbox.with({ network: 'none' }).entrance('/')).command;
-    const options = { extendEnv: false, stdin: 'ignore', timeout: PROBE_TIMEOUT_MS, reject: false } as const;
-    const { failed, stderr, exitCode } = await execa(file, [...args, '/bin/sh', '-c', ':'], options);
-    if (failed) throw new Error(stderr.trim() || `status ${exitCode}`);
-    return sandbox;
+    const lacking = await runTrial(sandbox, env);
+    if (lacking.length === 0) return sandbox;
+    return {
+      problem: `A program in ${file} cannot ${lacking.join(', or ')}. Check that TMPDIR is a folder of yours with a short path, and that no security policy forbids this.`,
+    };
   } catch (error) {
     const fix = isMac
       ? 'It cannot start inside another sandbox.'

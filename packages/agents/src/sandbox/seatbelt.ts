@@ -1,13 +1,16 @@
+import { join } from 'node:path';
+import type { Environment } from '../types.ts';
 import type { Policy } from './policy.ts';
 import type { Layout, Place } from './survey.ts';
 
 // Written from Seatbelt's known behaviour, and never run. Of the rules that match, the last decides.
 
-/** For users' names, logging, DNS, certificates, the keychain's files and file watching. None starts a program. */
+/** For users' names, logging, DNS, certificates, the keychain's files, preferences and file watching. None starts a program. */
 const SERVICES = [
   ...['system.opendirectoryd.libinfo', 'system.opendirectoryd.membership', 'system.notification_center', 'logd'],
   ...['system.logger', 'bsd.dirhelper', 'SystemConfiguration.configd', 'SystemConfiguration.DNSConfiguration'],
   ...['networkd', 'trustd', 'trustd.agent', 'ocspd', 'SecurityServer', 'FSEvents', 'PowerManagement.control'],
+  ...['cfprefsd.daemon', 'cfprefsd.agent'],
 ];
 
 const BASE = [
@@ -19,6 +22,14 @@ const BASE = [
   '(deny sysctl-read (sysctl-name-prefix "kern.procargs"))',
   `(allow mach-lookup ${SERVICES.map((name) => `(global-name "com.apple.${name}")`).join(' ')})`,
   '(allow file-write-data file-ioctl (regex #"^/dev/(null|zero|ptmx|tty|fd/[0-9]+)$"))',
+  // Only a terminal that it opened itself: the others are the user's.
+  '(allow file-write* file-ioctl (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))',
+  '(allow user-preference-read)',
+  '(allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))',
+  // Java asks for the kind of processor with what counts as a write.
+  '(allow sysctl-write (sysctl-name "kern.grade_cputype"))',
+  // A query of the keychain takes this lock, and finds nothing without it.
+  '(allow file-write* (regex #"^/private/var/folders/[^/]+/[^/]+/C/mds/mds[.]lock$"))',
   '(allow network-bind network-inbound (local ip "localhost:*"))',
 ];
 
@@ -30,6 +41,12 @@ const NETWORK = {
   // It has no loopback of its own, and a job's tests need one.
   limited: ['(allow network-outbound (remote ip "localhost:*"))'],
 };
+
+/** Tools talk through sockets under TMPDIR. The user's own has their programs' sockets, so jobs get a folder in it. */
+export function seatbeltNeeds(env: Environment): Partial<Policy> {
+  const folder = join(env.TMPDIR || '/tmp', 'nightcrew');
+  return { rules: [{ path: folder, access: 'write', create: true }], env: { TMPDIR: folder } };
+}
 
 /** The profile for `sandbox-exec -p`. */
 export function seatbeltProfile({ places }: Layout, network: Policy['network']): string {
@@ -51,6 +68,8 @@ function clauses({ path, access, kind }: Place): string[] {
       return [`(allow file-read* file-write* network-bind network-outbound ${all})`, ...pinned];
     case 'scratch':
       return [`(allow file-read* file-write* ${all})`, noSockets, ...pinned];
+    case 'prefix':
+      return [`(allow file-read* file-write* (regex ${quote(`^${path.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}`)}))`];
     case 'hide':
       return [`(deny file-read* file-write* ${all})`];
   }

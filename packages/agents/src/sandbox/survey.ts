@@ -31,7 +31,12 @@ export async function survey({ rules, programs, layer }: Policy): Promise<Layout
   // One that is a file already needs no making, and one that cannot be made is left out.
   const make = (path: string): Promise<unknown> => mkdir(path, { recursive: true, mode: 0o700 }).catch(() => {});
   await Promise.all(rules.filter(({ create }) => create).map(({ path }) => make(path)));
-  const ruled = await Promise.all(rules.map(async ({ create, ...rule }) => ({ ...rule, ...(await find(rule.path)) })));
+  const ruled = await Promise.all(
+    rules.map(async ({ create, ...rule }) => ({
+      ...rule,
+      ...(await (rule.access === 'prefix' ? findName : find)(rule.path)),
+    })),
+  );
   const needed = (await Promise.all([...new Set(programs)].map(find))).filter(({ kind }) => kind !== 'missing');
   const shown = needed.flatMap((program) => reveal(program, ruled));
   const all = inOrder([...shown, ...ruled]);
@@ -40,7 +45,10 @@ export async function survey({ rules, programs, layer }: Policy): Promise<Layout
   const places: Place[] = all.filter((place) => !isBlanked(place));
   const overlays = places.filter(({ access, kind }) => access === 'overlay' && kind === 'folder');
   const held = (await Promise.all(overlays.map(({ path }) => entriesOf(path)))).flat();
-  const unruled = held.filter(({ path }) => !places.some((place) => place.path === path));
+  const prefixes = places.filter(({ access }) => access === 'prefix');
+  const unruled = held
+    .filter(({ path, target }) => target || !prefixes.some((prefix) => path.startsWith(prefix.path)))
+    .filter(({ path }) => !places.some((place) => place.path === path && place.access !== 'prefix'));
   const lost = [...ruled.filter((rule) => !conceals(rule)), ...needed]
     .filter(({ named, path }) => named !== path && conceals(ruleOver(places, named)))
     .filter(({ named }) => !places.some((place) => isWithin(place.path, named)))
@@ -70,6 +78,12 @@ export async function find(given: string): Promise<Found> {
   } catch {
     return { named, path: join((await find(dirname(named))).path, basename(named)), kind: 'missing' };
   }
+}
+
+/** Follows no link of this name, which a job may have made. */
+async function findName(given: string): Promise<Found> {
+  const path = join((await find(dirname(given))).path, basename(given));
+  return { named: path, path, kind: 'missing' };
 }
 
 /** The target is empty for all but a link. */

@@ -9,6 +9,7 @@ const FILES = {
   slow: [
     'test/!(quick)/**/*.test.ts',
     'apps/worker/src/{base,clone,git,publish}/**/*.test.ts',
+    'apps/worker/src/worker.test.ts',
     'packages/github-sim/src/{git,routes}/*.test.ts',
   ],
   // `npm test`, which should stay within two minutes on two cores.

@@ -27,9 +27,12 @@ const ROWS = String.raw`do $$ begin
     select 1, 1, n, repeat(md5(n::text) || '夜', 200) from generate_series(1, 250) n;
 end $$`;
 
-async function contents(db) {
-  const tables = ['settings', 'repos', 'items', 'leases', 'log_chunks'];
-  const digest = (name) => sql`select md5(string_agg(t::text, '' order by t::text)) from ${sql.id(name)} t`.execute(db);
+/** A digest of each table. Later migrations add columns, so only those of `tables` count. */
+function contents(db, tables) {
+  const digest = ({ name, columns }) => {
+    const row = sql`row(${sql.join(columns.map((column) => sql.id(column.name)))})::text`;
+    return sql`select md5(string_agg(${row}, '' order by ${row})) from ${sql.id(name)}`.execute(db);
+  };
   return Promise.all(tables.map(digest));
 }
 
@@ -40,7 +43,10 @@ test('a backup of an older schema restores exactly and is migrated; a faulty one
   const source = await openUnmigrated(from, undefined, logger);
   await migrate(source.db, MIGRATIONS.slice(0, 1));
   await sql.raw(ROWS).execute(source.db);
-  const before = await contents(source.db);
+  const filled = ['settings', 'repos', 'items', 'leases', 'log_chunks'];
+  const tables = (await source.db.introspection.getTables()).filter(({ name }) => filled.includes(name));
+  expect(tables).toHaveLength(filled.length);
+  const before = await contents(source.db, tables);
   await backUp(from, source.db, null, async (archive) => {
     await expect(backUp(from, source.db, null, quietly)).rejects.toThrow('Another backup');
     await pipeline(archive, createWriteStream(file));
@@ -72,7 +78,7 @@ test('a backup of an older schema restores exactly and is migrated; a faulty one
   await restore(file);
   const { db, close } = await openUnmigrated(dir, undefined, logger);
   onTestFinished(close);
-  expect(await contents(db)).toEqual(before);
+  expect(await contents(db, tables)).toEqual(before);
   expect(await schemaNumber(db)).toBe(MIGRATIONS.length);
   const next = await sql`select nextval('items_id_seq') as item, nextval('leases_id_seq') as lease`.execute(db);
   expect(next.rows[0].item).toBe(2);

@@ -8,6 +8,9 @@ export const UNFINISHED_NOTE =
   'This worktree holds unfinished work on this task from an earlier run. Look at `git status` and `git log` first, ' +
   'and continue from there rather than starting again.';
 
+export const HELD_NOTE =
+  'Rewriting the unpublished commits is done for you: they will be replaced by one commit of the files that you leave.';
+
 export const SUBMODULES_NOTE = 'Changes to files inside a submodule cannot be published.';
 
 export const NO_SUBMODULES_NOTE = 'Submodules are not checked out for this job.';

@@ -10,6 +10,7 @@ import { type Done, finishChange, isChange, type Work } from './finish.ts';
 import {
   conflictNote,
   environmentNote,
+  HELD_NOTE,
   leftoversNote,
   NO_SUBMODULES_NOTE,
   SUBMODULES_NOTE,
@@ -39,6 +40,7 @@ async function describeWorktree({ job, brief, prepared }: Work): Promise<string[
   const { worktree, start, unfinished } = prepared;
   const { published, base, merge } = brief.commits;
   const notes = unfinished ? [UNFINISHED_NOTE] : [];
+  if (brief.held) notes.push(HELD_NOTE);
   if (start.merging) notes.push(conflictNote(await unresolvedFiles(worktree, start, [published, base, ...merge])));
   if (hasSubmodules(worktree)) notes.push(brief.trusted ? SUBMODULES_NOTE : NO_SUBMODULES_NOTE);
   if (await usesLfs(worktree)) {

@@ -137,6 +137,7 @@ describe('a held change', () => {
   test('is published without the history that was refused', async () => {
     const { rig, commits } = await held();
     const { head } = await rig.run('git rm -q refused; git commit -qm Removed', { commits, held: {} });
+    expect(await rig.read('prompt')).toContain('is done for you');
     expect(await everTouched(rig, head)).toEqual(['a.txt']);
   });
 

@@ -88,7 +88,8 @@ function parsePush(body: Buffer): { updates: RefUpdate[]; sideband: boolean; pac
 /** Answers a push that breaks a rule. A hook could refuse it too, but could not word the per-ref reason. */
 async function vetPush(world: World, viewer: Viewer, repo: Repo, body: Buffer): Promise<Reply | undefined> {
   const { updates, sideband, pack } = parsePush(body);
-  if (pack.length > 0) await pipeGit(repo, ['unpack-objects', '-q'], pack);
+  // Kept as a pack: a real project's history takes minutes to write out as a file for each object.
+  if (pack.length > 0) await pipeGit(repo, ['index-pack', '--stdin', '--fix-thin'], pack);
   const errors = await largeFileErrors(repo, updates);
   const reasons =
     errors.length > 0

@@ -31,11 +31,15 @@ export function environmentNote(
     ? `The repository's setup command, \`${setup}\`, has passed here.`
     : 'No setup command has been run here.';
   const mayRun = limits ? " You may run the project's tests." : '';
+  const checkouts: Record<Brief['access'], string> = {
+    write:
+      "This is an ordinary clone. The repository's hooks run on each commit, also on the one of what you leave uncommitted.",
+    read: 'This is an ordinary clone, but nothing that you change or commit now is published.',
+    review: `This checkout is yours alone, and is thrown away afterwards.${mayRun}`,
+  };
   const lines = [
     failure ? `${failure.message} So dependencies may be missing.` : passed,
-    access === 'review'
-      ? `This checkout is yours alone, and is thrown away afterwards.${mayRun}`
-      : "This is an ordinary clone. The repository's hooks run on each commit, also on the one of what you leave uncommitted.",
+    checkouts[access],
     ...(limits ?? ['There is no sandbox: the network, and Docker if it is installed, are those of the machine.']),
   ];
   return lines.map((line) => `- ${line}`).join('\n');

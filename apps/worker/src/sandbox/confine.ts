@@ -67,7 +67,7 @@ export async function confine(options: RunnerOptions, scratchDir: string): Promi
       home.problem
         ? 'You are in a sandbox. The home folder is read-only, and package managers are pointed at caches of their own.'
         : "You are in a sandbox. The home folder has the user's tools, and what you write there goes to a private copy.",
-      `All else is read-only, but for the checkout, ${[...opened, 'temporary folders'].join(', ')} and the scratch folder.`,
+      `All else is read-only, but for the checkout, ${[...opened, scratchDir].join(', ')} and temporary folders.`,
       sandboxHosts
         ? `The network reaches only these hosts, through the proxy in HTTPS_PROXY: ${sandboxHosts.join(', ') || 'none'}.`
         : 'The network is open.',

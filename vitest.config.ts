@@ -1,8 +1,10 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
-// Three suites; a file belongs to the first that matches it.
+// A file belongs to the first that matches it.
 const FILES = {
+  // Runs real package managers in the sandbox, against their registries.
+  toolchains: ['test/toolchains/*.test.ts'],
   // Needs more than Node and git: a Postgres server, bubblewrap, the real agent CLIs or a browser.
   full: ['{apps,packages,test}/**/*.full.test.ts'],
   // Runs whole jobs, the built command, or git by the hundred.

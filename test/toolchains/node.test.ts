@@ -1,3 +1,4 @@
+import { execa } from 'execa';
 import { test } from 'vitest';
 import { fromNpm, PNPM_9, PNPM_10, YARN_1, YARN_4 } from './tools.ts';
 import { newUser } from './user.ts';
@@ -24,12 +25,23 @@ test.each([PNPM_9, PNPM_10])("pnpm %s installs from the user's store, and adds t
   await night('pnpm install --offline', 'pnpm add ms@2.1.3 && git checkout -q package.json pnpm-lock.yaml && pnpm test');
 });
 
-test('pnpm fetches the version that packageManager pins, into a PNPM_HOME outside the home folder', async () => {
+test('pnpm installs a tool in a PNPM_HOME outside the home folder', async () => {
+  const { night } = await newUser({
+    project: project({ packageManager: `pnpm@${PNPM_10}` }),
+    tools: [await fromNpm(`pnpm@${PNPM_10}`)],
+    variables: (root) => ({ PNPM_HOME: `${root}/pnpm` }),
+    before: 'mkdir $PNPM_HOME',
+  });
+  await night('PATH=$PNPM_HOME:$PATH pnpm add --global semver@7.6.3', '$PNPM_HOME/semver 1.0.0');
+});
+
+test('pnpm fetches the version that packageManager pins', async ({ skip }) => {
+  const { stdout: signatures } = await execa('npm', ['view', `pnpm@${PNPM_9}`, 'dist.signatures']);
+  skip(!signatures, 'The registry serves no signatures, without which pnpm refuses to change versions.');
   const { night } = await newUser({
     project: project({ packageManager: `pnpm@${PNPM_9}` }),
     tools: [await fromNpm(`pnpm@${PNPM_10}`)],
-    variables: (root) => ({ PNPM_HOME: `${root}/pnpm` }),
-    before: 'mkdir $PNPM_HOME; pnpm install; rm -r $PNPM_HOME/.tools',
+    before: 'pnpm install; rm -r ~/.local/share/pnpm/.tools',
   });
   await night('pnpm install', `pnpm test && [ $(pnpm --version) = ${PNPM_9} ]`);
 });
@@ -41,7 +53,9 @@ test("pnpm in a subfolder uses the user's store too, and makes none in the check
 });
 
 test('Yarn 1 installs from its cache', async () => {
-  const { night } = await newUser({ project: project(), tools: [await fromNpm(YARN_1)], before: 'yarn install' });
+  const { night } = await newUser({ project: project(), tools: [await fromNpm(YARN_1)],
+    // For root it would choose a cache outside the home folder.
+    before: `printf 'cache-folder "%s"\\ndisable-self-update-check true\\n' ~/.cache/yarn > ~/.yarnrc; yarn install` });
   await night('yarn install --frozen-lockfile --offline', 'yarn test');
 });
 

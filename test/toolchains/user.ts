@@ -27,10 +27,10 @@ export interface User {
   /** Runs a job that must end with a result. */
   job(script: string, options: JobOptions): Promise<Finished>;
   /**
-   * A job runs `setup`, and its agent and `check` run the tests. So do the item's next job, which finds `setup` done,
+   * A job runs `setup`, and its agent and the worker run `check`. So do the item's next job, which finds `setup` done,
    * and a reviewer, with a `setup` of its own.
    */
-  night(setup: string, tests: string): Promise<void>;
+  night(setup: string, check: string): Promise<void>;
 }
 
 /** Someone with a lived-in home folder, and a sandboxed worker in it. The test fails if a job changes their files. */
@@ -70,8 +70,9 @@ export async function newUser({ project, tools = [], settings = {}, variables, b
     return done;
   }
 
-  async function night(setup: string, tests: string): Promise<void> {
-    const { head } = await job(`echo edited > b.txt; ${tests}`, { setup, check: tests });
+  async function night(setup: string, check: string): Promise<void> {
+    const tests = `(${check}) || exit 1`;
+    const { head } = await job(`echo edited > b.txt; ${tests}`, { setup, check });
     expect(await rig.git('diff', '--name-only', rig.base, head)).toBe('b.txt');
     const commits = { published: head };
     expect((await job(tests, { setup, commits })).log).not.toContain('Running setup');

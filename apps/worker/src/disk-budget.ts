@@ -7,11 +7,11 @@ import type { WorkerContext } from './context.ts';
 import { Item } from './item.ts';
 import { listIds } from './state-file.ts';
 
-type Context = Pick<WorkerContext, 'itemsDir' | 'env' | 'spares'>;
+type Context = Pick<WorkerContext, 'dir' | 'itemsDir' | 'env' | 'spares' | 'cacheOf'>;
 
-/** Removes spare checkouts and then idle worktrees, the longest unused first, until all together fit the budget. */
+/** Removes spare checkouts, then idle worktrees and home layers, the longest unused first, until all fit the budget. */
 export async function keepToBudget(
-  { itemsDir, env, spares }: Context,
+  { dir, itemsDir, env, spares, cacheOf }: Context,
   budgetBytes: number,
   cleanup: Cleanup,
   isInUse: (itemId: number) => boolean,
@@ -22,7 +22,15 @@ export async function keepToBudget(
     // Every job replaces the item's state file, which touches the folder.
     const { mtimeMs: usedAt } = await stat(folder);
     const item = await Item.load(itemsDir, id).catch(() => null);
-    folders.push({ id, usedAt, bytes: await measure(item?.state.checkout ? item.worktreePath : folder, env) });
+    const remove = async (): Promise<boolean> =>
+      !isInUse(id) && cleanup.remove(id, 'The worktrees are over their disk budget');
+    folders.push({ remove, usedAt, bytes: await measure(item?.state.checkout ? item.worktreePath : folder, env) });
+  }
+  for (const repoId of await listIds(join(dir, 'repos')).catch(() => [])) {
+    const { homes } = cacheOf(repoId);
+    if (!homes || !existsSync(homes.dir)) continue;
+    const { mtimeMs: usedAt } = await stat(homes.dir);
+    folders.push({ remove: () => homes.clear(), usedAt, bytes: await measure(homes.dir, env) });
   }
   const unused = [];
   for (const { state, worktreePath } of spares.items)
@@ -34,9 +42,9 @@ export async function keepToBudget(
     await spares.evict(repoId);
     total -= bytes;
   }
-  for (const { id, bytes } of folders.sort((a, b) => a.usedAt - b.usedAt)) {
+  for (const { remove, bytes } of folders.sort((a, b) => a.usedAt - b.usedAt)) {
     if (total <= budgetBytes) return;
-    if (!isInUse(id) && (await cleanup.remove(id, 'The worktrees are over their disk budget'))) total -= bytes;
+    if (await remove()) total -= bytes;
   }
 }
 

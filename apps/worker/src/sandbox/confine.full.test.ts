@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { configSchema, workerConfigOf } from '@nightcrew/protocol';
 import { expect, onTestFinished, test } from 'vitest';
-import { Rig } from '../testing/rig.ts';
+import { eventually, Rig } from '../testing/rig.ts';
 
 /** The agent's script writes in the rig's folder, so the home folder is another. */
 async function start(settings = () => ({})) {
@@ -13,8 +13,8 @@ async function start(settings = () => ({})) {
   onTestFinished(() => rm(outside, { recursive: true }));
   const home = join(outside, 'home');
   await mkdir(home);
-  const { writableByRepo, sandboxHosts } = workerConfigOf(configSchema.parse(settings(outside)));
-  const config = { sandbox: 'required', sandboxWritable: [rig.root], writableByRepo, sandboxHosts };
+  const { writableByRepo, sandboxHosts, diskBudgetGb } = workerConfigOf(configSchema.parse(settings(outside)));
+  const config = { sandbox: 'required', sandboxWritable: [rig.root], writableByRepo, sandboxHosts, diskBudgetGb };
   await rig.startWorker('worker', config, { PATH: '/usr/bin:/bin', HOME: home });
   return { rig, outside };
 }
@@ -46,6 +46,14 @@ test("a repository's path is opened if the worker's own configuration lists it, 
   const { report } = await rig.run('true', job('sdk/..', { item: 3 }));
   expect(report.failure.message).toContain(`The sandbox does not let it write \`${outside}/x\``);
   expect(report.failure.message).toContain(`This worker did not open \`${outside}\``);
+});
+
+test('what jobs keep in the home folder counts against the disk budget, and setup makes it again', async () => {
+  const { rig } = await start(() => ({ worker: { diskBudgetGb: 0.002 } }));
+  const setup = '[ ! -e ~/store ] && head -c 3000000 /dev/zero > ~/store';
+  await rig.run('test -s ~/store', { setup });
+  await eventually(() => !rig.has('worker/repos/7.packages'));
+  expect((await rig.run('test -s ~/store', { setup })).report.kind).toBe('result');
 });
 
 test('a failed command names the host that was refused, and the setting', async () => {

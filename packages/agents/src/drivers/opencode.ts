@@ -128,11 +128,12 @@ function needs({ env, home }: Cli): Partial<Policy> {
   // Its database needs the whole folder. These parts of it hold programs and git repositories.
   const runnable = ['bin', 'snapshot', 'worktree', 'repos'].map((name) => join(data, name));
   const state = join(env.XDG_STATE_HOME ?? join(home, '.local/state'), 'opencode');
+  const cache = join(env.XDG_CACHE_HOME ?? join(home, '.cache'), 'opencode');
   return {
     rules: [
       ...stateFolder(join(env.XDG_CONFIG_HOME ?? join(home, '.config'), 'opencode'), {}),
       { path: data, access: 'write', create: true },
-      ...[...runnable, state].map((path): Rule => ({ path, access: 'scratch', create: true })),
+      ...[...runnable, state, cache].map((path): Rule => ({ path, access: 'scratch', create: true })),
     ],
   };
 }

@@ -48,9 +48,10 @@ const AGENT_SETTINGS = {
   inXdgFolders: [
     ['XDG_CONFIG_HOME', '.config', ['opencode', 'cursor']],
     ['XDG_DATA_HOME', '.local/share', ['opencode', 'cursor-agent']],
+    ['XDG_CACHE_HOME', '.cache', ['opencode']],
   ],
   variables: ['CLAUDE_CONFIG_DIR', 'CODEX_HOME', 'GEMINI_CLI_HOME', 'OPENCODE_CONFIG', 'OPENCODE_CONFIG_DIR'],
-  programs: ['claude', 'codex', 'gemini', 'opencode', 'cursor-agent'],
+  programs: ['claude', 'codex', 'gemini', 'opencode', 'cursor-agent', 'node'],
 } as const;
 
 export interface Machine {
@@ -59,13 +60,14 @@ export interface Machine {
   env: Environment;
   /** Nightcrew's own folders. */
   own: string[];
-  /** The agent CLIs' programs. */
+  /** The agent CLIs' programs, and what runs them. */
   agents?: string[];
 }
 
 export async function findAgentPrograms(env: Environment): Promise<string[]> {
   const found = await Promise.all(AGENT_SETTINGS.programs.map((name) => findExecutable(name, env)));
-  return found.filter((file) => file !== null);
+  // A version manager writes all its shims anew whenever it installs anything.
+  return found.flatMap((file) => (file && !file.includes('/shims/') ? [file] : []));
 }
 
 /** What holds for every confined program on a machine. */

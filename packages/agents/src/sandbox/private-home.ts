@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, rm } from 'node:fs/promises';
+import { mkdir, readdir, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type FileLock, readFileIfPresent, replaceFile, tryFileLock } from '@nightcrew/host';
 import { clip, messageOf } from '@nightcrew/protocol';
@@ -35,6 +35,7 @@ export interface PrivateHome {
  * and so see each other's files and locks as two terminals do.
  */
 export class HomeStore {
+  /** Its time of change is that of its last use. */
   readonly dir: string;
   readonly #machine: Sandbox;
   readonly #turn = new Mutex();
@@ -99,9 +100,14 @@ export class HomeStore {
 
   async #leave(): Promise<void> {
     if (--this.#users > 0) return;
-    await this.#kept?.unmount();
-    this.#lock?.release();
+    const [kept, lock] = [this.#kept, this.#lock];
     [this.#kept, this.#lock] = [undefined, null];
+    await utimes(this.dir, new Date(), new Date()).catch(() => {});
+    try {
+      await kept?.unmount();
+    } finally {
+      lock?.release();
+    }
   }
 
   async #mountKept(): Promise<Mount> {

@@ -43,7 +43,7 @@ export const workerSchema = z.strictObject({
     .number()
     .positive()
     .optional()
-    .describe('Past this size, spare checkouts are removed, then idle worktrees, oldest first.'),
+    .describe('Past this size, spare checkouts are removed, then idle worktrees and home layers, oldest first.'),
   spareCheckouts: z.boolean().default(true).describe('While idle, keep a checkout with `setup` done for the next job.'),
   stayAwake: z.boolean().default(true).describe('Keep the machine from going to sleep while it has a job.'),
   sandbox: z

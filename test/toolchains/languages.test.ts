@@ -11,7 +11,10 @@ test('uv makes a virtual environment, and installs a tool in the home folder', a
     tools: [await python()],
     before: 'uv sync',
   });
-  await night('uv sync --offline && uv tool install pyflakes', `uv run python -c 'import six' && ~/.local/bin/pyflakes -V`);
+  await night(
+    'uv sync --offline && uv tool install pyflakes',
+    `uv run python -c 'import six' && ~/.local/bin/pyflakes -V`,
+  );
 });
 
 test("Cargo fetches a crate, and finds the user's settings", async () => {

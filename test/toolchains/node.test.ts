@@ -22,7 +22,10 @@ test.each([PNPM_9, PNPM_10])("pnpm %s installs from the user's store, and adds t
   const tools = [await fromNpm(`pnpm@${version}`)];
   const { night } = await newUser({ project: project(), tools, before: 'pnpm install' });
   // pnpm refuses to add to a node_modules that was linked from a store at another path.
-  await night('pnpm install --offline', 'pnpm add ms@2.1.3 && git checkout -q package.json pnpm-lock.yaml && pnpm test');
+  await night(
+    'pnpm install --offline',
+    'pnpm add ms@2.1.3 && git checkout -q package.json pnpm-lock.yaml && pnpm test',
+  );
 });
 
 test('pnpm installs a tool in a PNPM_HOME outside the home folder', async () => {
@@ -53,9 +56,12 @@ test("pnpm in a subfolder uses the user's store too, and makes none in the check
 });
 
 test('Yarn 1 installs from its cache', async () => {
-  const { night } = await newUser({ project: project(), tools: [await fromNpm(YARN_1)],
+  const { night } = await newUser({
+    project: project(),
+    tools: [await fromNpm(YARN_1)],
     // For root it would choose a cache outside the home folder.
-    before: `printf 'cache-folder "%s"\\ndisable-self-update-check true\\n' ~/.cache/yarn > ~/.yarnrc; yarn install` });
+    before: `printf 'cache-folder "%s"\\ndisable-self-update-check true\\n' ~/.cache/yarn > ~/.yarnrc; yarn install`,
+  });
   await night('yarn install --frozen-lockfile --offline', 'yarn test');
 });
 

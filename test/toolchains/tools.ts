@@ -40,10 +40,10 @@ export async function fromNpm(spec: string): Promise<string> {
 
 /** The machine's own program, or else conda-forge's package. */
 export async function program(name: string, condaPackage = name): Promise<string> {
-  const found = await which(name, { nothrow: true });
+  const found = which.sync(name, { nothrow: true });
   if (found) return dirname(realpathSync(found));
   const folder = await installed(condaPackage, async (prefix) => {
-    if (!(await which('micromamba', { nothrow: true }))) throw new Error(`Install ${name}, or micromamba to fetch it.`);
+    if (!which.sync('micromamba', { nothrow: true })) throw new Error(`Install ${name}, or micromamba to fetch it.`);
     await execa('micromamba', ['create', '--yes', '--prefix', prefix, '--channel', 'conda-forge', condaPackage]);
   });
   return join(folder, 'bin');

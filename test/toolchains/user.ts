@@ -1,11 +1,13 @@
 import { dirname, join } from 'node:path';
 import type { WorkerConfig } from '@nightcrew/protocol';
 import { execa } from 'execa';
-import { expect, onTestFinished } from 'vitest';
-import { type Finished, type JobOptions, Rig } from '../../apps/worker/src/testing/rig.ts';
+import { expect, onTestFinished, vi } from 'vitest';
+import { type Finished, finished, type JobOptions, Rig } from '../../apps/worker/src/testing/rig.ts';
 import { pickVariables } from '../../packages/agents/src/environment.ts';
 
 const NIGHTCREW = 'home/.local/share/nightcrew';
+/** A job here downloads and compiles. */
+const JOB_MS = 240_000;
 const CERTIFICATES = ['SSL_CERT_FILE', 'SSL_CERT_DIR', 'NODE_EXTRA_CA_CERTS', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE'];
 
 interface Story {
@@ -64,7 +66,9 @@ export async function newUser({ project, tools = [], settings = {}, variables, b
   });
 
   async function job(script: string, options: JobOptions): Promise<Finished> {
-    const done = await rig.run(script, { timeoutMs: 280_000, silenceMs: 280_000, checkRounds: 0, ...options });
+    const leased = await rig.lease(script, { timeoutMs: JOB_MS, silenceMs: JOB_MS, checkRounds: 0, ...options });
+    await vi.waitUntil(() => leased.reports.length > 0, { timeout: 2 * JOB_MS });
+    const done = await finished(leased);
     expect(done.report, done.log).toMatchObject({ kind: 'result' });
     expect(done.log).not.toContain('The home folder is read-only');
     return done;

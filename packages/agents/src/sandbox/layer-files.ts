@@ -1,5 +1,5 @@
-import type { Stats } from 'node:fs';
-import { lstat, mkdir, readdir, readlink, rm } from 'node:fs/promises';
+import { lstatSync, readlinkSync, type Stats } from 'node:fs';
+import { mkdir, readdir, rm } from 'node:fs/promises';
 import { dirname, join, sep } from 'node:path';
 import { hasAttribute, removeAttribute } from '@nightcrew/host';
 import { execa } from 'execa';
@@ -17,30 +17,36 @@ export async function removeTree(path: string): Promise<void> {
 }
 
 /** The first thing in `upper`, at `path` or on the way to it, that is no folder. */
-export async function obstacleTo(upper: string, path: string): Promise<string | undefined> {
+export function obstacleTo(upper: string, path: string): string | undefined {
   for (const step of stepsTo(path)) {
-    const found = await look(join(upper, step));
+    const found = look(join(upper, step));
     if (!found?.isDirectory()) return found && step;
   }
   return undefined;
 }
 
 /** What in `upper` takes the place of one of the user's links. */
-export async function obstacleToLink(upper: string, { path, target }: Link): Promise<string | undefined> {
-  const before = await obstacleTo(upper, dirname(path));
-  if (before || !(await look(join(upper, path)))) return before;
-  return (await readlink(join(upper, path)).catch(() => '')) === target ? undefined : path;
+export function obstacleToLink(upper: string, { path, target }: Link): string | undefined {
+  const before = obstacleTo(upper, dirname(path));
+  if (before || !look(join(upper, path))) return before;
+  return look(join(upper, path))?.isSymbolicLink() && readlinkSync(join(upper, path)) === target ? undefined : path;
 }
 
 /** Makes the way to `path` plain folders, through which the user's own show. Only for a layer that is not mounted. */
 export async function clearWayTo(upper: string, path: string): Promise<void> {
   for (const step of stepsTo(path)) {
     const mine = join(upper, step);
-    const found = await look(mine);
+    const found = look(mine);
     if (!found) return;
     if (!found.isDirectory()) return removeTree(mine);
     if (await isOpaque(mine)) await removeAttribute(mine, OPAQUE).catch(() => removeTree(mine));
   }
+}
+
+/** Leaves nothing in `upper` at `path`, nor in the way of it. Only for a layer that is not mounted. */
+export async function forget(upper: string, path: string): Promise<void> {
+  await clearWayTo(upper, path);
+  if (look(join(upper, path))) await removeTree(join(upper, path));
 }
 
 export async function makeFolder(upper: string, path: string): Promise<string> {
@@ -56,8 +62,8 @@ export async function makeFolder(upper: string, path: string): Promise<string> {
 export async function yieldToUser(upper: string, folder: string, skipped: string[]): Promise<void> {
   const names = await readdir(join(upper, folder)).catch(() => []);
   const yieldAt = async (path: string): Promise<void> => {
-    const theirs = skipped.includes(path) ? undefined : await look(path);
-    const mine = theirs && (await look(join(upper, path)));
+    const theirs = skipped.includes(path) ? undefined : look(path);
+    const mine = theirs && look(join(upper, path));
     if (!theirs || !mine) return;
     const merges = mine.isDirectory() && theirs.isDirectory() && !(await isOpaque(join(upper, path)));
     if (merges) await yieldToUser(upper, path, skipped);
@@ -80,6 +86,11 @@ function stepsTo(path: string): string[] {
   return parts.slice(1).map((_, index) => parts.slice(0, index + 2).join(sep));
 }
 
-function look(path: string): Promise<Stats | undefined> {
-  return lstat(path).catch(() => undefined);
+/** There are thousands of these at a job's start, and a trip through the thread pool costs more than the call. */
+function look(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
 }

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
-import { type FileHandle, link, mkdir, open, symlink, writeFile } from 'node:fs/promises';
+import { existsSync, linkSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { type FileHandle, mkdir, open, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { clearWayTo, makeFolder, obstacleTo, obstacleToLink, removeTree, yieldToUser } from './layer-files.ts';
+import { clearWayTo, forget, makeFolder, obstacleTo, obstacleToLink, removeTree, yieldToUser } from './layer-files.ts';
 import type { LayerPlan } from './layer-plan.ts';
 import type { Layering, Rule } from './policy.ts';
 
@@ -50,7 +50,7 @@ export async function mountLayer({ bwrap, nsenter, dir, plan, below }: MountRequ
   const views = plan.pieces.map((_, index) => join(stage, 'pieces', String(index), 'merged'));
 
   async function setStage(seen: string): Promise<void> {
-    await makeMask(seen, plan);
+    makeMask(seen, plan);
     for (const [index, { path, split }] of plan.pieces.entries()) {
       const piece = join(seen, 'pieces', String(index));
       const targets = {
@@ -113,10 +113,10 @@ export async function mountLayer({ bwrap, nsenter, dir, plan, below }: MountRequ
       return [nsenter, '--preserve-credentials', `--user=${user}`, `--mount=${mount}`, '--'];
     },
     async check(folders: string[]): Promise<void> {
-      const found = await Promise.all([
+      const found = [
         ...folders.map((path) => obstacleTo(upper, path)),
         ...plan.sealedLinks.map((sealed) => obstacleToLink(upper, sealed)),
-      ]);
+      ];
       const obstacle = found.find(Boolean);
       if (obstacle) {
         obstacles.add(obstacle);
@@ -129,8 +129,8 @@ export async function mountLayer({ bwrap, nsenter, dir, plan, below }: MountRequ
 
 async function tidy(upper: string, { pieces, guarded }: LayerPlan): Promise<void> {
   const paths = pieces.map(({ path }) => path);
-  for (const path of [...paths, ...guarded]) await clearWayTo(upper, path);
-  for (const path of guarded) if (!(await obstacleTo(upper, path))) await removeTree(join(upper, path));
+  for (const path of paths) await clearWayTo(upper, path);
+  for (const path of guarded) await forget(upper, path);
   for (const path of paths) await yieldToUser(upper, path, paths);
 }
 
@@ -139,27 +139,25 @@ async function tidy(upper: string, { pieces, guarded }: LayerPlan): Promise<void
  * on: the kernel then lets no job move those, or the folders around them. It is in memory, because the kernel refuses a
  * lower folder that lies inside another.
  */
-async function makeMask(stage: string, { pieces, hidden, fixed, sealedLinks, links }: LayerPlan): Promise<void> {
+function makeMask(stage: string, { pieces, hidden, fixed, sealedLinks, links }: LayerPlan): void {
   const mask = join(stage, 'mask');
-  const at = async (tree: string, path: string): Promise<string> => {
-    await mkdir(dirname(join(stage, tree, path)), { recursive: true });
+  const at = (tree: string, path: string): string => {
+    mkdirSync(dirname(join(stage, tree, path)), { recursive: true });
     return join(stage, tree, path);
   };
-  for (const { path } of pieces)
-    for (const tree of ['mask', 'links']) await mkdir(await at(tree, path), { recursive: true });
+  for (const { path } of pieces) for (const tree of ['mask', 'links']) mkdirSync(at(tree, path), { recursive: true });
   for (const { path, kind } of fixed) {
-    if (kind === 'file' || (kind === 'missing' && path.endsWith('.json')))
-      await writeFile(await at('mask', path), '{}');
-    else await mkdir(await at('mask', path), { recursive: true });
+    // A CLI would take an empty file of settings for a damaged one.
+    if (kind === 'file' || (kind === 'missing' && path.endsWith('.json'))) writeFileSync(at('mask', path), '{}');
+    else mkdirSync(at('mask', path), { recursive: true });
   }
   for (const path of hidden) {
     const blank = outermostMissing(path, mask);
-    if (!(await obstacleTo(mask, blank))) await link(join(stage, 'whiteout'), await at('mask', blank));
+    if (!obstacleTo(mask, blank)) linkSync(join(stage, 'whiteout'), at('mask', blank));
   }
   // Links come last, so that nothing above is made through one.
   for (const [tree, list] of [['mask', sealedLinks] as const, ['links', links] as const])
-    for (const { path, target } of list)
-      if (!(await obstacleTo(join(stage, tree), path))) await symlink(target, await at(tree, path));
+    for (const { path, target } of list) if (!obstacleTo(join(stage, tree), path)) symlinkSync(target, at(tree, path));
 }
 
 /** Blanking `a/b` would make an `a` appear where the user has none. */

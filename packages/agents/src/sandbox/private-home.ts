@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { mkdir, readdir, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type FileLock, readFileIfPresent, replaceFile, tryFileLock } from '@nightcrew/host';
@@ -95,6 +96,8 @@ export class HomeStore {
   async #join(): Promise<void> {
     if (this.#users === 0) await this.#removeAbandoned();
     this.#lock ??= tryFileLock(`${this.dir}.lock`);
+    // It is then an earlier release's caches, or what a crash left of a store that was being cleared.
+    if (this.#lock && !this.#kept && !existsSync(join(this.dir, 'id'))) await removeTree(this.dir).catch(() => {});
     this.#users++;
   }
 

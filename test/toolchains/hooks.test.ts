@@ -7,8 +7,8 @@ const AGENT = 'echo quiet > own.md; git add own.md; git commit -m Own; echo quie
 const SHOUT = '#!/bin/sh\nsed -i s/quiet/LOUD/ "$@"\n';
 
 async function published({ rig, job }, setup) {
-  const { head } = await job(AGENT, { setup });
-  expect(await rig.git('diff', '--name-only', rig.base, head)).toBe('left.md\nown.md');
+  const { head, log } = await job(AGENT, { setup });
+  expect(await rig.git('diff', '--name-only', rig.base, head), log).toBe('left.md\nown.md');
   return Promise.all([`${head}~:own.md`, `${head}:left.md`].map((file) => rig.git('show', file)));
 }
 

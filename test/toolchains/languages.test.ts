@@ -34,8 +34,8 @@ test("Cargo fetches a crate, and finds the user's settings", async () => {
 test('Go fills a GOPATH outside the home folder, and builds from it', async () => {
   const { night } = await newUser({
     project: {
-      'go.mod': 'module shop\ngo 1.19\nrequire github.com/google/go-cmp v0.6.0\n',
-      'shop.go': 'package shop\nimport "github.com/google/go-cmp/cmp"\nvar Same = cmp.Equal(1, 1)\n',
+      'go.mod': 'module shop\ngo 1.19\nrequire github.com/golang/groupcache v0.0.0-20210331224755-41bb18bfe9da\n',
+      'shop.go': 'package shop\nimport "github.com/golang/groupcache/lru"\nvar Cache = lru.New(1)\n',
     },
     tools: [await program('go')],
     variables: (root) => ({ GOPATH: `${root}/go` }),

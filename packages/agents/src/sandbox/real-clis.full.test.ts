@@ -28,10 +28,15 @@ const ADD_SERVER = {
   gemini: ['mcp', 'add', '--scope', 'user', 'my-notes'],
 };
 
-/** Codex's model calls it from JavaScript. The others each name it in their own way. */
-function callOfServer(cli) {
-  if (cli === 'codex') return { tool: 'exec', input: 'text(await tools.mcp__my_notes__read_note({}))' };
-  return ({ tools }) => ({ tool: tools.find((name) => name.endsWith('read_note')), input: {} });
+/** Codex's model calls it from JavaScript, and Claude's looks it up first. The others each name it in their own way. */
+function callsOfServer(cli) {
+  if (cli === 'codex') return [{ tool: 'exec', input: 'text(await tools.mcp__my_notes__read_note({}))' }];
+  if (cli !== 'claude') return [({ tools }) => ({ tool: tools.find((name) => name.endsWith('read_note')), input: {} })];
+  const tool = 'mcp__my-notes__read_note';
+  return [
+    { tool: 'ToolSearch', input: { query: `select:${tool}` } },
+    { tool, input: {} },
+  ];
 }
 
 async function startModel(script) {
@@ -101,7 +106,7 @@ describe.each(REAL_CLIS)('the real %s in the sandbox', (cli) => {
   });
 
   test("calls the user's own MCP server", async () => {
-    const model = await startModel([callOfServer(cli), { result: CHANGED }]);
+    const model = await startModel([...callsOfServer(cli), { result: CHANGED }]);
     const { agent, home, cwd, env } = await newMachine(cli, model);
     await execa(cli, [...ADD_SERVER[cli], process.execPath, MCP_SERVER], {
       env,

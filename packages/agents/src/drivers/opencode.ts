@@ -131,6 +131,8 @@ function needs({ env, home }: Cli): Partial<Policy> {
   const cache = join(env.XDG_CACHE_HOME ?? join(home, '.cache'), 'opencode');
   return {
     rules: [
+      // It adds a .gitignore to each folder of settings, and fails if it cannot.
+      ...stateFolder(join(home, '.opencode'), {}),
       ...stateFolder(join(env.XDG_CONFIG_HOME ?? join(home, '.config'), 'opencode'), {}),
       { path: data, access: 'write', create: true },
       ...[...runnable, state, cache].map((path): Rule => ({ path, access: 'scratch', create: true })),

@@ -8,6 +8,9 @@ export const UNFINISHED_NOTE =
   'This worktree holds unfinished work on this task from an earlier run. Look at `git status` and `git log` first, ' +
   'and continue from there rather than starting again.';
 
+export const HELD_NOTE =
+  'Rewriting the unpublished commits is done for you: they will be replaced by one commit of the files that you leave.';
+
 export const SUBMODULES_NOTE = 'Changes to files inside a submodule cannot be published.';
 
 export const NO_SUBMODULES_NOTE = 'Submodules are not checked out for this job.';
@@ -28,11 +31,15 @@ export function environmentNote(
     ? `The repository's setup command, \`${setup}\`, has passed here.`
     : 'No setup command has been run here.';
   const mayRun = limits ? " You may run the project's tests." : '';
+  const checkouts: Record<Brief['access'], string> = {
+    write:
+      "This is an ordinary clone. The repository's hooks run on each commit, also on the one of what you leave uncommitted.",
+    read: 'This is an ordinary clone, but nothing that you change or commit now is published.',
+    review: `This checkout is yours alone, and is thrown away afterwards.${mayRun}`,
+  };
   const lines = [
     failure ? `${failure.message} So dependencies may be missing.` : passed,
-    access === 'review'
-      ? `This checkout is yours alone, and is thrown away afterwards.${mayRun}`
-      : "This is an ordinary clone. The repository's hooks run on each commit, also on the one of what you leave uncommitted.",
+    checkouts[access],
     ...(limits ?? ['There is no sandbox: the network, and Docker if it is installed, are those of the machine.']),
   ];
   return lines.map((line) => `- ${line}`).join('\n');

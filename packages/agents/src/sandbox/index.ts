@@ -2,4 +2,5 @@ export { expandHome, explainBlocks } from './blocked.ts';
 export { type OpenGateway, openGateway } from './gateway.ts';
 export { isWithin, type Policy, type Rule, ruleOver, rulesFor } from './policy.ts';
 export { HomeStore, type HomeUse, type PrivateHome } from './private-home.ts';
-export { probeSandbox, Sandbox } from './sandbox.ts';
+export { probeSandbox } from './probe.ts';
+export { Sandbox } from './sandbox.ts';

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, rm } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, rm, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type FileLock, readFileIfPresent, replaceFile, tryFileLock } from '@nightcrew/host';
 import { clip, messageOf } from '@nightcrew/protocol';
@@ -35,6 +36,7 @@ export interface PrivateHome {
  * and so see each other's files and locks as two terminals do.
  */
 export class HomeStore {
+  /** Its time of change is that of its last use. */
   readonly dir: string;
   readonly #machine: Sandbox;
   readonly #turn = new Mutex();
@@ -94,14 +96,21 @@ export class HomeStore {
   async #join(): Promise<void> {
     if (this.#users === 0) await this.#removeAbandoned();
     this.#lock ??= tryFileLock(`${this.dir}.lock`);
+    // It is then an earlier release's caches, or what a crash left of a store that was being cleared.
+    if (this.#lock && !this.#kept && !existsSync(join(this.dir, 'id'))) await removeTree(this.dir).catch(() => {});
     this.#users++;
   }
 
   async #leave(): Promise<void> {
     if (--this.#users > 0) return;
-    await this.#kept?.unmount();
-    this.#lock?.release();
+    const [kept, lock] = [this.#kept, this.#lock];
     [this.#kept, this.#lock] = [undefined, null];
+    await utimes(this.dir, new Date(), new Date()).catch(() => {});
+    try {
+      await kept?.unmount();
+    } finally {
+      lock?.release();
+    }
   }
 
   async #mountKept(): Promise<Mount> {

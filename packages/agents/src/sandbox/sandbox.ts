@@ -1,15 +1,8 @@
-import { userInfo } from 'node:os';
-import { clip, messageOf } from '@nightcrew/protocol';
-import { execa } from 'execa';
-import { findExecutable } from '../executable.ts';
 import type { Environment } from '../variables.ts';
 import { bubblewrapArgs, mountFolders, variableArgs } from './bubblewrap.ts';
-import { findAgentPrograms, machinePolicy } from './machine.ts';
 import { extend, type Policy } from './policy.ts';
 import { seatbeltProfile } from './seatbelt.ts';
 import { survey } from './survey.ts';
-
-const PROBE_TIMEOUT_MS = 30_000;
 
 type Tool = 'bubblewrap' | 'seatbelt';
 
@@ -53,27 +46,5 @@ export class Sandbox {
     const args = bubblewrapArgs(layout, network, cwd);
     if (!variables) return { command: [file, ...before, ...args], env };
     return { command: [file, ...before, '--args', '3', ...args], env: {}, handOver: variableArgs(env) };
-  }
-}
-
-/** Gives this machine's sandbox if a program runs in it, or else the reason and the fix. `own` folders are hidden. */
-export async function probeSandbox(env: Environment, own: string[]): Promise<Sandbox | { problem: string }> {
-  const isMac = process.platform === 'darwin';
-  const file = isMac ? '/usr/bin/sandbox-exec' : await findExecutable('bwrap', env);
-  if (!file) return { problem: 'bwrap is not on the PATH. Install the bubblewrap package.' };
-  const agents = await findAgentPrograms(env);
-  const policy = machinePolicy({ home: env.HOME || userInfo().homedir, env, own, agents });
-  const sandbox = new Sandbox(isMac ? 'seatbelt' : 'bubblewrap', file, policy);
-  try {
-    const [, ...args] = (await sandbox.with({ network: 'none' }).entrance('/')).command;
-    const options = { extendEnv: false, stdin: 'ignore', timeout: PROBE_TIMEOUT_MS, reject: false } as const;
-    const { failed, stderr, exitCode } = await execa(file, [...args, '/bin/sh', '-c', ':'], options);
-    if (failed) throw new Error(stderr.trim() || `status ${exitCode}`);
-    return sandbox;
-  } catch (error) {
-    const fix = isMac
-      ? 'It cannot start inside another sandbox.'
-      : 'It needs user namespaces, which a container or AppArmor may forbid.';
-    return { problem: `${file} does not work here (${clip(messageOf(error), 300)}). ${fix}` };
   }
 }

@@ -62,7 +62,7 @@ test('greedy mode works what the plan foretold, once, and notices more at no cos
     2: "it is a person's turn",
   });
 
-  const looks = () => sim.requests.filter(({ query }) => query.includes('state=open&sort=updated'));
+  const looks = () => sim.requests.filter(({ query }) => query.includes('state=all&sort=updated'));
   const before = looks().length;
   await eventually(() => expect(looks().length).toBeGreaterThan(before + 3));
   expect(looks().slice(-2)).toMatchObject([{ counted: false }, { counted: false }]);

@@ -38,11 +38,12 @@ export async function openQueue(prepare, settings = {}) {
   const config = configSchema.parse({ repos: ['acme/shop'], ...settings });
   const github = new GitHub({ apiUrl: 'http://github.invalid', token: 'none', signal: AbortSignal.abort() });
   const row = await saveRepo(db, 'acme/shop', {
-    id: 2 ** 40,
+    forge: 'github',
+    id: '1',
     name: 'acme/shop',
     defaultBranch: 'main',
     cloneUrl: '',
-    webUrl: '',
+    webUrl: 'https://github.invalid/acme/shop',
   });
   const repos = new Repos([row], config, github, dir);
   const ctx = {
@@ -161,7 +162,7 @@ export function describeDatabase(prepare) {
 
     expect(await ctx.db.selectFrom('log_chunks').select('text').execute()).toEqual([{ text: "'); -- 語" }]);
     expect(await ctx.db.selectFrom('jobs').selectAll().execute()).toMatchObject([
-      { repo_id: 2 ** 40, attempts: 0, hand_overs: 1 },
+      { repo_id: ctx.repos.watched[0].id, attempts: 0, hand_overs: 1 },
     ]);
     expect(await desktop.leases()).toEqual([]);
     expect((await readStatus(ctx)).jobs[0].waitingFor).toContain('desktop has claude at its usage limit');

@@ -63,6 +63,11 @@ export interface RepoForge extends Shared {
   /** Runs git with the header line that lets it fetch and push, and again if the token was stale. */
   gitAuth<T extends { stderr: string }>(run: (header: string) => Promise<T>): Promise<T>;
   canWrite(login: string): Promise<boolean>;
+  /**
+   * The events of all its issues and pull requests since a cursor, oldest first, and the cursor to go on from, which
+   * only the forge can read. With null it gives no events, but a cursor for the present.
+   */
+  changesSince(cursor: string | null): Promise<{ events: IssueEvent[]; cursor: string }>;
 
   /** Follows a rename. Null when it does not exist or the token cannot see it. */
   details(): Promise<Repository | null>;
@@ -96,7 +101,6 @@ export interface Issues {
   /** Open and closed, newest first. With `since`, only those opened or changed after it. */
   listBy(creator: string, since?: Date): Promise<Issue[]>;
   create(issue: { title: string; body: string; labels: string[] }): Promise<Issue>;
-  eventsAfter(id: number | null): Promise<IssueEvent[]>;
   /** Oldest first. */
   eventsOf(number: number): Promise<IssueEvent[]>;
   /** When the body was last edited. */

@@ -9,7 +9,10 @@ export interface Account {
 }
 
 export interface Repository {
-  id: number;
+  /** Tells its forge from every other that one controller may use. It is stored, so it never changes. */
+  forge: string;
+  /** The forge's id for it, which survives a rename. */
+  id: string;
   name: string;
   defaultBranch: string;
   cloneUrl: string;

@@ -1,4 +1,11 @@
-import { type Budget, ForgeError, type Projects, type RepoForge, type Repository } from '@nightcrew/forge';
+import {
+  type Budget,
+  ForgeError,
+  type IssueEvent,
+  type Projects,
+  type RepoForge,
+  type Repository,
+} from '@nightcrew/forge';
 import { z } from 'zod';
 import { GitHubChecks } from './checks.ts';
 import type { Connection } from './connection.ts';
@@ -59,6 +66,12 @@ export class GitHubRepo implements RepoForge {
   gitAuth<T extends { stderr: string }>(run: (header: string) => Promise<T>): Promise<T> {
     const use = (token: string): Promise<T> => run(`Authorization: Basic ${gitPassword(token)}`);
     return withToken(this.connection.credential, this.routes.name, use, ({ stderr }) => GIT_REFUSAL.test(stderr));
+  }
+
+  /** The cursor is the id of the newest event. */
+  async changesSince(cursor: string | null): Promise<{ events: IssueEvent[]; cursor: string }> {
+    const events = await this.issues.eventsAfter(cursor === null ? null : Number(cursor));
+    return { events: cursor === null ? [] : events, cursor: String(events.at(-1)?.id ?? cursor ?? 0) };
   }
 
   details(): Promise<Repository | null> {

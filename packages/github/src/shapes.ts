@@ -36,7 +36,8 @@ export const repositoryShape: z.ZodType<Repository> = z
     permissions: z.object({ push: z.boolean() }).optional(),
   })
   .transform((repo) => ({
-    id: repo.id,
+    forge: 'github',
+    id: String(repo.id),
     name: repo.full_name,
     defaultBranch: repo.default_branch,
     cloneUrl: repo.clone_url,

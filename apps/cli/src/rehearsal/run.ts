@@ -57,7 +57,15 @@ export async function rehearseHere(home: Home, names: string[], print: (text: st
       name,
       workerDir: home.localWorkerDir,
       configuredIn: home.configFile,
-      fetch: () => fetchBase({ github, config: addRepos(config, repos), name, dir: scratch, signal }),
+      fetch: () =>
+        fetchBase({
+          github,
+          config: addRepos(config, repos),
+          name,
+          dir: scratch,
+          controllerDir: home.controllerDir,
+          signal,
+        }),
     }));
   }
 

@@ -10,6 +10,7 @@ import { sources } from './migrations/007-sources.ts';
 import { savedViews } from './migrations/008-saved-views.ts';
 import { steering } from './migrations/009-steering.ts';
 import { bookkeeping } from './migrations/010-bookkeeping.ts';
+import { forges } from './migrations/011-forges.ts';
 import type { UntypedDb } from './sql.ts';
 
 /** In order; a migration's number is its place here. A released one is never edited. Keep them valid on Postgres 15. */
@@ -24,6 +25,7 @@ export const MIGRATIONS: readonly string[] = [
   savedViews,
   steering,
   bookkeeping,
+  forges,
 ];
 
 /** Brings the schema up to date, all or nothing. */

@@ -1,7 +1,8 @@
+import { existsSync } from 'node:fs';
 import { GitHub, type GitHubOptions } from '@nightcrew/github';
 import { type Base, type BaseSource, type Config, sameName, UsageError } from '@nightcrew/protocol';
 import { baseOf } from '../features/fleet/bases.ts';
-import { Repo, repoFields } from '../store/repos.ts';
+import { mirrorDir, newRepoId, Repo, repoFields } from '../store/repos.ts';
 
 export interface FetchBaseOptions {
   github: Pick<GitHubOptions, 'apiUrl' | 'token'>;
@@ -10,18 +11,23 @@ export interface FetchBaseOptions {
   name: string;
   /** Where to keep a copy of the repository. The caller removes it. It must not be a controller's folder. */
   dir: string;
+  /** Where this machine's controller keeps its data, if it has any. Nothing there is changed. */
+  controllerDir?: string;
   signal?: AbortSignal;
 }
 
 /** Gets a repository's base straight from GitHub, with no running controller and no database. */
 export async function fetchBase(options: FetchBaseOptions): Promise<{ base: Base; source: BaseSource }> {
-  const { config, name, dir, signal = new AbortController().signal } = options;
+  const { config, name, dir, controllerDir, signal = new AbortController().signal } = options;
   const settings = config.repos.find((repo) => sameName(repo.name, name));
   if (!settings) throw new UsageError(`${name} is not in the configuration. Add it with "nightcrew init ${name}".`);
   const github = new GitHub({ ...options.github, pacing: config.github, signal });
   const account = await github.account();
   const details = await github.verifyRepository(account, name, settings.baseBranch);
-  const repo = new Repo({ id: details.id, event_cursor: null, ...repoFields(name, details) }, github, dir, signal);
+  // The id must be the one that jobs have, to share their caches. A repository from an early release kept GitHub's.
+  const early = Number(details.id);
+  const id = controllerDir && existsSync(mirrorDir(controllerDir, early)) ? early : newRepoId(details);
+  const repo = new Repo({ id, event_cursor: null, ...repoFields(name, details) }, github, dir, signal);
   repo.config = settings;
   await repo.mirror.update();
   return { base: await baseOf({ account, config }, repo), source: { url: repo.mirror.dir } };

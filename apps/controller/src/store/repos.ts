@@ -1,10 +1,11 @@
+import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import type { Forge, RepoForge, Repository } from '@nightcrew/forge';
 import { type Config, defaultRepoConfig, type RepoConfig, sameName } from '@nightcrew/protocol';
 import { Mirror, type Remote } from '../git/mirror.ts';
 import type { Db, Row } from './schema.ts';
 
-/** GitHub's ids are positive. */
+/** Other ids are positive. */
 export const CHECKOUTS_REPO_ID = -1;
 
 export class Repo {
@@ -26,7 +27,7 @@ export class Repo {
       url: this.row.clone_url,
       authorized: (run) => this.forge.gitAuth(run),
     });
-    this.mirror = new Mirror(join(dir, 'mirrors', `${row.id}.git`), remote, stopping);
+    this.mirror = new Mirror(mirrorDir(dir, row.id), remote, stopping);
   }
 
   get id(): number {
@@ -91,25 +92,50 @@ export class Repos {
   }
 }
 
+export function mirrorDir(dir: string, repoId: number): string {
+  return join(dir, 'mirrors', `${repoId}.git`);
+}
+
+/**
+ * The id of a repository that is new to us. Workers' caches go by it and outlive a database, so a counter would give
+ * one repository another's. It is above every id that was once taken over from GitHub.
+ */
+export function newRepoId({ webUrl, id }: Repository): number {
+  return (
+    2 ** 48 +
+    createHash('sha256')
+      .update(`${new URL(webUrl).host} ${id}`)
+      .digest()
+      .readUIntBE(0, 6)
+  );
+}
+
 export function repoFields(configuredAs: string, details: Repository): Omit<Row<'repos'>, 'id' | 'event_cursor'> {
-  const { name, defaultBranch, cloneUrl, webUrl } = details;
-  return { name, configured_as: configuredAs, default_branch: defaultBranch, clone_url: cloneUrl, web_url: webUrl };
+  const { forge, id, name, defaultBranch, cloneUrl, webUrl } = details;
+  return {
+    forge,
+    forge_id: id,
+    name,
+    configured_as: configuredAs,
+    default_branch: defaultBranch,
+    clone_url: cloneUrl,
+    web_url: webUrl,
+  };
 }
 
 export async function saveRepo(db: Db, configuredAs: string, details: Repository): Promise<Row<'repos'>> {
-  const { id } = details;
   const fields = repoFields(configuredAs, details);
   // A repository that was deleted and made again has the old name and a new id.
   await db
     .updateTable('repos')
     .set({ configured_as: '' })
     .where('configured_as', '=', configuredAs)
-    .where('id', '!=', id)
+    .where(({ not, and }) => not(and({ forge: details.forge, forge_id: details.id })))
     .execute();
   return db
     .insertInto('repos')
-    .values({ id, ...fields })
-    .onConflict((conflict) => conflict.column('id').doUpdateSet(fields))
+    .values({ id: newRepoId(details), ...fields })
+    .onConflict((conflict) => conflict.columns(['forge', 'forge_id']).doUpdateSet(fields))
     .returningAll()
     .executeTakeFirstOrThrow();
 }

@@ -97,16 +97,19 @@ export interface Tables {
 }
 
 interface RepoTable {
-  /** GitHub's id, which survives a rename. */
+  /** Our own. It names the mirror and each worker's cache. */
   id: number;
+  forge: string;
+  /** The forge's id for it, which survives a rename. */
+  forge_id: string;
   name: string;
   /** The name in the configuration. */
   configured_as: string;
   default_branch: string;
   clone_url: string;
   web_url: string;
-  /** The newest event that has been taken in. */
-  event_cursor: number | null;
+  /** How far its changes have been taken in. Only the forge can read it. */
+  event_cursor: string | null;
 }
 
 interface ItemTable {

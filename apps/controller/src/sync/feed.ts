@@ -13,22 +13,21 @@ const INTENT_LIFETIME_MS = 60 * 60_000;
 
 /** Takes in the repository's new events: labels, closings and merges, each with who did it. */
 export async function pollEvents(ctx: SyncDeps, repo: Repo): Promise<void> {
-  const cursor = repo.row.event_cursor;
-  const events = await repo.forge.issues.eventsAfter(cursor);
   // The first poll only finds its place in the feed. Labels that are already there are found by listing.
-  if (cursor !== null)
-    await eachIndependently(ctx, byIssue(events), (group) => ingest(ctx, repo, group.issue, group.events));
-  const newest = events.at(-1)?.id ?? cursor ?? 0;
-  if (newest === cursor) return;
-  await ctx.db.updateTable('repos').set({ event_cursor: newest }).where('id', '=', repo.id).execute();
-  repo.row.event_cursor = newest;
+  const before = repo.row.event_cursor;
+  const { events, cursor } = await repo.forge.changesSince(before);
+  await eachIndependently(ctx, byIssue(events), (group) => ingest(ctx, repo, group.issue, group.events));
+  if (cursor === before) return;
+  await ctx.db.updateTable('repos').set({ event_cursor: cursor }).where('id', '=', repo.id).execute();
+  repo.row.event_cursor = cursor;
   pollSourceEarly(ctx, repo.row.configured_as, 'recent');
 }
 
 /** Lists everything open, to catch what the feed does not show: earlier labels, deletions, transfers and renames. */
 export async function relist(ctx: SyncDeps, repo: Repo): Promise<void> {
   const details = await repo.forge.details();
-  if (details?.id !== repo.id) throw new UserError(`${repo.name} is gone, or the token has lost access to it`);
+  if (details?.id !== repo.row.forge_id)
+    throw new UserError(`${repo.name} is gone, or the token has lost access to it`);
   repo.row = await saveRepo(ctx.db, repo.row.configured_as, details);
 
   const open = new Map((await repo.forge.issues.listOpen()).map((issue) => [issue.number, issue]));

@@ -6,6 +6,7 @@ import { feedKey } from '../../sync/poller.ts';
 
 /** Where a webhook says to look. Nothing in it is believed, so a repeated or late one can do no harm. */
 export interface Delivery {
+  /** GitHub's id for the repository, not ours. */
   repoId: number | undefined;
   /** Whether the events feed may have news. */
   feed: boolean;
@@ -58,7 +59,7 @@ export function concerns({ number, commit, branch }: Delivery, subject: Subject,
 }
 
 export async function promptPolls({ db, repos, signals }: Store, delivery: Delivery): Promise<void> {
-  const repo = repos.watched.find(({ id }) => id === delivery.repoId);
+  const repo = repos.watched.find(({ row }) => row.forge === 'github' && row.forge_id === String(delivery.repoId));
   if (!repo) return;
   if (delivery.feed) signals.emit('poll', feedKey(repo));
   if (delivery.number) pollSourceEarly({ signals }, repo.row.configured_as, 'recent');

@@ -58,7 +58,7 @@ export function cancelCheckout(ctx: Store, requestId: string, actor: string): Pr
 
 /** Creates it if need be. The lock is what makes one review of two requests that come at once. */
 async function lockCheckoutsRepo({ db, repos, config }: Tx): Promise<Repo> {
-  const nowhere = { configured_as: '', default_branch: 'main', clone_url: '', web_url: '' };
+  const nowhere = { forge: '', forge_id: '', configured_as: '', default_branch: 'main', clone_url: '', web_url: '' };
   const row = await db
     .insertInto('repos')
     .values({ id: CHECKOUTS_REPO_ID, name: CHECKOUTS_REPO, ...nowhere })

@@ -14,7 +14,7 @@ import { finishLease } from '../../apps/controller/src/runs/reports.ts';
 import { applyEvents, lockItem, readItem } from '../../apps/controller/src/store/items.ts';
 import { Repos } from '../../apps/controller/src/store/repos.ts';
 import { transact } from '../../apps/controller/src/store/store.ts';
-import { startOutbox } from '../../apps/controller/src/sync/writes/runner.ts';
+import { workflowOutbox } from '../../apps/controller/src/sync/writes/runner.ts';
 import { copyMigratedDatabase } from '../support/embedded-template.ts';
 import { openQueue } from './suite.ts';
 
@@ -39,7 +39,7 @@ async function night(settings = {}) {
   ctx.repos = new Repos([row], ctx.config, ctx.forge, ctx.dir, stopping.signal);
   ctx.account = { id: 1, login: 'acme', name: 'Acme' };
   const [repo] = ctx.repos.watched;
-  const outbox = startOutbox(ctx);
+  const outbox = workflowOutbox(ctx).start();
   onTestFinished(async () => {
     stopping.abort();
     await outbox.stop();

@@ -5,11 +5,11 @@ import { startWebhookServer } from '../api/webhook/server.ts';
 import type { Database } from '../db/open.ts';
 import { watchMaxItems } from '../features/backlog/max-items.ts';
 import { backlogPolls } from '../features/backlog/polls.ts';
-import { startEditing } from '../features/board/edits/runner.ts';
+import { editOutbox } from '../features/board/edits/runner.ts';
 import { boardPolls } from '../features/board/polls.ts';
 import { enrolLocalWorker } from '../features/fleet/enrolment.ts';
 import { startDailyDigest } from '../features/notify/daily.ts';
-import { startNotifier } from '../features/notify/runner.ts';
+import { noticeOutbox } from '../features/notify/runner.ts';
 import { startTidying } from '../features/operations/mirrors.ts';
 import { startRetention } from '../features/operations/retention.ts';
 import { commentPolls } from '../runs/messages/comments.ts';
@@ -19,7 +19,7 @@ import type { Store } from '../store/store.ts';
 import { enrolWorker } from '../store/workers.ts';
 import { startPoller } from '../sync/poller.ts';
 import { trackWatches } from '../sync/watches.ts';
-import { startOutbox } from '../sync/writes/runner.ts';
+import { workflowOutbox } from '../sync/writes/runner.ts';
 import { type Cleanup, type ControllerOptions, openParts } from './parts.ts';
 import { reconfigure } from './reconfigure.ts';
 
@@ -69,9 +69,9 @@ export async function startController(options: ControllerOptions): Promise<Runni
     cleanups.push(() => webhooks?.close());
     const loops = [
       startDispatcher(ctx),
-      startOutbox(ctx),
-      startEditing(ctx),
-      startNotifier(ctx),
+      workflowOutbox(ctx).start(),
+      editOutbox(ctx).start(),
+      noticeOutbox(ctx).start(),
       startDailyDigest(ctx),
       startPoller(ctx, [trackWatches(ctx), backlogPolls(ctx), boardPolls(ctx), commentPolls(ctx)]),
       startPlanner(ctx),

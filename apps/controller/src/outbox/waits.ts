@@ -13,9 +13,13 @@ export function waitingReason(error: unknown): string {
   return retryAt ? `${messageOf(error)}; waiting until ${new Date(retryAt).toISOString()}` : messageOf(error);
 }
 
-const LONGEST_BACKOFF_MS = 60_000;
+export interface Retry {
+  delayMs: number;
+  /** The new count of the failures that lead to giving up. */
+  failures: number;
+}
 
-/** The pause after a run of failures: doubling from `firstMs`, up to a minute. */
-export function backoffMs(failures: number, firstMs: number): number {
-  return Math.min(firstMs * 2 ** Math.max(0, failures - 1), Math.max(firstMs, LONGEST_BACKOFF_MS));
+/** The pause after a run of failures: doubling from `firstMs`, up to `longestMs`. */
+export function backoffMs(failures: number, firstMs: number, longestMs = 60_000): number {
+  return Math.min(firstMs * 2 ** Math.max(0, failures - 1), Math.max(firstMs, longestMs));
 }

@@ -1,3 +1,4 @@
+import { backoffMs } from '../../outbox/waits.ts';
 import type { Recipient } from '../../workflow/notices/recipients.ts';
 
 const FIRST_DELAY_MS = 1000;
@@ -7,5 +8,5 @@ const MOST_TRIES: Record<Recipient['kind'], number> = { receiver: 105, requester
 
 /** The pause before the next try, or null to give up. */
 export function retryDelayMs(kind: Recipient['kind'], failures: number): number | null {
-  return failures < MOST_TRIES[kind] ? Math.min(FIRST_DELAY_MS * 2 ** (failures - 1), LONGEST_DELAY_MS) : null;
+  return failures < MOST_TRIES[kind] ? backoffMs(failures, FIRST_DELAY_MS, LONGEST_DELAY_MS) : null;
 }

@@ -1,7 +1,7 @@
-import type { Loop } from '@nightcrew/host';
-import { messageOf } from '@nightcrew/protocol';
+import { sql } from 'kysely';
 import { anyOf } from '../../db/sql.ts';
-import { DUE, delayAfter, isFinal, LINES_AT_ONCE, startLines } from '../../outbox/lines.ts';
+import { DUE, LANES_AT_ONCE, retryWrite } from '../../outbox/forge-writes.ts';
+import { Outbox, type Outcome } from '../../outbox/outbox.ts';
 import { addNote, applyEvents, itemName, lockItem, readItem } from '../../store/items.ts';
 import type { Row } from '../../store/schema.ts';
 import { type Store, transact } from '../../store/store.ts';
@@ -35,59 +35,43 @@ const SENDERS: { [Kind in GitHubWrite['kind']]: Sender<Kind> } = {
 };
 
 /** Sends what the workflow has asked for, in order within an item. */
-export function startOutbox(ctx: SyncDeps): Loop {
-  return startLines<number, Row<'outbox'>>(ctx, {
+export function workflowOutbox(ctx: SyncDeps): Outbox<Row<'outbox'>, ItemEvent[]> {
+  return new Outbox<Row<'outbox'>, ItemEvent[]>(ctx, {
+    table: 'outbox',
+    reasonColumn: 'waiting_for',
     signal: 'outbox',
-    heads: (busy) => headsOfLine(ctx, busy),
-    lineOf: (row) => row.item_id,
-    send: (row, stopping) => sendOne(ctx, row, stopping),
+    lanesAtOnce: LANES_AT_ONCE,
+    heads: () =>
+      ctx.db
+        .selectFrom('outbox')
+        .innerJoin('items', 'items.id', 'outbox.item_id')
+        .selectAll('outbox')
+        .select(['item_id as lane', DUE])
+        .where('outbox.id', 'in', sql<number>`(select min(id) from outbox group by item_id)`)
+        .where('repo_id', '=', anyOf(ctx.repos.watched.map(({ id }) => id))),
+    async send({ id, item_id, nonce, write }, { isRepeat }) {
+      const item = await readItem(ctx.db, item_id);
+      const send = SENDERS[write.kind] as Sender<GitHubWrite['kind']>;
+      return send(ctx, { id, nonce, write, isRepeat, item, repo: ctx.repos.get(item.repo_id) });
+    },
+    retry: (error, row) => retryWrite(ctx, error, row),
+    async postponed({ item_id, tries, write }, reason) {
+      if (tries > 0) return;
+      const item = itemName(ctx, await readItem(ctx.db, item_id));
+      ctx.log.warn({ item, write: write.kind, reason }, 'a write to GitHub must wait');
+    },
+    settle: (row, outcome) => settle(ctx, row, outcome),
   });
 }
 
-function headsOfLine({ db, repos }: Store, busy: number[]): Promise<(Row<'outbox'> & { due: boolean })[]> {
-  const firsts = db
-    .selectFrom('outbox')
-    .select(({ fn }) => fn.min('id').as('id'))
-    .groupBy('item_id');
-  return db
-    .selectFrom('outbox')
-    .innerJoin('items', 'items.id', 'outbox.item_id')
-    .selectAll('outbox')
-    .select(DUE)
-    .where('outbox.id', 'in', firsts)
-    .where('repo_id', '=', anyOf(repos.watched.map(({ id }) => id)))
-    .where(({ not, eb }) => not(eb('item_id', '=', anyOf(busy))))
-    .orderBy('due', 'desc')
-    .orderBy('outbox.id')
-    .limit(LINES_AT_ONCE)
-    .execute();
-}
-
-async function sendOne(ctx: SyncDeps, row: Row<'outbox'>, stopping: AbortSignal): Promise<void> {
-  const { id, nonce, write, tries } = row;
-  await ctx.db
-    .updateTable('outbox')
-    .set({ tries: tries + 1 })
-    .where('id', '=', id)
-    .execute();
-  const item = await readItem(ctx.db, row.item_id);
-  const entry = { id, nonce, write, isRepeat: tries > 0, item, repo: ctx.repos.get(item.repo_id) };
-  let events: ItemEvent[] = [];
-  let refusal: string | null = null;
-  try {
-    events = await (SENDERS[write.kind] as Sender<GitHubWrite['kind']>)(ctx, entry);
-  } catch (error) {
-    if (stopping.aborted) return;
-    if (!isFinal(error, row.failures)) return postpone(ctx, row, itemName(ctx, item), error);
-    refusal = ctx.scrub(messageOf(error));
-  }
-  await transact(ctx, async (tx) => {
-    const locked = await lockItem(tx, item.id);
+function settle(ctx: Store, { id, item_id, write }: Row<'outbox'>, outcome: Outcome<ItemEvent[]>): Promise<void> {
+  return transact(ctx, async (tx) => {
+    const item = await lockItem(tx, item_id);
     await tx.db.deleteFrom('outbox').where('id', '=', id).execute();
-    if (refusal) await addNote(tx, locked, `A ${write.kind} write was given up: ${refusal}`);
-    if (refusal) events = eventsOfRefusal(write, refusal);
-    if (events.length > 0) await applyEvents(tx, locked, events);
-    else tx.afterCommit(() => tx.signals.emit('item', item.id));
+    if ('refusal' in outcome) await addNote(tx, item, `A ${write.kind} write was given up: ${outcome.refusal}`);
+    const events = 'refusal' in outcome ? eventsOfRefusal(write, outcome.refusal) : outcome.result;
+    if (events.length > 0) await applyEvents(tx, item, events);
+    else tx.afterCommit(() => tx.signals.emit('item', item_id));
   });
 }
 
@@ -96,15 +80,4 @@ function eventsOfRefusal(write: GitHubWrite, detail: string): ItemEvent[] {
   if (write.kind === 'merge') return [{ type: 'merge-tried', outcome: { did: 'fail', detail } }];
   const publishes = write.kind === 'push' || write.kind === 'open-pull';
   return publishes ? [{ type: 'push-rejected', head: write.head, rejection: { why: 'refused', detail } }] : [];
-}
-
-async function postpone(ctx: Store, row: Row<'outbox'>, item: string, error: unknown): Promise<void> {
-  const { id, tries, write } = row;
-  const { until, reason, failures } = delayAfter(ctx, error, row);
-  if (tries === 0) ctx.log.warn({ item, write: write.kind, reason }, 'a write to GitHub must wait');
-  await ctx.db
-    .updateTable('outbox')
-    .set({ not_before: until, waiting_for: reason, failures })
-    .where('id', '=', id)
-    .execute();
 }

@@ -1,10 +1,11 @@
-import type { Loop } from '@nightcrew/host';
 import { type Edit, messageOf } from '@nightcrew/protocol';
-import { anyOf, NOW } from '../../../db/sql.ts';
-import { DUE, delayAfter, isFinal, LINES_AT_ONCE, startLines } from '../../../outbox/lines.ts';
+import { sql } from 'kysely';
+import { NOW } from '../../../db/sql.ts';
+import { DUE, LANES_AT_ONCE, retryWrite } from '../../../outbox/forge-writes.ts';
+import { Outbox, type Outcome } from '../../../outbox/outbox.ts';
 import type { EditRow } from '../../../store/edits.ts';
 import { addNote, lockItem } from '../../../store/items.ts';
-import { type Store, transact } from '../../../store/store.ts';
+import { transact } from '../../../store/store.ts';
 import { findSubject, refresh } from '../../../sync/ingest.ts';
 import type { BoardDeps } from '../deps.ts';
 import { refreshEntry } from '../lookup.ts';
@@ -29,53 +30,45 @@ const SENDERS: { [Kind in Edit['kind']]: EditSender<Kind> } = {
   merge: sendMerge,
 };
 
-/** Sends people's edits, in order within an entry. They have lines of their own, so the workflow's queue is not ahead of them. */
-export function startEditing(ctx: BoardDeps): Loop {
-  return startLines<string, EditRow>(ctx, {
+/** Sends people's edits, in order within an issue. They have lanes of their own, so the workflow's writes are not ahead. */
+export function editOutbox(ctx: BoardDeps): Outbox<EditRow, string | null> {
+  return new Outbox<EditRow, string | null>(ctx, {
+    table: 'edits',
+    reasonColumn: 'note',
     signal: 'edits',
-    heads: (busy) => headsOfLine(ctx, busy),
-    lineOf: (row) => row.key,
-    send: (row, stopping) => sendOne(ctx, row, stopping),
+    lanesAtOnce: LANES_AT_ONCE,
+    heads: () =>
+      ctx.db
+        .selectFrom('edits')
+        .selectAll()
+        .select(['key as lane', DUE])
+        .where('id', 'in', sql<number>`(select min(id) from edits where settled_at is null group by key)`),
+    send(row, { isRepeat }) {
+      const send = SENDERS[row.edit.kind] as EditSender<Edit['kind']>;
+      return send(ctx, { ...findTarget(ctx, row.key), row, edit: row.edit, isRepeat });
+    },
+    retry: (error, row) => retryWrite(ctx, error, row),
+    postponed: () => ctx.signals.emit('edits'),
+    settle: (row, outcome) => settle(ctx, row, outcome),
   });
 }
 
-function headsOfLine({ db }: Store, busy: string[]): Promise<(EditRow & { due: boolean })[]> {
-  const firsts = db
-    .selectFrom('edits')
-    .select(({ fn }) => fn.min('id').as('id'))
-    .where('settled_at', 'is', null)
-    .groupBy('key');
-  return db
-    .selectFrom('edits')
-    .selectAll()
-    .select(DUE)
-    .where('id', 'in', firsts)
-    .where(({ not, eb }) => not(eb('key', '=', anyOf(busy))))
-    .orderBy('due', 'desc')
-    .orderBy('id')
-    .limit(LINES_AT_ONCE)
-    .execute();
+/** Null once its source has left the board. */
+function targetIfAny(ctx: BoardDeps, key: string): Target | null {
+  try {
+    return findTarget(ctx, key);
+  } catch {
+    return null;
+  }
 }
 
-async function sendOne(ctx: BoardDeps, row: EditRow, stopping: AbortSignal): Promise<void> {
-  const { id, key, edit, actor, tries } = row;
-  const change = ctx.db.updateTable('edits').where('id', '=', id);
-  await change.set({ tries: tries + 1 }).execute();
-  let target: Target | null = null;
-  let ending: Pick<EditRow, 'state' | 'note'>;
-  try {
-    target = findTarget(ctx, key);
-    const send = SENDERS[edit.kind] as EditSender<Edit['kind']>;
-    ending = { state: 'done', note: await send(ctx, { ...target, row, edit, isRepeat: tries > 0 }) };
-  } catch (error) {
-    if (stopping.aborted) return;
-    if (!isFinal(error, row.failures)) {
-      const { until, reason, failures } = delayAfter(ctx, error, row);
-      await change.set({ not_before: until, note: reason, failures }).execute();
-      return void ctx.signals.emit('edits');
-    }
-    ending = { state: 'refused', note: ctx.scrub(messageOf(error)).replace(/\.?$/, '.') };
-  }
+async function settle(ctx: BoardDeps, row: EditRow, outcome: Outcome<string | null>): Promise<void> {
+  const { id, key, edit, actor } = row;
+  const ending: Pick<EditRow, 'state' | 'note'> =
+    'refusal' in outcome
+      ? { state: 'refused', note: outcome.refusal.replace(/\.?$/, '.') }
+      : { state: 'done', note: outcome.result };
+  const target = targetIfAny(ctx, key);
   if (target) await readBack(ctx, row, target);
   await transact(ctx, async (tx) => {
     await tx.db
@@ -107,7 +100,7 @@ async function readBack(ctx: BoardDeps, { id, key, edit }: EditRow, { repo }: Ta
   }
 }
 
-/** For an item's history, which has the labels' effects already. */
+/** What an item's history says of an edit. Labels need no words: their effects are recorded there anyway. */
 function wordsFor(edit: Edit, number: number): string | null {
   if (edit.kind === 'merge') return `Asked to merge #${number} at ${edit.head.slice(0, 7)}`;
   if (edit.kind === 'state') return `${edit.state === 'open' ? 'Reopened' : 'Closed'} #${number}`;

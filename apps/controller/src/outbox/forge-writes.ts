@@ -1,0 +1,37 @@
+import { ForgeError, retryInMs } from '@nightcrew/forge';
+import { GitError } from '@nightcrew/host';
+import { UserError } from '@nightcrew/protocol';
+import { type AliasedRawBuilder, sql } from 'kysely';
+import { NOW } from '../db/sql.ts';
+import { isOutage } from '../git/outage.ts';
+import type { Store } from '../store/store.ts';
+import { backoffMs, lagMs, type Retry } from './waits.ts';
+
+// What the workflow's writes and the page's edits have in common.
+
+/** Writes take turns anyway. A few lanes at once lets one's git and reads overlap another's pause. */
+export const LANES_AT_ONCE = 4;
+export const DUE: AliasedRawBuilder<boolean, 'due'> = sql<boolean>`coalesce(not_before <= ${NOW}, true)`.as('due');
+
+/** For a git failure that is neither an outage nor a plain refusal. */
+const MOST_GIT_FAILURES = 4;
+/** For an error that we do not know, which may be a fault of our own that no retry cures. */
+const MOST_FAILURES = 8;
+const FIRST_RETRY_MS = 500;
+
+function isFinal(error: unknown, failures: number): boolean {
+  if (isOutage(error)) return false;
+  if (error instanceof UserError || error instanceof ForgeError) return true;
+  return failures >= (error instanceof GitError ? MOST_GIT_FAILURES : MOST_FAILURES);
+}
+
+/** An outage is waited out however long it lasts, at no more than a try a minute: giving up would drop the work. */
+export function retryWrite(
+  ctx: Pick<Store, 'config'>,
+  error: unknown,
+  { tries, failures }: { tries: number; failures: number },
+): Retry | null {
+  if (isFinal(error, failures)) return null;
+  const pause = retryInMs(error) ?? backoffMs(tries + 1, FIRST_RETRY_MS);
+  return { delayMs: Math.max(pause, lagMs(ctx)), failures: isOutage(error) ? failures : failures + 1 };
+}

@@ -1,0 +1,116 @@
+import { type Loop, sleep, startLoop } from '@nightcrew/host';
+import { messageOf } from '@nightcrew/protocol';
+import { type Expression, sql } from 'kysely';
+import { anyOf, fromNow, type UntypedDb } from '../db/sql.ts';
+import type { Store } from '../store/store.ts';
+import { lagMs, type Retry, waitingReason } from './waits.ts';
+
+type OutboxDeps = Pick<Store, 'config' | 'db' | 'log' | 'scrub' | 'signals'>;
+
+/** A table has `tries` if a repeat must first look for what an earlier try may have done. */
+type Stored = { id: number; failures: number; tries?: number };
+
+export type Outcome<Result> = { result: Result } | { refusal: string };
+
+/** One kind of thing to deliver: its rows, its sender, and what an outcome means. */
+export interface DeliveryKind<Row extends Stored, Result> {
+  table: 'outbox' | 'edits' | 'deliveries';
+  /** Where a postponed row says why. */
+  reasonColumn?: keyof Row & string;
+  /** Emitted when a row is added. */
+  signal: 'outbox' | 'edits' | 'notices';
+  lanesAtOnce: number;
+  /** A query for the next row of each lane. A lane sends one row at a time, and waits for no other lane. */
+  heads(): Expression<Row & { lane: string | number; due: boolean }>;
+  /** One try, which throws if it fails. */
+  send(row: Row, attempt: { isRepeat: boolean; stopping: AbortSignal }): Promise<Result>;
+  /** When to try again, or null to give up. */
+  retry(error: unknown, row: Row): Retry | null;
+  postponed(row: Row, reason: string): unknown;
+  /** Records the outcome and takes the row out of its lane, in one transaction. */
+  settle(row: Row, outcome: Outcome<Result>): Promise<unknown>;
+}
+
+const REST_MS = 500;
+const IDLE_MS = 30_000;
+
+/** Delivers stored rows at least once, in order within a lane. */
+export class Outbox<Row extends Stored, Result> {
+  readonly #ctx: OutboxDeps;
+  readonly #kind: DeliveryKind<Row, Result>;
+  readonly #sending = new Map<string, Promise<void>>();
+  readonly #createdAt = performance.now();
+
+  constructor(ctx: OutboxDeps, kind: DeliveryKind<Row, Result>) {
+    this.#ctx = ctx;
+    this.#kind = kind;
+  }
+
+  start(): Loop {
+    const loop: Loop = startLoop((stopping) => this.#fillLanes(stopping, () => loop.wake()), this.#report);
+    this.#ctx.signals.on(this.#kind.signal, loop.wake);
+    return { wake: loop.wake, stop: () => loop.stop().then(() => this.#sent()) };
+  }
+
+  /** One pass without the loop: tries the next row of each lane that is due, and waits for those tries. */
+  async runOnce(stopping: AbortSignal = new AbortController().signal): Promise<void> {
+    await this.#fillLanes(stopping);
+    await this.#sent();
+  }
+
+  async #sent(): Promise<void> {
+    await Promise.all(this.#sending.values());
+  }
+
+  /** Begins a try in each free lane, oldest row first. Returns how long to rest. */
+  async #fillLanes(stopping: AbortSignal, onLaneFree?: () => void): Promise<number> {
+    const free = this.#kind.lanesAtOnce - this.#sending.size;
+    if (free <= 0) return REST_MS;
+    // Busy lanes are left out by the query, not after it: a row that is settled meanwhile could still be in its result.
+    const { rows } = await sql<Row & { lane: string | number; due: boolean }>`
+      select * from ${this.#kind.heads()} as heads
+      where not (lane::text = ${anyOf([...this.#sending.keys()])})
+      order by due desc, id limit ${sql.lit(free)}`.execute(this.#ctx.db);
+    for (const row of rows.filter(({ due }) => due)) {
+      const lane = String(row.lane);
+      const sent = this.#deliver(row, stopping).catch((error: unknown) => {
+        this.#report(error);
+        // No delay could be stored, so the lane stays busy until the try has had time to show.
+        return sleep(Math.max(lagMs(this.#ctx), REST_MS), stopping);
+      });
+      const freed = sent.then(() => {
+        this.#sending.delete(lane);
+        onLaneFree?.();
+      });
+      this.#sending.set(lane, freed);
+    }
+    return rows.length + this.#sending.size > 0 ? REST_MS : IDLE_MS;
+  }
+
+  async #deliver(row: Row, stopping: AbortSignal): Promise<void> {
+    const [ctx, kind] = [this.#ctx, this.#kind];
+    const update = (ctx.db as UntypedDb).updateTable<string>(kind.table).where('id', '=', row.id);
+    const { tries = 0 } = row;
+    // The try before may have been the last act of a crashed controller, and must have had time to show.
+    if (tries > 0) await sleep(this.#createdAt + lagMs(ctx) - performance.now(), stopping);
+    if ('tries' in row) await update.set({ tries: tries + 1 }).execute();
+    let outcome: Outcome<Result>;
+    try {
+      outcome = { result: await kind.send(row, { isRepeat: tries > 0, stopping }) };
+    } catch (error) {
+      if (stopping.aborted) return;
+      const retry = kind.retry(error, row);
+      if (retry) {
+        const reason = ctx.scrub(waitingReason(error));
+        const said = kind.reasonColumn && { [kind.reasonColumn]: reason };
+        await update.set({ ...said, not_before: fromNow(retry.delayMs), failures: retry.failures }).execute();
+        return void (await kind.postponed(row, reason));
+      }
+      outcome = { refusal: ctx.scrub(messageOf(error)) };
+    }
+    await kind.settle(row, outcome);
+  }
+
+  readonly #report = (error: unknown): void =>
+    this.#ctx.log.error({ table: this.#kind.table, reason: messageOf(error) }, 'the outbox failed');
+}

@@ -21,7 +21,7 @@ export interface Foresight {
   effects: Effect[];
   /** Who asked, in words. Null if nobody has since the item was stored. */
   because: string | null;
-  /** Why it has no job, should it have none. */
+  /** Why it has no job, if it has none. */
   otherwise: string;
 }
 

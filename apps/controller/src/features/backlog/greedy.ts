@@ -45,7 +45,7 @@ export class Intake {
   #listedAt = -Infinity;
   /** What was open and not asked for at the last listing. */
   #unasked: ListedIssue[] = [];
-  /** Each as it was when passed over, so that nobody's access is asked after at every poll. */
+  /** Each skipped issue as it was then, so that its author's permission is not read again at every poll. */
   readonly #passedOver = new Map<number, ListedIssue>();
 
   constructor(private readonly ctx: BacklogDeps) {}
@@ -71,7 +71,7 @@ export class Intake {
   async #refresh(repo: Repo): Promise<void> {
     const { config } = this.ctx;
     const recent = await repo.forge.issues.listRecent();
-    // Access changes without a trace on any issue.
+    // A person's permission can change without any issue changing.
     if (performance.now() - this.#listedAt > config.github.relistSeconds * 1000) {
       this.#passedOver.clear();
       await this.#list(repo);

@@ -7,18 +7,18 @@ import { fileInProject } from './filing.ts';
 import { Intake } from './greedy.ts';
 import { applyRanks, readRanks } from './ranks.ts';
 
-/** In polls of the label feed. GraphQL has no conditional requests, so every look at a Project costs quota. */
+/** A multiple of the poll interval. GraphQL has no conditional requests, so every look at a Project costs quota. */
 const PROJECT_PACE = 15;
 const REFUSED_SLOWDOWN = 4;
 const ITEMS_A_PAGE = 100;
 
 /** The polls that greedy mode and Projects need, by the configuration as it is now. */
 export function backlogPolls(ctx: BacklogDeps): PollSource {
-  // By the repository's settings, so that a change to them starts it afresh.
+  // Keyed by the repository's settings, so that a change to them starts its polls afresh.
   const pollers = new WeakMap<Repo['config'], BacklogPoller>();
   return () =>
     ctx.repos.watched
-      // Listing before we have a place in the feed would leave a gap between the two.
+      // Listing issues before the events feed has a cursor would miss what happens between the two.
       .filter(({ row }) => row.event_cursor !== null)
       .flatMap((repo) => {
         const poller = pollers.get(repo.config) ?? new BacklogPoller(ctx, repo);
@@ -77,7 +77,7 @@ class BacklogPoller {
     const state = ctx.backlog.of(repo);
     const isSurvey = !state.surveyed;
     try {
-      // Neither failure is lost: each of the two has a poll of its own.
+      // A failure here can be ignored: each of the two is repeated, and reported, by a poll of its own.
       if (isSurvey && ctx.backlog.needsSurvey(repo)) await Promise.allSettled([relist(ctx, repo), this.#readRanks()]);
       await applyRanks(ctx, repo);
       if (!repo.config.greedy) return;

@@ -3,7 +3,7 @@ import QuickLRU from 'quick-lru';
 
 /** A reading is made again in each new period, for changes that the board does not show, such as an edited comment. */
 const PERIOD_MS = 30_000;
-/** Among all viewers. */
+/** How often all viewers together may cause details to be read from GitHub. */
 export const VIEWER_READINGS_PER_HOUR = 120;
 
 export interface Reading<T> {
@@ -25,7 +25,7 @@ export class DetailsCache<T> {
 
   constructor(private readonly now: () => number = Date.now) {}
 
-  /** `stamp` changes when the entry is known to have. */
+  /** A new `stamp` means that the entry has changed, and must be read again. */
   async get(key: string, stamp: string, role: 'admin' | 'viewer', read: () => Promise<T>): Promise<Reading<T>> {
     const slot = this.#slots.get(key);
     const period = Math.floor(this.now() / PERIOD_MS);
@@ -56,7 +56,7 @@ export class DetailsCache<T> {
   }
 }
 
-/** What was read before is better than nothing. */
+/** After a failure, gives the earlier value with the reason why it may be stale. */
 async function orElse<T>(earlier: Slot<T> | undefined, error: unknown): Promise<Reading<T>> {
   const cached = await earlier?.reading.catch(() => null);
   if (!cached) throw error;

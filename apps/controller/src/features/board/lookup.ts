@@ -8,7 +8,7 @@ import { RepoSync } from './sync-repo.ts';
 
 // What a write needs to know about the board's sources. Only `refreshEntry` asks GitHub.
 
-/** With its labels, and its milestones' numbers. */
+/** A repository of the board, with its labels and its milestones' numbers. */
 export interface FoundRepo extends RepoAbout {
   mode: RepoSource['mode'];
   api: RepoForge;

@@ -9,9 +9,9 @@ import { RepoSync } from './sync-repo.ts';
 
 type Poll = Omit<PollSpec, 'repo' | 'budget' | 'urgent'>;
 
-/** In polls of the label feed. GraphQL has no conditional requests, so every look at a Project costs quota. */
+/** A multiple of the poll interval. GraphQL has no conditional requests, so every look at a Project costs quota. */
 const PACE = { recent: 2, checks: 5, failedChecks: 30, project: 15 };
-/** Of so many turns at the budget, the board's routine polls take one. The label feed tells of much that changes. */
+/** The board's routine polls take one in this many of the budget's requests. The events feed shows most changes sooner. */
 const ONE_TURN_IN = { agents: 10, view: 3, checks: 20, whole: 10 };
 const ROWS_A_PAGE = 100;
 /** The requests of a whole reading, beside the pages of what is open. */
@@ -66,7 +66,7 @@ function repoPolls(ctx: BoardDeps, syncOf: (copy: RepoCopy) => RepoSync): PollSp
     return specsOf(ctx, copy, [
       whole,
       { key: 'recent', everyMs: recentMs, firstInMs: recentMs, cost: 1, run: () => sync.readRecent() },
-      // Only when prompted: reading the whole includes it.
+      // Runs only when asked for early, since the full reading includes it.
       { ...about, everyMs: Infinity, firstInMs: Infinity },
     ]);
   });

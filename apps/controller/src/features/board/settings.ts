@@ -21,7 +21,7 @@ export const sourceChange = z.discriminatedUnion('kind', [
 ]);
 export type SourceChange = z.infer<typeof sourceChange>;
 
-/** The command's side of Settings, since it is the command that owns config.yaml and `doctor`. */
+/** What the Settings page needs from the CLI, which owns config.yaml and `doctor`. */
 export interface ConfigEditor {
   /** The repositories that were named on the command line. */
   pinned: string[];
@@ -67,7 +67,7 @@ async function vetRepo(ctx: SettingsDeps, { name: text, mode }: SourceChange): P
     const failure = (await checkConnection(ctx, name)).find(({ state }) => state === 'failed');
     if (failure) throw new UsageError(failure.detail);
   }
-  // One that is there already may be let go of, whatever has become of it.
+  // A source that is already configured can be removed or demoted even if GitHub no longer has it.
   if (modeOf(ctx, 'repo', name)) return name;
   const details = await ctx.forge.repo(name).details();
   if (!details) throw new UsageError(`${name} was not found. Check the spelling, and that the token can read it.`);

@@ -74,12 +74,12 @@ export class Source<About, Row extends Listed> {
       const gone = update.gone?.filter((id) => this.rows.has(id) && isNews(id)) ?? [];
       await this.#apply(about, whole ? new Date() : this.syncedAt, read, gone);
       for (const id of [...read.map(({ nodeId }) => nodeId), ...gone]) this.#readAt.set(id, readAt);
-      // No reading takes a day, so none can still be overruled by these.
+      // These times only guard against slower, older readings, and no reading takes a day.
       if (whole) for (const [id, at] of this.#readAt) if (at < readAt - DAY_MS) this.#readAt.delete(id);
     });
   }
 
-  /** Changes a part of some rows, as they are when its turn comes. */
+  /** Updates some rows, after any save that is under way. */
   amend(nodeIds: string[], update: (row: Row) => Row): Promise<void> {
     return this.#saving.runExclusive(() => {
       const rows = nodeIds.flatMap((id) => this.rows.get(id) ?? []);

@@ -57,7 +57,7 @@ export class Sources {
     return [...new Set(this.config.sources.projects.map((name) => this.#copy<ProjectCopy>('project', name)))];
   }
 
-  /** Each once, in the fullest of its modes. */
+  /** Each repository once. One that is configured in several modes gets the one that does the most. */
   get repos(): ShownRepo[] {
     this.#repos ??= this.#listRepos();
     return this.#repos;

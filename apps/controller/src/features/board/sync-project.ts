@@ -2,7 +2,7 @@ import { projectOn } from '@nightcrew/forge';
 import type { SyncDeps } from '../../sync/deps.ts';
 import type { ProjectCopy } from './source.ts';
 
-/** Reads a Project whole, and only then lets go of what has left it. */
+/** Reads a Project whole, and only then drops the rows that have left it. */
 export async function readProject({ forge }: SyncDeps, copy: ProjectCopy): Promise<void> {
   const api = projectOn(forge, copy.name);
   const readAt = performance.now();

@@ -7,7 +7,7 @@ import { closedSince, isShown } from './sources.ts';
 
 /** Reads one repository into our copy of it. It writes nothing to GitHub. */
 export class RepoSync {
-  /** The latest changes, as they were when all up to them had been taken in. */
+  /** The list of recently changed issues, as it was at the last poll that stored everything in it. */
   #recent: ListedIssue[] | null = null;
   /** The token may not read checks. Every refusal costs quota, so it is not asked again. */
   #checksHidden = false;
@@ -36,7 +36,7 @@ export class RepoSync {
     return about;
   }
 
-  /** The one reading that removes anything, and only once all of it has succeeded. */
+  /** Only this full reading removes rows, and only once all of its requests have succeeded. */
   async readWhole(): Promise<void> {
     const { name } = await this.readAbout();
     const { issues, listing } = this.#forge;

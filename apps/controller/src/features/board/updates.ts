@@ -24,7 +24,7 @@ function snapshotsOf(ctx: SettingsDeps & StatusDeps): SharedView<Snapshot> {
   let last: { snapshot: Snapshot; inputs: unknown } | null = null;
   return new SharedView({
     async read(): Promise<Snapshot> {
-      // An edit is read back before it is settled, so what is composed after this holds its result.
+      // An edit is read back before it is settled, so a board composed after this query shows its result.
       const settled = await settledEdits(ctx.db);
       const involvements = await reader.read();
       const inputs = [ctx.sources.version, involvements, settled];

@@ -5,7 +5,7 @@ import { readSetting, writeSetting } from '../../store/settings.ts';
 import { type Store, transact } from '../../store/store.ts';
 import { readDigest } from './digest.ts';
 
-/** The clock is looked at, since a timer set for the hour would run late by however long the machine slept. */
+/** The clock is polled, since a timer set for the hour would run late by however long the machine slept. */
 const LOOK_EVERY_MS = 30_000;
 
 /** Whether it is past `time` on a local day that has had no digest. */

@@ -23,7 +23,7 @@ const STEPS = 25;
 /** A fleet that began a moment ago gets a finer scale than hours. */
 const FINER_STEPS_MS = [5000, 30_000, 2 * 60_000, 10 * 60_000];
 
-/** Each of `fleet` has a row, as has any machine that worked and was then revoked. */
+/** Each machine in `fleet` has a row, as has any machine that worked and was then revoked. */
 export async function readActivity({ db }: Store, fleet: { name: string }[]): Promise<Activity> {
   const lastDay = db.selectFrom('leases').where('ended_at', '>', fromNow(-DAY_MS));
   const { first, now, costUsd } = await lastDay

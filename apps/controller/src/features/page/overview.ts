@@ -41,7 +41,7 @@ export async function readOverview(ctx: StatusDeps & SyncDeps): Promise<Overview
     ...status,
     jobs,
     gates: status.gates.slice(0, MOST_JOBS_PER_STATE),
-    // A new one joins at the end, so that it moves no button from under the pointer.
+    // A new row joins at the end, so that no button moves from under the pointer.
     needs: await cardsOf(ctx, rows.reverse(), EXCERPT_LENGTH),
     totals: { needs, jobs: status.jobs.length, running: seen.get('running') ?? 0 },
     activity: await readActivity(ctx, status.workers),

@@ -7,7 +7,7 @@ import { activeTakeover, discardTakeover, endTakeover } from '../../store/takeov
 import { isFinished } from '../../workflow/item.ts';
 import { liveTakeover, withTakeover } from './fence.ts';
 
-/** Higher than that of any lease so far, so that no worker takes what it has for the newest. */
+/** An id above every lease's so far, so that no worker mistakes its own worktree for the newest work. */
 export const NEXT_LEASE = sql<number>`(select coalesce(max(id), 0) + 1 from leases)`;
 
 const EDITED =

@@ -3,7 +3,7 @@ import { type ItemRow, lockItem } from '../../store/items.ts';
 import { type Store, type Tx, transact } from '../../store/store.ts';
 import { type Takeover, takeoverWithToken } from '../../store/takeovers.ts';
 
-/** Nothing ends the take-over of a finished item if its command is killed, and fetching is all that it is for. */
+/** A finished item's take-over only fetches. It expires, since nothing else would end it if its command is killed. */
 const READING_MS = 60 * 60_000;
 
 export class TakeoverEnded extends UserError {

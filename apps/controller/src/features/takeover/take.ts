@@ -12,7 +12,7 @@ import { hasAuthorJob } from '../../workflow/requests/stepping-in.ts';
 import { briefFor } from './brief.ts';
 import { withTakeover } from './fence.ts';
 
-/** How long a job has to checkpoint, and a result to reach GitHub. An older worker never makes way by itself. */
+/** How long a job has to checkpoint, and a result to reach GitHub. A worker of an older release does not stop its job when asked. */
 const PATIENCE_MS = 2 * 60_000;
 
 export interface Taker {

@@ -11,7 +11,7 @@ import type { Remark } from '../../workflow/events.ts';
 import { storeMessage, takesMessages } from './messages.ts';
 import { commentKey } from './prompted.ts';
 
-/** In polls of the label feed. */
+/** A multiple of the poll interval. */
 const PACE = 5;
 /** An issue has one list of comments, and a pull request three. */
 const PULL_LISTS = 3;
@@ -72,7 +72,7 @@ export async function takeInLastComments(ctx: SyncDeps, held: Held): Promise<voi
 }
 
 async function takeInComments(ctx: SyncDeps, held: Held): Promise<void> {
-  // Until the lease has a prompt, that is still to read them. A reviewer's never records any.
+  // A lease with no prompt yet will get the comments in its prompt. A reviewer's lease takes no messages.
   if (!(await promptedComments(ctx, held))) return;
   const { state, repo_id } = await readItem(ctx.db, held.job.item_id);
   const discussion = await discussionOf(ctx, ctx.repos.get(repo_id), state);

@@ -10,7 +10,7 @@ import { quoted } from '../prompts/quoting.ts';
 
 export type MessageRow = Row<'messages'>;
 
-/** No job that had it has ended with a result. */
+/** A message is open until a job that was given it ends with a result. */
 export const IS_OPEN = sql<boolean>`not exists (select from leases where id = messages.lease_id and result is not null)`;
 
 /** A verdict must be the reviewer's own, so nobody can talk to one. */
@@ -37,7 +37,7 @@ export async function storeMessage(
   return stored;
 }
 
-/** Has the item's workers sent their assignments again, and its page drawn again. */
+/** Resends the assignments of the item's workers, and refreshes its page. */
 export async function signalWorkers(tx: Tx, itemId: number): Promise<void> {
   const jobs = await tx.db
     .selectFrom('jobs')

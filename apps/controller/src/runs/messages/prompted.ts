@@ -20,7 +20,7 @@ export async function readForPrompt(ctx: Store, { job }: Held, item: Item, discu
   );
 }
 
-/** Records what a prompt holds, and gives the ids of the messages among it. */
+/** Records which comments a prompt includes, and returns the ids of the messages among them. */
 export async function notePrompted(tx: Tx, { job, lease }: Held, remarks: Remark[]): Promise<number[]> {
   if (!takesMessages(job.stage)) return [];
   const { db } = tx;
@@ -43,7 +43,7 @@ export async function notePrompted(tx: Tx, { job, lease }: Held, remarks: Remark
   return [...included, ...withdrawn];
 }
 
-/** The id is negative, so that it is no comment's. */
+/** The id is negative, so that it cannot collide with a comment's. */
 function asRemark({ id, actor, text, at }: MessageRow, on: number): Remark {
   const time = at.toISOString();
   return {

@@ -48,7 +48,7 @@ export async function changeLabels(
   if (landed) return null;
   await ctx.db.updateTable('edits').set({ after_event: after }).where('id', '=', row.id).execute();
 
-  // Adding comes last and is one request. So it ends the edit, and we never take off what the workflow answers it with.
+  // Labels are added last, in one request, so that no removal can take off a label that the workflow sets in response.
   for (const label of remove.filter(isPresent)) await api.issues.removeLabel(number, label);
   const missing = add.filter((label) => !isPresent(label));
   if (missing.length > 0) await api.editing.addLabels(number, missing);

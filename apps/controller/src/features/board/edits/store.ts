@@ -33,7 +33,7 @@ export async function queueEdit(ctx: BoardDeps, { id, key, edit }: EditRequest, 
   return (await findEdit(ctx.db, id)) as EditRecord;
 }
 
-/** Those that wait, and those that have just ended, oldest first. */
+/** The edits that wait or have just ended, oldest first. */
 export async function recentEdits(db: Db): Promise<EditRecord[]> {
   const rows = await db
     .selectFrom('edits')
@@ -44,7 +44,7 @@ export async function recentEdits(db: Db): Promise<EditRecord[]> {
   return rows.map(recordOf);
 }
 
-/** The ids of the latest that have ended. */
+/** The ids of the latest edits that have ended. */
 export async function settledEdits(db: Db): Promise<string[]> {
   const rows = await db
     .selectFrom('edits')
@@ -56,7 +56,7 @@ export async function settledEdits(db: Db): Promise<string[]> {
   return rows.map(({ nonce }) => nonce);
 }
 
-/** An entry's latest, oldest first. */
+/** An entry's latest edits, oldest first. */
 export async function editsOf(db: Db, key: string): Promise<EditRecord[]> {
   const rows = await db
     .selectFrom('edits')

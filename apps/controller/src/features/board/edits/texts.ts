@@ -6,7 +6,7 @@ import type { BoardDeps } from '../deps.ts';
 import type { Attempt } from './attempt.ts';
 import { changeLabels } from './labels.ts';
 
-/** Our clock is not GitHub's. */
+/** Allows for the difference between our clock and GitHub's when a repeat looks for an earlier try. */
 const CLOCK_SLACK_MS = 24 * 60 * 60_000;
 
 function cameOf({ account }: SyncDeps, nonce: string): (text: Pick<Comment, 'author' | 'body'>) => boolean {
@@ -20,7 +20,7 @@ export async function sendComment(ctx: BoardDeps, attempt: Attempt<'comment'>): 
   return null;
 }
 
-/** The labels follow once its number is stored, so that one which asks for work is known for this person's. */
+/** Labels are added once the issue's number is stored, so that a request label can be traced to this person. */
 export async function sendNewIssue(ctx: BoardDeps, attempt: Attempt<'create'>): Promise<string | null> {
   const { row, edit } = attempt;
   const number = row.created ? Number(row.created.split('#')[1]) : await create(ctx, attempt);

@@ -44,8 +44,8 @@ async function copyFirstItem(sql, finished) {
         'issue', state->'issue' || jsonb_build_object('number', n, 'labels', '[]'::jsonb))
       from items, generate_series(2, ${last}) n;
     insert into subjects select repo_id, number, id, number <= ${QUEUED}, '[]', 0 from items where number > 1;
-    insert into jobs (item_id, repo_id, stage, lane, priority, stage_rank, state)
-    select items.id, items.repo_id, stage, lane, priority, stage_rank,
+    insert into jobs (item_id, repo_id, stage, kind, priority, stage_rank, state)
+    select items.id, items.repo_id, stage, kind, priority, stage_rank,
         case when number > ${QUEUED} then 'done' else 'queued' end
       from jobs, items, generate_series(1, case when number > ${QUEUED} then ${JOBS_AN_ITEM} else 1 end)
       where number > 1;

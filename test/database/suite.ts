@@ -8,7 +8,11 @@ import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
 import { migrate } from '../../apps/controller/src/db/migrate.ts';
 import { anyOf, fromNow, json } from '../../apps/controller/src/db/sql.ts';
+import { rankChanges } from '../../apps/controller/src/features/backlog/ranks.ts';
 import { openDatabase } from '../../apps/controller/src/features/operations/upgrade.ts';
+import { messagesFor, storeMessage } from '../../apps/controller/src/runs/messages/messages.ts';
+import { otherWork } from '../../apps/controller/src/runs/prompts/other-work.ts';
+import { readQueuedItems } from '../../apps/controller/src/runs/queue/backlog-limits.ts';
 import { dispatch } from '../../apps/controller/src/runs/queue/dispatcher.ts';
 import { readStatus } from '../../apps/controller/src/runs/queue/status.ts';
 import { finishLease, storeCheckpoint, storeLog } from '../../apps/controller/src/runs/reports.ts';
@@ -105,6 +109,36 @@ export async function openQueue(prepare, settings = {}) {
 
 /** What must hold on both engines. `prepare(dir)` readies a blank database and returns its URL, if it has one. */
 export function describeDatabase(prepare) {
+  test('queries see an item’s state as it was last written', async () => {
+    const { ctx, ask } = await openQueue(prepare);
+    const [first, second] = [await ask(1), await ask(2)];
+    const pull = { number: 9, open: true, labels: [], approved: null };
+    const issue = { ...first.state.issue, approved: { title: 'Add tax' } };
+    const state = json({ ...first.state, issue, pull, paths: ['tax.ts'], rank: 3 });
+    await ctx.db.updateTable('items').set({ state }).where('id', '=', first.id).execute();
+    const [section] = await otherWork(ctx, second);
+    expect(JSON.stringify(section)).toContain('#9 Add tax: tax.ts');
+    const [repo] = ctx.repos.watched;
+    expect(await rankChanges(ctx, repo, new Map([[9, 3]]))).toEqual(new Map());
+    expect(await rankChanges(ctx, repo, new Map([[9, 1]]))).toEqual(new Map([[first.id, 1]]));
+    const fresh = (await readQueuedItems(ctx)).filter(({ isNew }) => isNew);
+    expect(fresh).toMatchObject([{ itemId: second.id }]);
+  });
+
+  test('a message goes to an author, and to no other kind of job', async () => {
+    const { ctx, addWorker, ask } = await openQueue(prepare);
+    const { worker } = await addWorker('laptop');
+    const { id } = await ask(1);
+    await dispatch(ctx);
+    await transact(ctx, (tx) => storeMessage(tx, { item_id: id, actor: 'acme', text: 'Use cents.', comment: null }));
+    const leases = await leasesOf(ctx, worker.id);
+    expect(await messagesFor(ctx, leases)).toMatchObject([{ id: 1, lease: leases[0].id }]);
+    for (const kind of ['judge', 'reviewer', 'checkout-review']) {
+      await ctx.db.updateTable('jobs').set({ kind }).execute();
+      expect(await messagesFor(ctx, leases)).toEqual([]);
+    }
+  });
+
   test('many dispatchers and workers make one lease for one job', async () => {
     const { ctx, addWorker, ask } = await openQueue(prepare);
     for (let count = 0; count < 10; count++) await addWorker(`worker-${count}`);

@@ -14,8 +14,8 @@ test('thousands of jobs make a small overview that still counts them all', async
     sql`insert into items (repo_id, number, state)
         select repo_id, n, state || jsonb_build_object('phase', case when n > 3000 then 'human' else 'queued' end)
         from items, generate_series(2, 5000) n`,
-    sql`insert into jobs (item_id, repo_id, stage, lane, priority, stage_rank, state)
-        select items.id, items.repo_id, stage, lane, priority, stage_rank, case when number > 3000 then 'done' else 'queued' end
+    sql`insert into jobs (item_id, repo_id, stage, kind, priority, stage_rank, state)
+        select items.id, items.repo_id, stage, kind, priority, stage_rank, case when number > 3000 then 'done' else 'queued' end
         from items, jobs where number > 1`,
     sql`insert into leases (job_id, item_id, worker_id, agent, vendor, account, ended_at, ending, result, usage)
         select jobs.id, item_id, ${worker.id}, 'claude', 'anthropic', 'shared', now() - (number - 3001) * interval '1 minute',

@@ -90,7 +90,7 @@ test('old checkpoints go, but never unfinished work or a result', async () => {
   expect(await repo.mirror.listRefs('refs/items/')).toEqual(pins.slice(1));
 });
 
-test('no copy of a checkout’s code outlives its review’s log, also in a database of the first release', async () => {
+test('no copy of a checkout’s code outlives its review’s log', async () => {
   const { ctx, addWorker } = await openQueue(prepare);
   const { worker, leases } = await addWorker('nas');
   const send = (id) =>
@@ -104,16 +104,42 @@ test('no copy of a checkout’s code outlives its review’s log, also in a data
   await cancelCheckout(ctx, 'ended', 'cli');
   await send('waiting');
   expect(await notes()).toEqual([null, 'PRIVATE waiting']);
+});
 
-  await sql`drop schema public cascade`.execute(ctx.db);
-  await sql`create schema public`.execute(ctx.db);
-  await migrate(ctx.db, MIGRATIONS.slice(0, 9));
-  await addWorker('nas');
-  await send('ended');
-  await send('waiting');
-  await ctx.db.updateTable('jobs').set({ state: 'done' }).where('id', '=', 1).execute();
-  await migrate(ctx.db);
-  expect(await notes()).toEqual([null, 'PRIVATE waiting']);
+test('an upgrade from the first release gives jobs their kinds and items their columns, and drops ended jobs’ notes', async () => {
+  const { db } = (await openQueue(prepare)).ctx;
+  await sql`drop schema public cascade`.execute(db);
+  await sql`create schema public`.execute(db);
+  await migrate(db, MIGRATIONS.slice(0, 9));
+  await sql`do $$ begin
+    insert into repos values (7, 'acme/shop', 'acme/shop', 'main', '', ''), (-1, '_local/checkout', '', 'main', '', '');
+    insert into items (repo_id, number, state) values
+      (7, 1, '{"phase": "reviewing", "title": "Tax", "pull": {"number": 2, "open": true}, "turn": {}}'),
+      (-1, 1, '{"phase": "queued", "title": "Mine", "pull": null, "turn": null, "checkout": {"requestId": "r"}}');
+    insert into jobs (item_id, repo_id, stage, lane, agent, state, note, priority, stage_rank) values
+      (1, 7, 'build', 'author', null, 'done', null, 0, 0),
+      (1, 7, 'review', 'author', 'codex', 'done', null, 0, 0),
+      (1, 7, 'review', 'seat codex', 'codex', 'running', null, 0, 0),
+      (1, 7, 'review', 'seat claude', 'claude', 'queued', null, 0, 0),
+      (2, -1, 'review', 'seat codex', 'codex', 'done', 'ended', 0, 0),
+      (2, -1, 'review', 'seat codex', 'codex', 'queued', 'waiting', 0, 0);
+  end $$`.execute(db);
+  await migrate(db);
+  const jobs = await db.selectFrom('jobs').selectAll().orderBy('id').execute();
+  expect(jobs.map(({ kind, note }) => [kind, note])).toEqual([
+    ['author', null],
+    ['judge', null],
+    ['reviewer', null],
+    ['reviewer', null],
+    ['checkout-review', null],
+    ['checkout-review', 'waiting'],
+  ]);
+  expect(await db.selectFrom('items').selectAll().orderBy('id').execute()).toMatchObject([
+    { phase: 'reviewing', title: 'Tax', pull_number: 2, has_open_pull: true, has_merge_turn: true },
+    { phase: 'queued', pull_number: null, has_open_pull: false, has_merge_turn: false, checkout_request: 'r' },
+  ]);
+  for (const { id, tags, avoid_vendors, ...twin } of [jobs[2], jobs[5]])
+    await expect(db.insertInto('jobs').values(twin).execute()).rejects.toThrow('duplicate key');
 });
 
 test.each(['fails', 'hangs'])('a worker keeps its job through an outage in which the database %s', async (how) => {

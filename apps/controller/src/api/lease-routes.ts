@@ -3,7 +3,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { GIT_PATHS, serveGit } from '../git/backend.ts';
 import { readConversation, storeConversation } from '../runs/conversations.ts';
-import { findHeld, type Held } from '../store/leases.ts';
+import { findLeasedJob, type LeasedJob } from '../store/leases.ts';
 import type { FileStore } from '../store/store.ts';
 import type { SyncDeps } from '../sync/deps.ts';
 import { refusalOf } from './access/rules.ts';
@@ -24,13 +24,13 @@ export function addLeaseRoutes(app: FastifyInstance, ctx: FileStore & SyncDeps, 
   addTakeoverRoutes(app, ctx);
   addBaseRoutes(app, ctx, identify);
 
-  function withLease(handle: (held: Held, ...exchange: Parameters<Handler>) => Promise<unknown>): Handler {
+  function withLease(handle: (leased: LeasedJob, ...exchange: Parameters<Handler>) => Promise<unknown>): Handler {
     return async (request, reply) => {
       const caller = await identify(request.raw);
       if (caller.role !== 'worker') return reply.code(403).send(`${refusalOf(caller)}\n`);
       const lease = params.safeParse(request.params).data?.lease;
-      const held = lease && (await findHeld(ctx, { worker: caller.worker, lease }));
-      return held ? handle(held, request, reply) : reply.code(409).send(STALE);
+      const leased = lease && (await findLeasedJob(ctx, { worker: caller.worker, lease }));
+      return leased ? handle(leased, request, reply) : reply.code(409).send(STALE);
     };
   }
 
@@ -44,17 +44,17 @@ export function addLeaseRoutes(app: FastifyInstance, ctx: FileStore & SyncDeps, 
 
   app.get(
     '/leases/:lease/conversation',
-    withLease(async (held, _request, reply) => {
-      const stream = await readConversation(ctx, held);
+    withLease(async (leased, _request, reply) => {
+      const stream = await readConversation(ctx, leased);
       return stream ? reply.type('application/octet-stream').send(stream) : reply.code(404).send();
     }),
   );
 
   app.put(
     '/leases/:lease/conversation',
-    withLease(async (held, request, reply) => {
+    withLease(async (leased, request, reply) => {
       try {
-        const outcome = await storeConversation(ctx, held, request.raw);
+        const outcome = await storeConversation(ctx, leased, request.raw);
         return outcome === 'accepted' ? reply.code(204).send() : reply.code(409).send(STALE);
       } catch (error) {
         if (error instanceof UserError) return reply.code(413).send(error.message);

@@ -14,7 +14,7 @@ import { beginLease } from '../runs/brief.ts';
 import { messagesFor, noteHeard } from '../runs/messages/messages.ts';
 import { earlierDiscussion } from '../runs/prompts/earlier-discussion.ts';
 import { finishLease, storeCheckpoint, storeLog } from '../runs/reports.ts';
-import { findHeld, leasesOf } from '../store/leases.ts';
+import { findLeasedJob, leasesOf } from '../store/leases.ts';
 import type { Store } from '../store/store.ts';
 import { leasesToRelease } from '../store/takeovers.ts';
 import { takeHeartbeat } from '../store/workers.ts';
@@ -50,9 +50,9 @@ export const workerRouter = router({
   discussion: workerProcedure
     .input(leased.extend({ number: z.int32().positive() }))
     .query(async ({ ctx: { app, worker }, input: { lease, number } }) => {
-      const held = await findHeld(app, { worker, lease });
-      if (!held) throw new UserError('This job has ended.');
-      return earlierDiscussion(app, held, number);
+      const found = await findLeasedJob(app, { worker, lease });
+      if (!found) throw new UserError('This job has ended.');
+      return earlierDiscussion(app, found, number);
     }),
 
   heard: workerProcedure

@@ -11,6 +11,7 @@ import { savedViews } from './migrations/008-saved-views.ts';
 import { steering } from './migrations/009-steering.ts';
 import { bookkeeping } from './migrations/010-bookkeeping.ts';
 import { forges } from './migrations/011-forges.ts';
+import { columns } from './migrations/012-columns.ts';
 import type { UntypedDb } from './sql.ts';
 
 /** In order; a migration's number is its place here. A released one is never edited. Keep them valid on Postgres 15. */
@@ -26,6 +27,7 @@ export const MIGRATIONS: readonly string[] = [
   steering,
   bookkeeping,
   forges,
+  columns,
 ];
 
 /** Brings the schema up to date, all or nothing. */

@@ -13,8 +13,8 @@ import { isOutage } from '../git/outage.ts';
 import { backoffMs, waitingReason } from '../outbox/waits.ts';
 import { commitSettings, heldFor } from '../store/held-changes.ts';
 import { applyEvents, type ItemRow, readItem } from '../store/items.ts';
-import { isSeat } from '../store/jobs.ts';
-import { type Claimed, fenced, findHeld, type Held } from '../store/leases.ts';
+import { isReviewer } from '../store/jobs.ts';
+import { type Claimed, fenced, findLeasedJob, type LeasedJob } from '../store/leases.ts';
 import type { Repo } from '../store/repos.ts';
 import { settleSetback } from '../store/setbacks.ts';
 import type { Store } from '../store/store.ts';
@@ -55,34 +55,35 @@ interface Prepared {
 
 /** Prepares a lease from GitHub as it is now. Null when the lease is over, which includes that it cannot begin. */
 export async function beginLease(ctx: SyncDeps, claimed: Claimed): Promise<Brief | null> {
-  const held = await findHeld(ctx, claimed);
-  if (!held) return null;
-  if (held.lease.commits && !(await countRestart(ctx, held))) return null;
+  const leased = await findLeasedJob(ctx, claimed);
+  if (!leased) return null;
+  if (leased.lease.commits && !(await countRestart(ctx, leased))) return null;
   let prepared: Prepared;
   try {
-    prepared = ctx.repos.get(held.job.repo_id).holdsCheckouts
-      ? { brief: await checkoutBrief(ctx, held), remarks: [] }
-      : await prepareBrief(ctx, held);
+    prepared =
+      leased.job.kind === 'checkout-review'
+        ? { brief: await checkoutBrief(ctx, leased), remarks: [] }
+        : await prepareBrief(ctx, leased);
   } catch (error) {
-    const setback = await setbackFor(ctx, held, error);
-    await fenced(ctx, held, (tx, item, job) => settleSetback(tx, item, job, setback));
+    const setback = await setbackFor(ctx, leased, error);
+    await fenced(ctx, leased, (tx, item, job) => settleSetback(tx, item, job, setback));
     return null;
   }
   const { brief, remarks, settings } = prepared;
-  const stored = await fenced(ctx, held, async (tx) => {
+  const stored = await fenced(ctx, leased, async (tx) => {
     await tx.db
       .updateTable('leases')
       .set({ prompt: ctx.scrub(brief.prompt), commits: json(brief.commits), settings: settings && json(settings) })
-      .where('id', '=', held.lease.id)
+      .where('id', '=', leased.lease.id)
       .execute();
-    return { ...brief, messages: await notePrompted(tx, held, remarks) };
+    return { ...brief, messages: await notePrompted(tx, leased, remarks) };
   });
   return stored === 'stale' ? null : stored;
 }
 
 /** A worker that begins a lease twice has died in between, perhaps of this very job. False once that is too often. */
-async function countRestart(ctx: Store, held: Held): Promise<boolean> {
-  const outcome = await fenced(ctx, held, async (tx, item, job) => {
+async function countRestart(ctx: Store, leased: LeasedJob): Promise<boolean> {
+  const outcome = await fenced(ctx, leased, async (tx, item, job) => {
     const mayGoOn = job.hand_overs < tx.config.jobs.handOvers;
     if (mayGoOn)
       await tx.db
@@ -96,7 +97,7 @@ async function countRestart(ctx: Store, held: Held): Promise<boolean> {
   return outcome === true;
 }
 
-async function setbackFor(ctx: Store, { job }: Held, error: unknown): Promise<Setback> {
+async function setbackFor(ctx: Store, { job }: LeasedJob, error: unknown): Promise<Setback> {
   if (!isOutage(error)) {
     const kind = error instanceof UserError ? 'hopeless' : 'failure';
     return { kind, failure: { kind: 'setup', message: ctx.scrub(messageOf(error)) } };
@@ -111,18 +112,18 @@ async function setbackFor(ctx: Store, { job }: Held, error: unknown): Promise<Se
   return { kind: 'postponed', reason: ctx.scrub(waitingReason(error)), delayMs };
 }
 
-async function prepareBrief(ctx: SyncDeps, held: Held): Promise<Prepared> {
-  const { job, lease } = held;
+async function prepareBrief(ctx: SyncDeps, leased: LeasedJob): Promise<Prepared> {
+  const { job, lease } = leased;
   const repo = ctx.repos.get(job.repo_id);
   const found = await readItem(ctx.db, job.item_id);
   const [tips, discussion] = await Promise.all([
     fetchTips(repo, found.state),
     discussionOf(ctx, repo, found.state),
-    recheckBlockers(ctx, held, found),
+    recheckBlockers(ctx, leased, found),
   ]);
-  const row = await takeInComments(ctx, held, found, discussion);
+  const row = await takeInComments(ctx, leased, found, discussion);
   const item = row.state;
-  if (isSeat(job)) await requireCommitUnderReview(ctx, row, tips);
+  if (isReviewer(job)) await requireCommitUnderReview(ctx, row, tips);
   const fork = item.pull?.open ? item.pull.fork : null;
   if (fork && fork.approvedHead !== tips.branch) {
     throw new UserError('The fork has new commits since work was asked for. Read them before you ask again.');
@@ -136,7 +137,7 @@ async function prepareBrief(ctx: SyncDeps, held: Held): Promise<Prepared> {
   ]);
   const { config } = repo;
   const { jobs, fleet } = ctx.config;
-  const remarks = await readForPrompt(ctx, held, item, discussion);
+  const remarks = await readForPrompt(ctx, leased, item, discussion);
   const settings = commitSettings(config, tips.baseBranch);
   const heldChange = heldFor(item, commits, settings, remarks);
   const brief: Brief = {
@@ -145,11 +146,11 @@ async function prepareBrief(ctx: SyncDeps, held: Held): Promise<Prepared> {
     branch: item.branch,
     baseBranch: tips.baseBranch,
     // A judge runs what it judges, so it needs the item's worktree and every tool.
-    access: job.stage === 'review' && !isSeat(job) ? 'read' : accessOf(job.stage),
+    access: job.kind === 'judge' ? 'read' : accessOf(job.stage),
     trusted: !fork,
     commits,
     keepWorktreeFromLease: row.current_from_lease,
-    conversationFromLease: await conversationSource(ctx, held),
+    conversationFromLease: await conversationSource(ctx, leased),
     prompt: composePrompt({
       stage: job.stage,
       note: paragraphs(job.note, heldChange && item.unpublished && messages.notes.held(holdOf(item.unpublished))),
@@ -161,9 +162,9 @@ async function prepareBrief(ctx: SyncDeps, held: Held): Promise<Prepared> {
       discussion: remarks,
       rules,
       exhibits: [...exhibits, ...others],
-      role: isSeat(job) ? null : item.role,
+      role: isReviewer(job) ? null : item.role,
     }),
-    model: modelFor(held, item, config),
+    model: modelFor(leased, item, config),
     held: heldChange,
     checkRounds: jobs.checkRounds,
     commitMessage: `${COMMIT_VERBS[job.stage] ?? 'Revise'} #${row.number}`,
@@ -174,27 +175,27 @@ async function prepareBrief(ctx: SyncDeps, held: Held): Promise<Prepared> {
 }
 
 /** A model belongs to the agent that it was configured beside, not to a reviewer or a fallback. */
-function modelFor({ job, lease }: Held, item: Item, config: RepoConfig): string | null {
+function modelFor({ job, lease }: LeasedJob, item: Item, config: RepoConfig): string | null {
   const isFallback = job.agent === null && lease.agent !== config.agent && config.fallbackAgents.includes(lease.agent);
-  if (isSeat(job) || isFallback) return null;
+  if (isReviewer(job) || isFallback) return null;
   const role = roleOf(item, { repo: config });
   return role?.model ?? (job.agent === null || job.agent === config.agent ? config.model : null) ?? null;
 }
 
 /** A dependency may have been added since the item was asked for. If so, this ends the lease. */
-async function recheckBlockers(ctx: SyncDeps, held: Held, { state, number, repo_id }: ItemRow): Promise<void> {
-  if (isSeat(held.job) || !state.issue || state.pull?.open) return;
+async function recheckBlockers(ctx: SyncDeps, leased: LeasedJob, { state, number, repo_id }: ItemRow): Promise<void> {
+  if (isReviewer(leased.job) || !state.issue || state.pull?.open) return;
   const event = await readBlockers(ctx, ctx.repos.get(repo_id), number, null, true);
   if (event.blockers.length + state.blockers.length === 0) return;
-  await fenced(ctx, held, (tx, item) => applyEvents(tx, item, [{ ...event, jobIsBeginning: true }]));
+  await fenced(ctx, leased, (tx, item) => applyEvents(tx, item, [{ ...event, jobIsBeginning: true }]));
 }
 
 /** People's comments get their ids in the ledger before the prompt names them. */
-async function takeInComments(ctx: Store, held: Held, row: ItemRow, discussion: Remark[]): Promise<ItemRow> {
+async function takeInComments(ctx: Store, leased: LeasedJob, row: ItemRow, discussion: Remark[]): Promise<ItemRow> {
   const { config } = ctx.repos.get(row.repo_id);
   if (!listensToComments(config)) return row;
   const remarks = discussion.filter(({ on }) => on === frontOf(row.state).number);
-  const updated = await fenced(ctx, held, (tx, item) => applyEvents(tx, item, [{ type: 'heard', remarks }]));
+  const updated = await fenced(ctx, leased, (tx, item) => applyEvents(tx, item, [{ type: 'heard', remarks }]));
   return updated === 'stale' ? row : updated;
 }
 

@@ -1,10 +1,10 @@
 import type { Brief } from '@nightcrew/protocol';
 import { readItem } from '../store/items.ts';
-import type { Held } from '../store/leases.ts';
+import type { LeasedJob } from '../store/leases.ts';
 import type { Store } from '../store/store.ts';
 
 /** The agent runs in an empty repository. The files are only quoted to it, so none can be a link or pass for its settings. */
-export async function checkoutBrief({ db, repos, config }: Store, { job }: Held): Promise<Brief> {
+export async function checkoutBrief({ db, repos, config }: Store, { job }: LeasedJob): Promise<Brief> {
   const { id, name, baseBranch, mirror } = repos.get(job.repo_id);
   const empty = await mirror.emptyBranch(baseBranch);
   return {

@@ -6,8 +6,8 @@ import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { type Fenced, formatBytes, LIMITS, UserError } from '@nightcrew/protocol';
 import { readItem } from '../store/items.ts';
-import { isSeat } from '../store/jobs.ts';
-import { fenced, type Held } from '../store/leases.ts';
+import { isReviewer } from '../store/jobs.ts';
+import { fenced, type LeasedJob } from '../store/leases.ts';
 import type { FileStore, Store } from '../store/store.ts';
 
 // A conversation must resume unchanged, so it is stored whole and unredacted: in a private file, served only to the
@@ -18,8 +18,8 @@ export function conversationFile({ dir }: FileStore, { item_id, agent }: { item_
 }
 
 /** The lease that stored the conversation that this one continues. Reviewers and steps start afresh. */
-export async function conversationSource({ db }: Store, { job, lease }: Held): Promise<number | null> {
-  if (isSeat(job)) return null;
+export async function conversationSource({ db }: Store, { job, lease }: LeasedJob): Promise<number | null> {
+  if (isReviewer(job)) return null;
   const stored = await db
     .selectFrom('conversations')
     .innerJoin('leases', 'leases.id', 'conversations.lease_id')
@@ -34,15 +34,17 @@ export async function conversationSource({ db }: Store, { job, lease }: Held): P
   return Math.max(stored.lease_id, stored.handed_back_for_lease);
 }
 
-export async function readConversation(ctx: FileStore, held: Held): Promise<ReadStream | null> {
-  return (await conversationSource(ctx, held)) === null ? null : createReadStream(conversationFile(ctx, held.lease));
+export async function readConversation(ctx: FileStore, leased: LeasedJob): Promise<ReadStream | null> {
+  return (await conversationSource(ctx, leased)) === null
+    ? null
+    : createReadStream(conversationFile(ctx, leased.lease));
 }
 
-export async function storeConversation(ctx: FileStore, held: Held, body: Readable): Promise<Fenced> {
-  if (isSeat(held.job)) return 'accepted';
-  return receiveConversation(conversationFile(ctx, held.lease), body, (keep) =>
-    fenced(ctx, held, async ({ db }) => {
-      const { id: lease_id, item_id, agent } = held.lease;
+export async function storeConversation(ctx: FileStore, leased: LeasedJob, body: Readable): Promise<Fenced> {
+  if (isReviewer(leased.job)) return 'accepted';
+  return receiveConversation(conversationFile(ctx, leased.lease), body, (keep) =>
+    fenced(ctx, leased, async ({ db }) => {
+      const { id: lease_id, item_id, agent } = leased.lease;
       await db
         .insertInto('conversations')
         .values({ item_id, agent, lease_id })

@@ -11,9 +11,9 @@ import {
 } from '@nightcrew/protocol';
 import type { z } from 'zod';
 import { json } from '../db/sql.ts';
-import { applyEvents, readItem } from '../store/items.ts';
+import { applyEvents } from '../store/items.ts';
 import { endLease } from '../store/jobs.ts';
-import { type Claimed, fenced, findHeld, type Held } from '../store/leases.ts';
+import { type Claimed, fenced, findLeasedJob, type LeasedJob } from '../store/leases.ts';
 import { settleSetback } from '../store/setbacks.ts';
 import type { Store } from '../store/store.ts';
 import type { SyncDeps } from '../sync/deps.ts';
@@ -33,16 +33,21 @@ const MOST_FAILED_REPORTS = 7;
 
 export async function storeLog(
   ctx: Store,
-  claimed: Claimed,
+  { worker, lease }: Claimed,
   { sequence, text }: z.infer<typeof logChunkSchema>,
 ): Promise<Fenced> {
-  const held = await findHeld(ctx, claimed);
-  if (!held) return 'stale';
+  const job = await ctx.db
+    .selectFrom('jobs')
+    .select('item_id')
+    .where('worker_id', '=', worker.id)
+    .where('lease_id', '=', lease)
+    .executeTakeFirst();
+  if (!job) return 'stale';
   if (sequence > MOST_CHUNKS) return 'accepted';
-  const { item_id } = held.job;
+  const { item_id } = job;
   await ctx.db
     .insertInto('log_chunks')
-    .values({ item_id, lease_id: held.lease.id, sequence, text: ctx.scrub(text) })
+    .values({ item_id, lease_id: lease, sequence, text: ctx.scrub(text) })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
   ctx.signals.emit('item', item_id);
@@ -54,14 +59,14 @@ export async function storeCheckpoint(
   claimed: Claimed,
   { commit, usage }: z.infer<typeof checkpointSchema>,
 ): Promise<Fenced> {
-  const held = await findHeld(ctx, claimed);
-  if (!held) return 'stale';
-  const { job, lease } = held;
+  const leased = await findLeasedJob(ctx, claimed);
+  if (!leased) return 'stale';
+  const { job, lease } = leased;
   const repo = ctx.repos.get(job.repo_id);
   // The commit that the item names keeps its pin until the item names this one, which the fence may yet prevent.
   const offered = `checkpoint-${commit}` as const;
   const pinned = commit === null || (await pinFromLease(repo, lease, offered, commit));
-  const answer = await fenced<Fenced>(ctx, held, async ({ db }, item) => {
+  const answer = await fenced<Fenced>(ctx, leased, async ({ db }, item) => {
     await db
       .updateTable('leases')
       .set({ usage: json(usage) })
@@ -84,39 +89,40 @@ export async function storeCheckpoint(
 }
 
 export async function finishLease(ctx: SyncDeps, claimed: Claimed, raw: Report): Promise<Fenced> {
-  const held = await findHeld(ctx, claimed);
-  if (!held) return (await wasReported(ctx, claimed, raw)) ? 'accepted' : 'stale';
+  const leased = await findLeasedJob(ctx, claimed);
+  if (!leased) return (await wasReported(ctx, claimed, raw)) ? 'accepted' : 'stale';
   const report = mapStrings(raw, ctx.scrub);
   try {
-    return await (report.kind === 'result' ? takeResult(ctx, held, report) : takeSetback(ctx, held, report));
+    return await (report.kind === 'result' ? takeResult(ctx, leased, report) : takeSetback(ctx, leased, report));
   } catch (error) {
-    if ((await countFailedReport(ctx, held)) < MOST_FAILED_REPORTS) throw error;
+    if ((await countFailedReport(ctx, leased)) < MOST_FAILED_REPORTS) throw error;
     const message = ctx.scrub(`The controller could not take the job's report: ${messageOf(error)}`);
-    return refuse(ctx, held, { kind: 'hopeless', failure: { kind: 'bad-result', message } }, report);
+    return refuse(ctx, leased, { kind: 'hopeless', failure: { kind: 'bad-result', message } }, report);
   }
 }
 
-function takeSetback(ctx: Store, held: Held, report: Exclude<Report, ResultReport>): Promise<Fenced> {
-  return fenced(ctx, held, async (tx, item, job) => {
+function takeSetback(ctx: Store, leased: LeasedJob, report: Exclude<Report, ResultReport>): Promise<Fenced> {
+  return fenced(ctx, leased, async (tx, item, job) => {
     await settleSetback(tx, item, job, report, report.usage);
     return 'accepted' as const;
   });
 }
 
-async function takeResult(ctx: SyncDeps, held: Held, report: ResultReport): Promise<Fenced> {
-  const problem = await problemWith(ctx, held, report);
-  if (problem) return refuse(ctx, held, { kind: 'failure', failure: { kind: 'bad-result', message: problem } }, report);
+async function takeResult(ctx: SyncDeps, leased: LeasedJob, report: ResultReport): Promise<Fenced> {
+  const problem = await problemWith(ctx, leased, report);
+  if (problem)
+    return refuse(ctx, leased, { kind: 'failure', failure: { kind: 'bad-result', message: problem } }, report);
 
   const { result, usage } = report;
-  const { agent, commits, settings } = held.lease;
-  const [head] = await Promise.all([changeToPublish(ctx, held, report), takeInLastComments(ctx, held)]);
-  return fenced(ctx, held, async (tx, item, job) => {
+  const { agent, commits, settings } = leased.lease;
+  const [head] = await Promise.all([changeToPublish(ctx, leased, report), takeInLastComments(ctx, leased)]);
+  return fenced(ctx, leased, async (tx, item, job) => {
     await endLease(tx, job, { ending: result.outcome, result: json(result), usage: json(usage) }, { state: 'done' });
     if (report.head) {
       // The work is delivered, so the next job starts from the branch.
       await tx.db
         .updateTable('items')
-        .set({ checkpoint: null, current_from_lease: held.lease.id + 1 })
+        .set({ checkpoint: null, current_from_lease: leased.lease.id + 1 })
         .where('id', '=', item.id)
         .execute();
     }
@@ -138,15 +144,15 @@ async function takeResult(ctx: SyncDeps, held: Held, report: ResultReport): Prom
 }
 
 /** Ends a lease whose report brings nothing that can be used. The worker must not think that its work is safe here. */
-function refuse(ctx: Store, held: Held, setback: Setback, { usage }: Report): Promise<Fenced> {
-  return fenced(ctx, held, async (tx, item, job) => {
+function refuse(ctx: Store, leased: LeasedJob, setback: Setback, { usage }: Report): Promise<Fenced> {
+  return fenced(ctx, leased, async (tx, item, job) => {
     await settleSetback(tx, item, job, setback, usage);
     return 'refused' as const;
   });
 }
 
 /** The count is in the database so that its own outage, which passes, is not held against the report. */
-async function countFailedReport({ db }: Store, { lease }: Held): Promise<number> {
+async function countFailedReport({ db }: Store, { lease }: LeasedJob): Promise<number> {
   const { failed_reports } = await db
     .updateTable('leases')
     .set((eb) => ({ failed_reports: eb('failed_reports', '+', 1) }))
@@ -170,7 +176,11 @@ async function wasReported({ db, repos }: Store, { worker, lease }: Claimed, rep
   return report.head === null || repos.get(row.repo_id).mirror.isUnder(pinOf(row, 'result'), report.head);
 }
 
-async function problemWith(ctx: Store, { job, lease }: Held, { result, head }: ResultReport): Promise<string | null> {
+async function problemWith(
+  ctx: Store,
+  { job, lease }: LeasedJob,
+  { result, head }: ResultReport,
+): Promise<string | null> {
   const checked = checkAgentResult(job.stage, result);
   if ('problem' in checked) return checked.problem;
   if (!lease.commits) return 'The worker reported on a job that it had not begun.';
@@ -183,13 +193,17 @@ async function problemWith(ctx: Store, { job, lease }: Held, { result, head }: R
 /** Git, not the agent, says whether there is anything to publish. */
 async function changeToPublish(
   ctx: Store,
-  { job, lease }: Held,
+  { job, lease }: LeasedJob,
   { head, result }: ResultReport,
 ): Promise<string | null> {
   if (!lease.commits || (head === null && result.outcome !== 'changed')) return null;
   const { base, published } = lease.commits;
-  const { state } = await readItem(ctx.db, job.item_id);
-  if (state.pull?.open) return head === published ? null : head;
+  const item = await ctx.db
+    .selectFrom('items')
+    .select('has_open_pull')
+    .where('id', '=', job.item_id)
+    .executeTakeFirstOrThrow();
+  if (item.has_open_pull) return head === published ? null : head;
   // A branch may hold finished work that has no pull request yet, as after one was closed.
   const tip = head ?? (result.outcome === 'changed' ? published : null);
   return tip && (await ctx.repos.get(job.repo_id).mirror.differsFrom(base, tip)) ? tip : null;

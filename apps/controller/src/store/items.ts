@@ -11,10 +11,11 @@ import { priorityOf } from '../workflow/labels.ts';
 import { cancelJobs, enqueue, setAvoidedVendors, setPriority } from './jobs.ts';
 import { notifyOfTransition } from './notices.ts';
 import type { Repo } from './repos.ts';
-import type { Db, Row } from './schema.ts';
+import type { Db, Row, StateColumns } from './schema.ts';
 import type { Store, Tx } from './store.ts';
 
-export type ItemRow = Row<'items'>;
+/** Code reads `state`: the columns made from it are out of date in a row that `applyEvents` returns. */
+export type ItemRow = Omit<Row<'items'>, keyof StateColumns>;
 
 export function policyFor({ config, presence }: Store, repo: Repo): Policy {
   return { repo: repo.config, labels: config.labels, jobs: config.jobs, vendorOf: (agent) => presence.vendorOf(agent) };

@@ -10,11 +10,9 @@ export type JobRow = Row<'jobs'>;
 /** Finish before starting: the closer a stage is to a merge, the sooner it runs. */
 export const STAGE_ORDER: Stage[] = ['resolve-conflict', 'fix-ci', 'polish', 'review', 'revise', 'build', 'design'];
 
-const AUTHOR_LANE = 'author';
-
-/** Whether a job is a reviewer's in a round. A judge in a chain of roles has the same stage, and is not. */
-export function isSeat({ lane }: JobRow): boolean {
-  return lane !== AUTHOR_LANE;
+/** Reviewers get a throwaway checkout, and none of the item's role, model or conversation. */
+export function isReviewer({ kind }: Pick<JobRow, 'kind'>): boolean {
+  return kind === 'reviewer' || kind === 'checkout-review';
 }
 
 /** Written out, not bound, so that the planner can use the partial indexes. */
@@ -27,15 +25,15 @@ export async function enqueue(
   tx: Tx,
   item: Pick<Row<'items'>, 'id' | 'repo_id'>,
   priority: number,
-  { stage, note, agent, avoidVendors, tags, isSeat: seated }: Extract<Effect, { type: 'enqueue' }>,
+  { kind, stage, note, agent, avoidVendors, tags }: Extract<Effect, { type: 'enqueue' }>,
 ): Promise<void> {
   await tx.db
     .insertInto('jobs')
     .values({
       item_id: item.id,
       repo_id: item.repo_id,
+      kind,
       stage,
-      lane: seated ? `seat ${agent}` : AUTHOR_LANE,
       tags: json(tags),
       agent,
       avoid_vendors: json(avoidVendors),
@@ -56,7 +54,7 @@ export async function setAvoidedVendors({ db }: Tx, itemId: number, vendors: str
     .updateTable('jobs')
     .set({ avoid_vendors: json(vendors) })
     .where('item_id', '=', itemId)
-    .where('lane', '=', AUTHOR_LANE)
+    .where('kind', 'in', ['author', 'judge'])
     .where(IS_LIVE)
     .execute();
 }

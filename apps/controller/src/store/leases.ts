@@ -14,9 +14,9 @@ export interface Claimed {
   lease: number;
 }
 
-export interface Held {
+export interface LeasedJob {
   job: JobRow;
-  lease: Row<'leases'>;
+  lease: Pick<Row<'leases'>, 'id' | 'item_id' | 'agent' | 'commits' | 'settings'>;
 }
 
 export function leaseEnd({ config }: Store): RawBuilder<Date> {
@@ -24,21 +24,25 @@ export function leaseEnd({ config }: Store): RawBuilder<Date> {
 }
 
 /** The job that this worker holds under this lease. A lapsed lease still counts until somebody else claims the job. */
-export async function findHeld({ db }: Store, { worker, lease }: Claimed): Promise<Held | null> {
-  const job = await db
+export async function findLeasedJob({ db }: Store, { worker, lease }: Claimed): Promise<LeasedJob | null> {
+  const row = await db
     .selectFrom('jobs')
-    .selectAll()
-    .where('worker_id', '=', worker.id)
-    .where('lease_id', '=', lease)
+    .innerJoin('leases', 'leases.id', 'jobs.lease_id')
+    .selectAll('jobs')
+    // Not the lease's prompt, which can be hundreds of kilobytes.
+    .select(['leases.agent as leasedAgent', 'leases.commits', 'leases.settings'])
+    .where('jobs.worker_id', '=', worker.id)
+    .where('jobs.lease_id', '=', lease)
     .executeTakeFirst();
-  if (!job) return null;
-  return { job, lease: await db.selectFrom('leases').selectAll().where('id', '=', lease).executeTakeFirstOrThrow() };
+  if (!row) return null;
+  const { leasedAgent: agent, commits, settings, ...job } = row;
+  return { job, lease: { id: lease, item_id: job.item_id, agent, commits, settings } };
 }
 
 /** The fence: runs `work` with the item locked if the lease is still the job's, and otherwise changes nothing. */
 export function fenced<T>(
   ctx: Store,
-  { job, lease }: Held,
+  { job, lease }: LeasedJob,
   work: (tx: Tx, item: ItemRow, job: JobRow) => Promise<T>,
 ): Promise<T | 'stale'> {
   return transact(ctx, async (tx) => {

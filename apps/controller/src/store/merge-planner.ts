@@ -1,6 +1,5 @@
 import { type Loop, startLoop } from '@nightcrew/host';
 import { type GateStatus, messageOf } from '@nightcrew/protocol';
-import { sql } from 'kysely';
 import { refsOf } from '../workflow/backlog/dependencies.ts';
 import { openBlockers } from '../workflow/item.ts';
 import { type Contender, type Plan, planMerges } from '../workflow/merge/plan.ts';
@@ -11,8 +10,6 @@ import { type Store, transact } from './store.ts';
 /** A kept turn runs out with no signal to say so. */
 const TICK_MS = 1000;
 const IDLE_MS = 60_000;
-
-const PHASE = sql<string>`state->>'phase'`;
 
 /** Gives each base branch's next pull request its turn. The plan is made anew after every change. */
 export function startPlanner(ctx: Store): Loop {
@@ -36,8 +33,8 @@ async function readPlans({ db, repos }: Store): Promise<{ rows: ItemRow[]; plan:
   const contending = await db
     .selectFrom('items')
     .selectAll()
-    .where(PHASE, 'in', ['queued', 'working', 'publishing', 'reviewing', 'merging'])
-    .where(({ or, eb }) => or([eb(PHASE, '=', 'merging'), sql<boolean>`state->>'turn' is not null`]))
+    .where('phase', 'in', ['queued', 'working', 'publishing', 'reviewing', 'merging'])
+    .where(({ or, eb }) => or([eb('phase', '=', 'merging'), eb('has_merge_turn', '=', true)]))
     .execute();
   const byBase = new Map<string, { rows: ItemRow[]; now: number }>();
   for (const row of contending.filter(({ repo_id }) => repos.get(repo_id).watched)) {
@@ -52,7 +49,7 @@ export async function pullBeingMerged(ctx: Store, repoId: number, baseBranch: st
   const rows = await ctx.db
     .selectFrom('items')
     .selectAll()
-    .where(PHASE, '=', 'merging')
+    .where('phase', '=', 'merging')
     .where('repo_id', '=', repoId)
     .execute();
   const contenders = rows.filter(({ state }) => state.pull?.baseBranch === baseBranch).map(contenderOf);
@@ -83,13 +80,18 @@ export async function readGates(ctx: Store): Promise<GateStatus[]> {
         : [];
     }),
   );
-  const inReview = await ctx.db.selectFrom('items').selectAll().where(PHASE, '=', 'reviewing').orderBy('id').execute();
+  const inReview = await ctx.db
+    .selectFrom('items')
+    .selectAll()
+    .where('phase', '=', 'reviewing')
+    .orderBy('id')
+    .execute();
   const reviewing = inReview.map((row) => {
     const round = openRound(row.state.ledger);
     const awaited = round?.seats.filter(({ state }) => state === 'waiting').map(({ reviewer }) => reviewer) ?? [];
     return status(row, 'reviewing', `round ${round?.number}: ${awaited.join(', ') || 'a last look at GitHub'}`);
   });
-  const waiting = await ctx.db.selectFrom('items').selectAll().where(PHASE, '=', 'blocked').orderBy('id').execute();
+  const waiting = await ctx.db.selectFrom('items').selectAll().where('phase', '=', 'blocked').orderBy('id').execute();
   const blocked = waiting.map((row) =>
     status(row, 'blocked', refsOf(openBlockers(row.state)) || 'its parts to be opened'),
   );

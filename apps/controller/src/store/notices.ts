@@ -13,7 +13,11 @@ type Draft = Omit<Notice, 'id' | 'at'>;
 const MOST_CHARACTERS = 60_000;
 
 /** Stores the notices that follow from a decision. Its GitHub writes must be in the outbox already. */
-export async function notifyOfTransition(tx: Tx, row: Row<'items'>, transition: Transition): Promise<void> {
+export async function notifyOfTransition(
+  tx: Tx,
+  row: Pick<Row<'items'>, 'id' | 'repo_id' | 'number'>,
+  transition: Transition,
+): Promise<void> {
   const repo = tx.repos.get(row.repo_id);
   if (repo.holdsCheckouts) return;
   for (const happening of happeningsIn(transition)) {

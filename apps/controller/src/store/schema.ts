@@ -1,6 +1,6 @@
 import type { AgentResult, Brief, Edit, EditRecord, Notice, Stage, TakeoverEnding, Usage } from '@nightcrew/protocol';
-import type { Generated, Kysely, Selectable } from 'kysely';
-import type { GitHubWrite, Milestone } from '../workflow/effects.ts';
+import type { Generated, GeneratedAlways, Kysely, Selectable } from 'kysely';
+import type { GitHubWrite, JobKind, Milestone } from '../workflow/effects.ts';
 import type { CommitSettings } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
 import type { Recipient } from '../workflow/notices/recipients.ts';
@@ -112,7 +112,18 @@ interface RepoTable {
   event_cursor: string | null;
 }
 
-interface ItemTable {
+/** The parts of an item's state that queries filter by or list. The database keeps them in step with it. */
+export interface StateColumns {
+  phase: GeneratedAlways<Item['phase']>;
+  title: GeneratedAlways<string>;
+  pull_number: GeneratedAlways<number | null>;
+  has_open_pull: GeneratedAlways<boolean>;
+  has_merge_turn: GeneratedAlways<boolean>;
+  /** The request's id, if the item is a review of a checkout. */
+  checkout_request: GeneratedAlways<string | null>;
+}
+
+interface ItemTable extends StateColumns {
   id: Generated<number>;
   repo_id: number;
   number: number;
@@ -170,8 +181,7 @@ interface JobTable {
   item_id: number;
   repo_id: number;
   stage: Stage;
-  /** An item runs one job a lane. */
-  lane: string;
+  kind: JobKind;
   /** Set when only this agent will do. */
   agent: string | null;
   /** No agent of these vendors will do. */

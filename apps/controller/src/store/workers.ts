@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hashToken, newToken } from '@nightcrew/host';
 import { type Heartbeat, type HeartbeatReply, mapStrings } from '@nightcrew/protocol';
-import { sql } from 'kysely';
 import { anyOf, json, NOW } from '../db/sql.ts';
 import type { WorkerIdentity } from '../workflow/placement.ts';
 import { renewLeases } from './leases.ts';
@@ -71,7 +70,7 @@ async function finishedAmong(db: Db, itemIds: number[]): Promise<number[]> {
     .selectFrom('items')
     .select('id')
     .where('id', '=', anyOf(itemIds))
-    .where(sql`state->>'phase'`, 'in', ['done', 'closed'])
+    .where('phase', 'in', ['done', 'closed'])
     .execute();
   return rows.map(({ id }) => id);
 }

@@ -1,4 +1,3 @@
-import { sql } from 'kysely';
 import { anyOf } from '../db/sql.ts';
 import { type ItemRow, policyFor } from '../store/items.ts';
 import type { Store } from '../store/store.ts';
@@ -41,7 +40,7 @@ export function trackWatches(ctx: SyncDeps): () => Promise<PollSpec[]> {
 function readWatched({ db }: Store, ids: number[] | null): Promise<Watched[]> {
   const items = db.selectFrom('items').select(['id', 'repo_id', 'state']);
   if (ids) return items.where('id', '=', anyOf(ids)).execute();
-  return items.where(sql`state->>'phase'`, 'in', ['blocked', 'reviewing', 'merging', 'human']).execute();
+  return items.where('phase', 'in', ['blocked', 'reviewing', 'merging', 'human']).execute();
 }
 
 /** A poll with a new key starts over. What has only just changed has also just been looked at, and can wait its turn. */

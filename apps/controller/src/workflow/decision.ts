@@ -66,7 +66,8 @@ export class Decision {
     const { agent = null, requiredTags: tags = [] } = roleOf(item, policy) ?? {};
     // A role's agent is the person's own choice. If it leaves no reviewer, the review says so.
     const avoidVendors = agent ? [] : vendorsToSpare(item, stage, policy);
-    this.effects.push({ type: 'enqueue', stage, note, agent, avoidVendors, tags, isSeat: false });
+    const kind = stage === 'review' ? 'judge' : 'author';
+    this.effects.push({ type: 'enqueue', kind, stage, note, agent, avoidVendors, tags });
     // A job that follows another is the same stretch of work, so the label stays as it is.
     item.phase = isAuthoring(item) ? 'working' : 'queued';
   }

@@ -26,17 +26,28 @@ export type WriteOf<Kind extends GitHubWrite['kind']> = Extract<GitHubWrite, { k
 /** A line of history that is looked up later, whatever its wording. These are stored. */
 export type Milestone = { kind: 'asked-for-work' | 'asked-for-review' } | { kind: 'merged'; pull: number };
 
+/** Whose job it is. An item's reviewers run side by side; any other job runs alone. These are stored. */
+export type JobKind =
+  /** Designs or changes the code. */
+  | 'author'
+  /** A role with `onFail`, which checks the work of the roles before it in the item's own worktree. */
+  | 'judge'
+  /** One agent of a review round. */
+  | 'reviewer'
+  /** Reviews files that a person sent from their own checkout. */
+  | 'checkout-review';
+
 /** What a decision asks for. Effects are stored in the transaction that records their cause. */
 export type Effect =
-  /** `agent` is set when only that one will do. The seats of a review round run side by side; any other job runs alone. */
+  /** `agent` is set when only that one will do. */
   | {
       type: 'enqueue';
+      kind: JobKind;
       stage: Stage;
       note: string | null;
       agent: string | null;
       avoidVendors: string[];
       tags: string[];
-      isSeat: boolean;
     }
   /** Starts another item. */
   | { type: 'delegate'; number: number; event: EventOf<'delegated'> }

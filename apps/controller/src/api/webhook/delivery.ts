@@ -1,4 +1,3 @@
-import { sql } from 'kysely';
 import { z } from 'zod';
 import type { Store } from '../../store/store.ts';
 import { pollSourceEarly } from '../../sync/poll-early.ts';
@@ -66,8 +65,8 @@ export async function promptPolls({ db, repos, signals }: Store, delivery: Deliv
   const subjects = await db
     .selectFrom('subjects')
     .innerJoin('items', 'items.id', 'subjects.item_id')
-    .select(['item_id', 'subjects.number', sql<string>`state->>'branch'`.as('branch')])
-    .select(sql<string | null>`state->'head'->>'sha'`.as('head'))
+    .select(({ ref }) => ['item_id', 'subjects.number', ref('state', '->>').key('branch').as('branch')])
+    .select(({ ref }) => ref('state', '->>').key('head').key('sha').as('head'))
     .where('subjects.repo_id', '=', repo.id)
     .where('subjects.open', '=', true)
     .execute();

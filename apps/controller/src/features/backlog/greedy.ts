@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ListedIssue } from '@nightcrew/forge';
-import { sql } from 'kysely';
 import { readQueuedItems } from '../../runs/queue/backlog-limits.ts';
 import { policyFor } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
@@ -33,7 +32,7 @@ async function askedIn({ db }: Store, repo: Repo): Promise<Set<number>> {
     .selectFrom('subjects')
     .innerJoin('items', 'items.id', 'subjects.item_id')
     .select('subjects.number')
-    .where(sql`items.state->>'phase'`, '!=', 'idle')
+    .where('phase', '!=', 'idle')
     .where('subjects.repo_id', '=', repo.id)
     .execute();
   return new Set(rows.map(({ number }) => number));

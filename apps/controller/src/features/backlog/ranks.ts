@@ -1,11 +1,10 @@
 import { projectOn } from '@nightcrew/forge';
 import { sameName, UserError } from '@nightcrew/protocol';
-import { sql } from 'kysely';
 import type { QueueDeps } from '../../runs/queue/backlog-limits.ts';
 import { applyEvents, lockItem } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
 import { type Store, transact } from '../../store/store.ts';
-import { type Family, type Ranks, rankOf } from '../../workflow/backlog/rules.ts';
+import { type Ranks, rankOf } from '../../workflow/backlog/rules.ts';
 
 /** An option's place in its field is its rank, so the first four rank as the four priority labels do. */
 export async function readRanks(repo: Repo, name: string): Promise<{ ranks: Ranks; size: number }> {
@@ -32,14 +31,13 @@ export async function readRanks(repo: Repo, name: string): Promise<{ ranks: Rank
 export async function rankChanges({ db }: Store, repo: Repo, ranks: Ranks): Promise<Map<number, number | null>> {
   const items = await db
     .selectFrom('items')
-    .select(['id', 'number'])
-    .select([
-      sql<number | null>`state->'rank'`.as('rank'),
-      sql<Family['pull']>`state->'pull'->'number'`.as('pull'),
-      sql<Family['parts']>`state->'split'->'numbers'`.as('parts'),
+    .select(['id', 'number', 'pull_number as pull'])
+    .select(({ ref }) => [
+      ref('state', '->').key('rank').as('rank'),
+      ref('state', '->').key('split').key('numbers').as('parts'),
     ])
     .where('repo_id', '=', repo.id)
-    .where(sql`state->>'phase'`, 'not in', ['done', 'closed'])
+    .where('phase', 'not in', ['done', 'closed'])
     .execute();
   const parents = items.filter(({ parts }) => parts);
   const changes = new Map<number, number | null>();

@@ -1,5 +1,4 @@
 import { type EntryWork, formatItem } from '@nightcrew/protocol';
-import { sql } from 'kysely';
 import { anyOf } from '../../db/sql.ts';
 import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
 import { cardsOf, SINCE } from '../../store/cards.ts';
@@ -32,12 +31,9 @@ export class WorkReader {
       .selectFrom('items')
       .select(['id', 'repo_id', 'number', 'updated_at'])
       .where(({ or, eb }) =>
-        or([
-          eb('updated_at', '>=', new Date(closedSince(ctx.config))),
-          sql<boolean>`state->>'phase' not in ('done', 'closed')`,
-        ]),
+        or([eb('updated_at', '>=', new Date(closedSince(ctx.config))), eb('phase', 'not in', ['done', 'closed'])]),
       )
-      .where(sql<boolean>`state->>'phase' <> 'idle'`)
+      .where('phase', '!=', 'idle')
       .execute();
     const shown = new Set(items.map(({ id }) => id));
     for (const id of this.#standings.keys()) if (!shown.has(id)) this.#standings.delete(id);

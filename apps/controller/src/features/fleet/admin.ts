@@ -1,7 +1,7 @@
 import { UserError } from '@nightcrew/protocol';
 import type { Updateable } from 'kysely';
 import { lockItem } from '../../store/items.ts';
-import { findHeld, leasesOf } from '../../store/leases.ts';
+import { findLeasedJob, leasesOf } from '../../store/leases.ts';
 import type { Tables } from '../../store/schema.ts';
 import { settleSetback } from '../../store/setbacks.ts';
 import { readSetting } from '../../store/settings.ts';
@@ -43,8 +43,8 @@ async function requeueJobsOf(ctx: Store, worker: WorkerIdentity, reason: string)
   for (const { id, itemId } of await leasesOf(ctx, worker.id)) {
     await transact(ctx, async (tx) => {
       const item = await lockItem(tx, itemId);
-      const held = await findHeld(tx, { worker, lease: id });
-      if (held) await settleSetback(tx, item, held.job, { kind: 'postponed', reason, delayMs: 0 });
+      const leased = await findLeasedJob(tx, { worker, lease: id });
+      if (leased) await settleSetback(tx, item, leased.job, { kind: 'postponed', reason, delayMs: 0 });
     });
   }
 }

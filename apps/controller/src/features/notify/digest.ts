@@ -34,7 +34,7 @@ async function readMerged(ctx: Store, since: Date, until: Date): Promise<[Digest
   const rows = await ctx.db
     .selectFrom('history')
     .innerJoin('items', 'items.id', 'history.item_id')
-    .select(['repo_id', 'number', 'at', sql<string>`state->>'title'`.as('title'), 'pull', TOTAL])
+    .select(['repo_id', 'number', 'at', 'title', 'pull', TOTAL])
     .where('at', '>', since)
     .where('at', '<=', until)
     .where('kind', '=', 'merged')
@@ -57,7 +57,7 @@ async function readWaiting(ctx: Store): Promise<[Digest['waiting'], number]> {
     .selectFrom('items')
     .selectAll()
     .select([SINCE, TOTAL, lastNote.as('note')])
-    .where(sql<boolean>`state->>'phase' = 'human'`)
+    .where('phase', '=', 'human')
     .orderBy('since', 'desc')
     .orderBy('id')
     .limit(MOST_ENTRIES)

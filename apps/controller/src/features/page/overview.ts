@@ -22,7 +22,7 @@ const EXCERPT_LENGTH = 400;
 
 export async function readOverview(ctx: StatusDeps & SyncDeps): Promise<Overview> {
   const status = await readStatus(ctx);
-  const waiting = ctx.db.selectFrom('items').where(sql<boolean>`state->>'phase' = 'human'`);
+  const waiting = ctx.db.selectFrom('items').where('phase', '=', 'human');
   const rows = await waiting
     .selectAll()
     .select(SINCE)

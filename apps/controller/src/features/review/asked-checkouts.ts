@@ -74,7 +74,7 @@ function findRequest({ db }: Store, requestId: string): Promise<ItemRow | undefi
     .selectFrom('items')
     .selectAll()
     .where('repo_id', '=', CHECKOUTS_REPO_ID)
-    .where(sql`state->'checkout'->>'requestId'`, '=', requestId)
+    .where('checkout_request', '=', requestId)
     .executeTakeFirst();
 }
 

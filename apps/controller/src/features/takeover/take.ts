@@ -2,7 +2,7 @@ import { hashToken } from '@nightcrew/host';
 import { type TakeoverStep, UserError } from '@nightcrew/protocol';
 import { signalWorkers } from '../../runs/messages/messages.ts';
 import { addNote, applyEvents, type ItemRow, itemName, lockItem } from '../../store/items.ts';
-import { isSeat } from '../../store/jobs.ts';
+import { isReviewer } from '../../store/jobs.ts';
 import { settleSetback } from '../../store/setbacks.ts';
 import { type Store, type Tx, transact } from '../../store/store.ts';
 import { activeTakeover, type Takeover } from '../../store/takeovers.ts';
@@ -75,7 +75,7 @@ async function makeWay(
     .where('item_id', '=', row.id)
     .where('lease_id', 'is not', null)
     .execute();
-  const job = leased.find((candidate) => !isSeat(candidate));
+  const job = leased.find((candidate) => !isReviewer(candidate));
   if (job?.state === 'running' && patient) return { reason: `${job.worker} to checkpoint the job` };
   if (job) await settleSetback(tx, row, job, { kind: 'lost' });
   if (row.state.phase === 'publishing' && patient) return { reason: 'the last result to reach GitHub' };

@@ -1,8 +1,6 @@
 import { atMost } from '@nightcrew/host';
 import { clip, MESSAGE_BYTES, messageOf } from '@nightcrew/protocol';
-import { sql } from 'kysely';
-import { readItem } from '../../store/items.ts';
-import { type Claimed, fenced, findHeld, type Held } from '../../store/leases.ts';
+import { type Claimed, fenced, findLeasedJob, type LeasedJob } from '../../store/leases.ts';
 import type { Store } from '../../store/store.ts';
 import type { SyncDeps } from '../../sync/deps.ts';
 import { discussionOf } from '../../sync/discussion.ts';
@@ -39,47 +37,52 @@ async function listPolls(ctx: SyncDeps): Promise<PollSpec[]> {
     .innerJoin('items', 'items.id', 'jobs.item_id')
     .innerJoin('leases', 'leases.id', 'jobs.lease_id')
     .innerJoin('workers', 'workers.id', 'leases.worker_id')
-    .select(['jobs.item_id', 'jobs.repo_id', 'stage', 'leases.id as lease', 'workers.id', 'workers.name'])
-    .select(sql<boolean>`items.state->>'pull' is not null`.as('hasPull'))
+    .select(['jobs.item_id', 'jobs.repo_id', 'jobs.kind', 'leases.id as lease', 'workers.id', 'workers.name'])
+    .select('pull_number')
     .execute();
   const everyMs = ctx.config.github.pollSeconds * 1000 * PACE;
   return jobs
-    .filter(({ stage, repo_id }) => takesMessages(stage) && ctx.repos.get(repo_id).watched)
-    .map(({ item_id, repo_id, lease, id, name, hasPull }) => ({
+    .filter((job) => takesMessages(job) && ctx.repos.get(job.repo_id).watched)
+    .map(({ item_id, repo_id, lease, id, name, pull_number }) => ({
       key: `item ${item_id} comments ${lease}`,
       repo: ctx.repos.get(repo_id),
       budget: ctx.repos.get(repo_id).forge.budget,
       urgent: false,
       everyMs,
       firstInMs: everyMs,
-      cost: hasPull ? 1 + PULL_LISTS : 1,
+      cost: pull_number === null ? 1 : 1 + PULL_LISTS,
       run: () => pollComments(ctx, { worker: { id, name }, lease }),
     }));
 }
 
 async function pollComments(ctx: SyncDeps, claimed: Claimed): Promise<void> {
-  const held = await findHeld(ctx, claimed);
+  const leased = await findLeasedJob(ctx, claimed);
   // Once the lease has lapsed, nobody listens.
-  if (held?.job.state === 'running') await takeInComments(ctx, held);
+  if (leased?.job.state === 'running') await takeInComments(ctx, leased);
 }
 
 /** Reads what was written since the last poll, as a job ends. A result waits only briefly for GitHub, and never fails for it. */
-export async function takeInLastComments(ctx: SyncDeps, held: Held): Promise<void> {
-  const reading = takeInComments(ctx, held).catch((error: unknown) =>
+export async function takeInLastComments(ctx: SyncDeps, leased: LeasedJob): Promise<void> {
+  const reading = takeInComments(ctx, leased).catch((error: unknown) =>
     ctx.log.warn({ reason: messageOf(error) }, "a job's last comments could not be read"),
   );
   await atMost(LAST_READ_MS, reading);
 }
 
-async function takeInComments(ctx: SyncDeps, held: Held): Promise<void> {
-  // A lease with no prompt yet will get the comments in its prompt. A reviewer's lease takes no messages.
-  if (!(await promptedComments(ctx, held))) return;
-  const { state, repo_id } = await readItem(ctx.db, held.job.item_id);
-  const discussion = await discussionOf(ctx, ctx.repos.get(repo_id), state);
+async function takeInComments(ctx: SyncDeps, leased: LeasedJob): Promise<void> {
+  const found = await ctx.db
+    .selectFrom(['items', 'prompted_comments'])
+    .select('state')
+    .where('items.id', '=', leased.job.item_id)
+    .where('lease_id', '=', leased.lease.id)
+    .executeTakeFirst();
+  // Either the prompt is not written yet and will have the comments, or the job takes no messages.
+  if (!found) return;
+  const discussion = await discussionOf(ctx, ctx.repos.get(leased.job.repo_id), found.state);
   const spoken = discussion.filter(({ ours, body, verdict }) => !ours && body.trim() && verdict !== 'PENDING');
   if (spoken.length === 0) return;
-  await fenced(ctx, held, async (tx, item) => {
-    const prompted = await promptedComments(tx, held);
+  await fenced(ctx, leased, async (tx, item) => {
+    const prompted = await promptedComments(tx, leased);
     for (const remark of spoken) {
       const comment = commentKey(remark);
       if (prompted?.includes(comment)) continue;
@@ -88,7 +91,7 @@ async function takeInComments(ctx: SyncDeps, held: Held): Promise<void> {
   });
 }
 
-async function promptedComments({ db }: Store, { lease }: Held): Promise<string[] | undefined> {
+async function promptedComments({ db }: Store, { lease }: LeasedJob): Promise<string[] | undefined> {
   const row = await db
     .selectFrom('prompted_comments')
     .select('comments')

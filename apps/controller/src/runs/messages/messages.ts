@@ -1,8 +1,8 @@
-import { type Assignments, type Fenced, type Lease, MOST_WAITING_MESSAGES, type Stage } from '@nightcrew/protocol';
+import { type Assignments, type Fenced, type Lease, MOST_WAITING_MESSAGES } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { anyOf } from '../../db/sql.ts';
-import { isSeat, type JobRow } from '../../store/jobs.ts';
-import { type Claimed, fenced, findHeld } from '../../store/leases.ts';
+import { isReviewer, type JobRow } from '../../store/jobs.ts';
+import { type Claimed, fenced, findLeasedJob } from '../../store/leases.ts';
 import type { Row } from '../../store/schema.ts';
 import type { Store, Tx } from '../../store/store.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
@@ -13,9 +13,9 @@ export type MessageRow = Row<'messages'>;
 /** A message is open until a job that was given it ends with a result. */
 export const IS_OPEN = sql<boolean>`not exists (select from leases where id = messages.lease_id and result is not null)`;
 
-/** A verdict must be the reviewer's own, so nobody can talk to one. */
-export function takesMessages(stage: Stage): boolean {
-  return stage !== 'review';
+/** A verdict must be the reviewer's or judge's own, so nobody can talk to them. */
+export function takesMessages({ kind }: Pick<JobRow, 'kind'>): boolean {
+  return kind === 'author';
 }
 
 export function openMessages({ db }: Store, itemId: number): Promise<MessageRow[]> {
@@ -52,18 +52,18 @@ export async function signalWorkers(tx: Tx, itemId: number): Promise<void> {
 }
 
 export async function messagesFor({ db }: Store, leases: Lease[]): Promise<Assignments['messages']> {
-  const listening = leases.filter(({ stage }) => takesMessages(stage));
-  if (listening.length === 0) return [];
+  if (leases.length === 0) return [];
   const rows = await db
     .selectFrom('messages')
-    .selectAll()
-    .where('item_id', '=', anyOf(listening.map(({ itemId }) => itemId)))
-    .where('lease_id', 'is', null)
-    .orderBy('id')
+    .innerJoin('jobs', 'jobs.item_id', 'messages.item_id')
+    .select(['messages.id', 'actor', 'at', 'text', 'jobs.kind', 'jobs.lease_id'])
+    .where('jobs.item_id', '=', anyOf(leases.map(({ itemId }) => itemId)))
+    .where('messages.lease_id', 'is', null)
+    .orderBy('messages.id')
     .execute();
-  return listening.flatMap((lease) =>
+  return leases.flatMap((lease) =>
     rows
-      .filter(({ item_id }) => item_id === lease.itemId)
+      .filter((row) => row.lease_id === lease.id && takesMessages(row))
       .slice(0, MOST_WAITING_MESSAGES)
       .map(({ id, actor, at, text }) => {
         return { id, lease: lease.id, text: quoted(`Message by ${actor}, ${at.toISOString()}`, text).render(text) };
@@ -72,13 +72,13 @@ export async function messagesFor({ db }: Store, leases: Lease[]): Promise<Assig
 }
 
 export async function noteHeard(ctx: Store, claimed: Claimed, ids: number[]): Promise<Fenced> {
-  const held = await findHeld(ctx, claimed);
-  if (!held) return 'stale';
-  if (!takesMessages(held.job.stage)) return 'refused';
-  return fenced(ctx, held, async (tx, item) => {
+  const leased = await findLeasedJob(ctx, claimed);
+  if (!leased) return 'stale';
+  if (!takesMessages(leased.job)) return 'refused';
+  return fenced(ctx, leased, async (tx, item) => {
     await tx.db
       .updateTable('messages')
-      .set({ lease_id: held.lease.id })
+      .set({ lease_id: leased.lease.id })
       .where('item_id', '=', item.id)
       .where('id', '=', anyOf(ids))
       .where('lease_id', 'is', null)
@@ -90,5 +90,5 @@ export async function noteHeard(ctx: Store, claimed: Claimed, ids: number[]): Pr
 
 /** For a job whose result has just been stored. */
 export async function missedMessages(tx: Tx, job: JobRow): Promise<ItemEvent[]> {
-  return !isSeat(job) && (await openMessages(tx, job.item_id)).length > 0 ? [{ type: 'message-missed' }] : [];
+  return !isReviewer(job) && (await openMessages(tx, job.item_id)).length > 0 ? [{ type: 'message-missed' }] : [];
 }

@@ -1,5 +1,5 @@
 import { anyOf, json } from '../../db/sql.ts';
-import type { Held } from '../../store/leases.ts';
+import type { LeasedJob } from '../../store/leases.ts';
 import type { Store, Tx } from '../../store/store.ts';
 import type { Remark } from '../../workflow/events.ts';
 import { frontOf, type Item } from '../../workflow/item.ts';
@@ -12,8 +12,13 @@ export function commentKey({ surface, id }: Remark): string {
 }
 
 /** The discussion, with the open messages among its comments. */
-export async function readForPrompt(ctx: Store, { job }: Held, item: Item, discussion: Remark[]): Promise<Remark[]> {
-  if (!takesMessages(job.stage)) return discussion;
+export async function readForPrompt(
+  ctx: Store,
+  { job }: LeasedJob,
+  item: Item,
+  discussion: Remark[],
+): Promise<Remark[]> {
+  if (!takesMessages(job)) return discussion;
   const said = (await openMessages(ctx, job.item_id)).filter(({ comment }) => comment === null);
   return [...discussion, ...said.map((message) => asRemark(message, frontOf(item).number))].sort(
     (a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt),
@@ -21,8 +26,8 @@ export async function readForPrompt(ctx: Store, { job }: Held, item: Item, discu
 }
 
 /** Records which comments a prompt includes, and returns the ids of the messages among them. */
-export async function notePrompted(tx: Tx, { job, lease }: Held, remarks: Remark[]): Promise<number[]> {
-  if (!takesMessages(job.stage)) return [];
+export async function notePrompted(tx: Tx, { job, lease }: LeasedJob, remarks: Remark[]): Promise<number[]> {
+  if (!takesMessages(job)) return [];
   const { db } = tx;
   const keys = remarks.map(commentKey);
   await db

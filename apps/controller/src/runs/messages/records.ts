@@ -40,11 +40,11 @@ export async function whatMessagesWaitFor(ctx: Store, { id, state }: ItemRow): P
   const jobs = await ctx.db
     .selectFrom('jobs')
     .innerJoin('workers', 'workers.id', 'jobs.worker_id')
-    .select(['stage', 'workers.id', 'name', 'profile'])
+    .select(['jobs.kind', 'workers.id', 'name', 'profile'])
     .where('item_id', '=', id)
     .where('lease_id', 'is not', null)
     .execute();
-  const worker = jobs.find(({ stage }) => takesMessages(stage));
+  const worker = jobs.find(takesMessages);
   if (!worker) return later(nextJob(state));
   if (!worker.profile?.steerable) return later(`the next job: Nightcrew on ${worker.name} is too old to pass it on`);
   if (!ctx.presence.get(worker.id)) return later(`${worker.name} to answer again, or another worker`);
@@ -52,7 +52,7 @@ export async function whatMessagesWaitFor(ctx: Store, { id, state }: ItemRow): P
 }
 
 function nextJob(item: Item): string {
-  const isJudged = item.stage !== null && !takesMessages(item.stage);
+  const isJudged = item.stage === 'review';
   if (hasAuthorJob(item) && !isJudged) return 'the job to start';
   if (isAuthoring(item)) return 'the job that follows this one';
   if (isFinished(item)) return 'the item to be reopened, since it ended first';

@@ -1,7 +1,7 @@
 import { UserError } from '@nightcrew/protocol';
 import QuickLRU from 'quick-lru';
 import { readItem } from '../../store/items.ts';
-import type { Held } from '../../store/leases.ts';
+import type { LeasedJob } from '../../store/leases.ts';
 import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import type { SyncDeps } from '../../sync/deps.ts';
@@ -18,9 +18,9 @@ const LOOKS_PER_LEASE = 30;
 const looksByLease = new WeakMap<Repo, QuickLRU<number, number>>();
 
 /** An issue or pull request of the job's own repository, as Markdown, under the same rules of trust as a prompt. */
-export async function earlierDiscussion(ctx: SyncDeps, { job, lease }: Held, number: number): Promise<string> {
+export async function earlierDiscussion(ctx: SyncDeps, { job, lease }: LeasedJob, number: number): Promise<string> {
   const repo = ctx.repos.get(job.repo_id);
-  if (repo.holdsCheckouts) throw new UserError('A review of a checkout has no discussions to read.');
+  if (job.kind === 'checkout-review') throw new UserError('A review of a checkout has no discussions to read.');
   countLook(repo, lease.id);
   const issue = await repo.forge.issues.get(number);
   if (!issue) throw new UserError(`${repo.name} has no issue or pull request #${number}.`);

@@ -1,4 +1,3 @@
-import { sql } from 'kysely';
 import type { ItemRow } from '../../store/items.ts';
 import type { Store } from '../../store/store.ts';
 import type { Section } from './fit.ts';
@@ -11,12 +10,16 @@ const MOST_PATHS = 15;
 export async function otherWork({ db }: Store, { id, repo_id, state: { paths: own } }: ItemRow): Promise<Section[]> {
   const rows = await db
     .selectFrom('items')
-    .select([sql<number>`state->'pull'->'number'`.as('pull'), sql<string[]>`state->'paths'`.as('paths')])
-    .select(sql<string | null>`coalesce(state#>>'{issue,approved,title}', state#>>'{pull,approved,title}')`.as('title'))
+    .select(({ ref, fn }) => {
+      const approvedTitle = (subject: 'issue' | 'pull') =>
+        ref('state', '->>').key(subject).key('approved').key('title');
+      const title = fn.coalesce(approvedTitle('issue'), approvedTitle('pull'));
+      return ['pull_number as pull', ref('state', '->').key('paths').as('paths'), title.as('title')];
+    })
     .where('repo_id', '=', repo_id)
     .where('id', '!=', id)
-    .where(sql`state->>'phase'`, 'not in', ['done', 'closed', 'idle'])
-    .where(sql`state->'pull'->>'open'`, '=', 'true')
+    .where('phase', 'not in', ['done', 'closed', 'idle'])
+    .where('has_open_pull', '=', true)
     .orderBy('updated_at', 'desc')
     .execute();
   const lines = rows.flatMap(({ pull, title, paths }) => {

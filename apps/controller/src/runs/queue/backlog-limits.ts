@@ -11,13 +11,10 @@ import {
   type Limits,
   limitWaitOf,
 } from '../../workflow/backlog/rules.ts';
-import type { Item } from '../../workflow/item.ts';
 
 export interface QueueDeps extends Store {
   backlog: Backlog;
 }
-
-const PHASE = sql<Item['phase']>`items.state->>'phase'`;
 
 export const HAS_BEGUN = sql<boolean>`exists (select from leases where item_id = items.id)`;
 
@@ -47,8 +44,8 @@ export async function readLimits(ctx: QueueDeps): Promise<Limits> {
 async function countWaiting({ db, repos }: Store): Promise<number> {
   const items = await db
     .selectFrom('items')
-    .select([PHASE.as('phase'), sql<Item['merge']>`items.state->'merge'`.as('merge')])
-    .where(PHASE, 'in', ['human', 'merging'])
+    .select(({ ref }) => ['phase', ref('state', '->').key('merge').as('merge')])
+    .where('phase', 'in', ['human', 'merging'])
     .where('repo_id', '=', anyOf(repos.watched.map(({ id }) => id)))
     .execute();
   return items.filter(isPersonsTurn).length;
@@ -60,11 +57,17 @@ export async function readQueuedItems({ db, repos, backlog }: QueueDeps): Promis
     .selectFrom('jobs')
     .innerJoin('items', 'items.id', 'jobs.item_id')
     .select(['item_id', 'jobs.repo_id', 'priority'])
-    .select([
+    .select(({ eb, ref, fn }) => [
       HAS_BEGUN.as('begun'),
-      sql<boolean>`items.state->>'pull' is not null`.as('hasPull'),
+      eb('pull_number', 'is not', null).$castTo<boolean>().as('hasPull'),
       sql<boolean | null>`${lastAsker} = ${GREEDY.name}`.as('unasked'),
-      sql<string[]>`coalesce(items.state->'issue'->'labels', items.state->'pull'->'labels')`.as('labels'),
+      fn
+        .coalesce(
+          ref('items.state', '->').key('issue').key('labels'),
+          ref('items.state', '->').key('pull').key('labels'),
+        )
+        .$notNull()
+        .as('labels'),
     ])
     .where(IS_QUEUED)
     .where('jobs.repo_id', '=', anyOf(repos.watched.map(({ id }) => id)))

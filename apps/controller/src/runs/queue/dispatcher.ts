@@ -5,13 +5,12 @@ import { anyOf } from '../../db/sql.ts';
 import { applyEvents, readItem } from '../../store/items.ts';
 import { BEST_FIRST, type JobRow } from '../../store/jobs.ts';
 import { extendAllLeases, lapseLeases, leaseEnd } from '../../store/leases.ts';
-import { CHECKOUTS_REPO_ID } from '../../store/repos.ts';
 import { settleSetback } from '../../store/setbacks.ts';
 import { type Store, type Tx, transact } from '../../store/store.ts';
 import { ableNow, type Fleet, type Need, place } from '../../workflow/placement.ts';
 import { type LimitWaits, type QueueDeps, readLimitWaits } from './backlog-limits.ts';
 import { stopAtItemCap } from './costs.ts';
-import { firstNeed, IS_DUE, KIND, needOf, readFleet, type Waiting, waitingNeeds } from './fleet-view.ts';
+import { firstNeed, IS_DUE, NEED_KEY, needOf, readFleet, type Waiting, waitingNeeds } from './fleet-view.ts';
 import { Waker } from './waker.ts';
 
 /** Leases lapse, and delays end, with no signal to say so. */
@@ -58,34 +57,34 @@ export async function dispatch(ctx: QueueDeps): Promise<void> {
   const fleet = await readFleet(ctx);
   const hasRoom = (): boolean => fleet.workers.some(({ freeSlots }) => freeSlots > 0);
   const isPlaceable = (need: Need): boolean => ableNow(need, fleet).length > 0;
-  const lease = (kinds?: Waiting[]): Promise<boolean> => transact(ctx, (tx) => leaseNext(tx, fleet, kinds));
+  const lease = (needs?: Waiting[]): Promise<boolean> => transact(ctx, (tx) => leaseNext(tx, fleet, needs));
   // Taking jobs from the front costs the same however long the queue is.
   if (isPlaceable(first)) while (hasRoom() && (await lease()));
   if (!hasRoom()) return;
-  let kinds = await waitingNeeds(ctx);
+  let needs = await waitingNeeds(ctx);
   do {
     // Only what can be placed is claimed, so a job that must wait holds up none behind it.
-    kinds = kinds.filter(({ need }) => isPlaceable(need));
-  } while (kinds.length > 0 && (await lease(kinds)));
+    needs = needs.filter(({ need }) => isPlaceable(need));
+  } while (needs.length > 0 && (await lease(needs)));
 }
 
 async function wakeWorkers(ctx: QueueDeps, waker: Waker): Promise<void> {
   const admitted = await ctx.db
     .selectFrom('jobs')
-    .select(KIND.as('kind'))
+    .select(NEED_KEY.as('key'))
     .distinct()
     .where(IS_DUE)
     .where(isAdmitted(await readLimitWaits(ctx)))
     .execute();
   const needs = (await waitingNeeds(ctx))
-    .filter(({ kind }) => admitted.some((row) => row.kind === kind))
+    .filter(({ key }) => admitted.some((row) => row.key === key))
     .map(({ need }) => need);
   if (needs.length === 0) waker.rest();
   else await waker.wakeFor(needs, await readFleet(ctx), performance.now());
 }
 
-async function leaseNext(tx: Tx & QueueDeps, fleet: Fleet, kinds?: Waiting[]): Promise<boolean> {
-  const job = await claim(tx, await readLimitWaits(tx), kinds);
+async function leaseNext(tx: Tx & QueueDeps, fleet: Fleet, needs?: Waiting[]): Promise<boolean> {
+  const job = await claim(tx, await readLimitWaits(tx), needs);
   if (!job || !tx.repos.get(job.repo_id).runsJobs) return false;
   const need = needOf(tx, job);
   const placed = place(need, job.item_id, fleet);
@@ -126,7 +125,7 @@ async function leaseNext(tx: Tx & QueueDeps, fleet: Fleet, kinds?: Waiting[]): P
     { type: 'job-started', stage: job.stage, worker: worker.name, agent: agent.name, vendor: agent.vendor },
   ]);
   tx.afterCommit(() => {
-    if (!item.state.checkout) tx.backlog.noteStarted(job.item_id);
+    if (job.kind !== 'checkout-review') tx.backlog.noteStarted(job.item_id);
     worker.freeSlots--;
     fleet.running.set(need.repo.name, (fleet.running.get(need.repo.name) ?? 0) + 1);
     tx.signals.emit('leases', worker.id);
@@ -138,17 +137,17 @@ async function leaseNext(tx: Tx & QueueDeps, fleet: Fleet, kinds?: Waiting[]): P
 function isAdmitted(waits: LimitWaits): RawBuilder<boolean> {
   if (!waits) return sql<boolean>`true`;
   const free = [...waits].filter(([, wait]) => wait === null).map(([itemId]) => itemId);
-  return sql<boolean>`(jobs.item_id = ${anyOf(free)} or jobs.repo_id = ${CHECKOUTS_REPO_ID})`;
+  return sql<boolean>`(jobs.item_id = ${anyOf(free)} or jobs.kind = 'checkout-review')`;
 }
 
-/** Locks the best job, of those kinds if any are given, and its item. One that another transaction is changing is passed over. */
-function claim({ db }: Tx, waits: LimitWaits, kinds?: Waiting[]): Promise<JobRow | undefined> {
+/** Locks the best job, with one of those needs if any are given, and its item. One that another transaction is changing is passed over. */
+function claim({ db }: Tx, waits: LimitWaits, needs?: Waiting[]): Promise<JobRow | undefined> {
   return db
     .selectFrom('jobs')
     .innerJoin('items', 'items.id', 'jobs.item_id')
     .selectAll('jobs')
     .where(IS_DUE)
-    .where(kinds ? sql<boolean>`${KIND} = ${anyOf(kinds.map(({ kind }) => kind))}` : sql<boolean>`true`)
+    .where(needs ? sql<boolean>`${NEED_KEY} = ${anyOf(needs.map(({ key }) => key))}` : sql<boolean>`true`)
     .where(isAdmitted(waits))
     .orderBy(BEST_FIRST)
     .limit(sql.lit(1))

@@ -59,12 +59,12 @@ export function needOf(ctx: Store, job: Pick<JobRow, 'repo_id' | 'agent' | 'avoi
   return { repo, currentName: name, agent: job.agent, avoidVendors: job.avoid_vendors };
 }
 
-/** Jobs of one kind have the same need, so a queue of any length takes few decisions. */
-export const KIND = sql<string>`concat(jobs.repo_id, jobs.avoid_vendors, jobs.tags, jobs.agent)`;
+/** Jobs with the same key need the same of a worker, so a queue of any length takes few decisions. */
+export const NEED_KEY = sql<string>`concat(jobs.repo_id, jobs.avoid_vendors, jobs.tags, jobs.agent)`;
 export const IS_DUE = sql<boolean>`${IS_QUEUED} and not ${IS_TAKEN_OVER} and (jobs.not_before is null or jobs.not_before <= ${NOW})`;
 
 export interface Waiting {
-  kind: string;
+  key: string;
   need: Need;
 }
 
@@ -84,11 +84,11 @@ export async function firstNeed(ctx: Store): Promise<Need | undefined> {
 export async function waitingNeeds(ctx: Store): Promise<Waiting[]> {
   const rows = await ctx.db
     .selectFrom('jobs')
-    .select(['repo_id', 'agent', 'avoid_vendors', 'tags', KIND.as('kind')])
+    .select(['repo_id', 'agent', 'avoid_vendors', 'tags', NEED_KEY.as('key')])
     .where(IS_DUE)
     .groupBy(['repo_id', 'agent', 'avoid_vendors', 'tags'])
     .execute();
   return rows
     .filter(({ repo_id }) => ctx.repos.get(repo_id).runsJobs)
-    .map((row) => ({ kind: row.kind, need: needOf(ctx, row) }));
+    .map((row) => ({ key: row.key, need: needOf(ctx, row) }));
 }

@@ -8,14 +8,12 @@ import type { Store } from '../../store/store.ts';
 import { takeoverReasons } from '../../store/takeovers.ts';
 import { type Fleet, whyWaiting } from '../../workflow/placement.ts';
 import { type QueueDeps, readLimitWaits } from './backlog-limits.ts';
-import { KIND, needOf, readFleet } from './fleet-view.ts';
+import { NEED_KEY, needOf, readFleet } from './fleet-view.ts';
 
 export interface StatusDeps extends QueueDeps {
   version: string;
   configProblem: string | null;
 }
-
-const TITLE = sql<string>`items.state->>'title'`.as('title');
 
 export async function readStatus(ctx: StatusDeps): Promise<Status> {
   const fleet = await readFleet(ctx);
@@ -83,7 +81,7 @@ async function liveJobs(ctx: QueueDeps, fleet: Fleet): Promise<JobStatus[]> {
       'jobs.item_id',
       'jobs.repo_id',
       'items.number',
-      TITLE,
+      'title',
       'stage',
       'jobs.state',
       'jobs.agent',
@@ -91,7 +89,7 @@ async function liveJobs(ctx: QueueDeps, fleet: Fleet): Promise<JobStatus[]> {
       'waiting_for',
     ])
     .select(['workers.name as holder', 'leases.agent as leasedAgent', 'started_at', 'avoid_vendors', 'jobs.tags'])
-    .select([KIND.as('kind'), sql<boolean | null>`not_before > ${NOW}`.as('delayed')])
+    .select([NEED_KEY.as('key'), sql<boolean | null>`not_before > ${NOW}`.as('delayed')])
     .where(IS_LIVE)
     .orderBy('jobs.state', 'desc')
     .orderBy(BEST_FIRST)
@@ -99,9 +97,9 @@ async function liveJobs(ctx: QueueDeps, fleet: Fleet): Promise<JobStatus[]> {
   const waits = await readLimitWaits(ctx);
   const takeovers = await takeoverReasons(ctx);
   const placements = new Map(
-    [...new Map(rows.map((row) => [row.kind, row]))].map(([kind, row]) => {
+    [...new Map(rows.map((row) => [row.key, row]))].map(([key, row]) => {
       const { name, runsJobs } = ctx.repos.get(row.repo_id);
-      return [kind, runsJobs ? whyWaiting(needOf(ctx, row), fleet) : `${name} is not in the configuration`];
+      return [key, runsJobs ? whyWaiting(needOf(ctx, row), fleet) : `${name} is not in the configuration`];
     }),
   );
   return rows.map((row) => {
@@ -112,7 +110,7 @@ async function liveJobs(ctx: QueueDeps, fleet: Fleet): Promise<JobStatus[]> {
     }
     const repo = ctx.repos.get(row.repo_id);
 
-    const usual = row.delayed ? row.waiting_for : (waits?.get(row.item_id) ?? placements.get(row.kind) ?? null);
+    const usual = row.delayed ? row.waiting_for : (waits?.get(row.item_id) ?? placements.get(row.key) ?? null);
     const reason = takeovers.get(row.item_id) ?? usual;
     const waitingFor = row.holder ? `${row.holder} to answer again, or another worker: ${reason}` : reason;
     const agent = row.agent ?? repo.config.agent ?? null;
@@ -127,7 +125,7 @@ async function publishingJobs(ctx: Store): Promise<JobStatus[]> {
     .innerJoin('items', 'items.id', 'outbox.item_id')
     .innerJoin('jobs', 'jobs.item_id', 'items.id')
     .distinctOn('outbox.item_id')
-    .select(['items.repo_id', 'items.number', TITLE, 'items.updated_at', 'stage', 'outbox.waiting_for'])
+    .select(['items.repo_id', 'items.number', 'title', 'items.updated_at', 'stage', 'outbox.waiting_for'])
     .orderBy('outbox.item_id')
     .orderBy('outbox.id')
     .orderBy('jobs.id', 'desc')

@@ -11,12 +11,12 @@ export function onCheckoutSent(decision: Decision, { actor, digest, request }: E
   decision.note('Asked for a review', actor, { kind: 'asked-for-review' });
   decision.effects.push({
     type: 'enqueue',
+    kind: 'checkout-review',
     stage: 'review',
     note: prompt,
     agent,
     avoidVendors: [],
     tags: [],
-    isSeat: true,
   });
 }
 

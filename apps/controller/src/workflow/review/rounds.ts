@@ -67,12 +67,12 @@ export function startRound(decision: Decision): void {
   for (const agent of agents)
     decision.effects.push({
       type: 'enqueue',
+      kind: 'reviewer',
       stage: 'review',
       note: null,
       agent,
       avoidVendors,
       tags: [],
-      isSeat: true,
     });
   if (bots.length > 0) decision.comment(reviewMessages.ping(round, item.ledger, bots), { round: round.number });
 }

@@ -7,15 +7,15 @@ import type { Store } from './store.ts';
 export async function findItem(ctx: Store, text: string): Promise<ItemRow> {
   const { repo, number } = locate(ctx, text);
   const items = ctx.db.selectFrom('items').selectAll('items').where('items.repo_id', '=', repo.id);
-  const row = await (repo.holdsCheckouts
-    ? items.where('items.number', '=', number)
-    : items
+  const row = await (repo.hasForge
+    ? items
         .innerJoin('subjects', 'items.id', 'subjects.item_id')
         .where('subjects.repo_id', '=', repo.id)
         .where('subjects.number', '=', number)
+    : items.where('items.number', '=', number)
   ).executeTakeFirst();
   if (row) return row;
-  if (repo.holdsCheckouts) throw new UserError(`There is no review called ${formatItem(repo.name, number)}.`);
+  if (!repo.hasForge) throw new UserError(`There is no review called ${formatItem(repo.name, number)}.`);
   const label = ctx.config.labels.agent;
   throw new UserError(`Nightcrew has not worked on ${formatItem(repo.name, number)}. Label it ${label} to start.`);
 }

@@ -19,7 +19,6 @@ export async function notifyOfTransition(
   transition: Transition,
 ): Promise<void> {
   const repo = tx.repos.get(row.repo_id);
-  if (repo.holdsCheckouts) return;
   for (const happening of happeningsIn(transition)) {
     const { event, words, text, reason } = happening;
     const item = describeItem(repo, row.number, transition, happening);

@@ -5,9 +5,6 @@ import { type Config, defaultRepoConfig, type RepoConfig, sameName } from '@nigh
 import { Mirror, type Remote } from '../git/mirror.ts';
 import type { Db, Row } from './schema.ts';
 
-/** Other ids are positive. */
-export const CHECKOUTS_REPO_ID = -1;
-
 export class Repo {
   readonly mirror: Mirror;
   /** Why the forge could not be read at the last try. */
@@ -38,13 +35,13 @@ export class Repo {
     return this.row.name;
   }
 
-  /** Whether this is the one that is not on GitHub, whose items are reviews of people's checkouts. */
-  get holdsCheckouts(): boolean {
-    return this.id === CHECKOUTS_REPO_ID;
+  get hasForge(): boolean {
+    return this.row.forge !== null;
   }
 
+  /** One with no forge cannot be configured, so it never leaves the configuration. */
   get runsJobs(): boolean {
-    return this.watched || this.holdsCheckouts;
+    return this.watched || !this.hasForge;
   }
 
   get baseBranch(): string {

@@ -99,9 +99,10 @@ export interface Tables {
 interface RepoTable {
   /** Our own. It names the mirror and each worker's cache. */
   id: number;
-  forge: string;
+  /** Null for one that exists only here, to hold items that are no issues. */
+  forge: string | null;
   /** The forge's id for it, which survives a rename. */
-  forge_id: string;
+  forge_id: string | null;
   name: string;
   /** The name in the configuration. */
   configured_as: string;

@@ -18,4 +18,7 @@ alter table items
   add column has_merge_turn boolean generated always as (state->>'turn' is not null) stored,
   add column checkout_request text generated always as (state->'checkout'->>'requestId') stored;
 create index items_by_phase on items (phase);
+
+alter table repos alter column forge drop not null, alter column forge_id drop not null;
+update repos set forge = null, forge_id = null where id = -1;
 `;

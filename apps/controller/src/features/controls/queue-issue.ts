@@ -12,7 +12,7 @@ export async function queueIssue(ctx: SyncDeps, text: string, actor: string): Pr
   const { repo, number } = locate(ctx, text);
   const name = formatItem(repo.name, number);
   // Labels that the feed has yet to bring are taken in first, or they would be passed over as history.
-  const issue = repo.holdsCheckouts ? null : await refresh(ctx, repo, number);
+  const issue = repo.hasForge ? await refresh(ctx, repo, number) : null;
   if (!issue) throw new UserError(`There is no issue ${name}.`);
   if (issue.isPull) throw new UserError(`${name} is a pull request. Label it ${ctx.config.labels.agent} instead.`);
   if (!issue.open) throw new UserError(`${name} is closed. Reopen it first.`);

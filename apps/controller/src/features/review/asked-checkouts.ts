@@ -11,11 +11,14 @@ import { sql } from 'kysely';
 import { readFleet } from '../../runs/queue/fleet-view.ts';
 import type { StatusDeps } from '../../runs/queue/status.ts';
 import { applyEvents, ensureItem, type ItemRow, itemName, lockItem } from '../../store/items.ts';
-import { CHECKOUTS_REPO_ID, type Repo } from '../../store/repos.ts';
+import type { Repo } from '../../store/repos.ts';
 import { type Store, type Tx, transact } from '../../store/store.ts';
 import { waitingFor } from './waiting.ts';
 
 // The fleet as the reviewer of a checkout. Each request is an item, so its job is queued, leased and logged like any other.
+
+/** Their repository has no forge. Stored items and workers' caches go by this id, and every other is positive. */
+const REPO_ID = -1;
 
 /** Queues a review, unless this request has been here before. Gives the name of its item. */
 export function askAboutCheckout(ctx: Store, request: CheckoutReview, actor: string): Promise<{ item: string }> {
@@ -58,10 +61,10 @@ export function cancelCheckout(ctx: Store, requestId: string, actor: string): Pr
 
 /** Creates it if need be. The lock is what makes one review of two requests that come at once. */
 async function lockCheckoutsRepo({ db, repos, config }: Tx): Promise<Repo> {
-  const nowhere = { forge: '', forge_id: '', configured_as: '', default_branch: 'main', clone_url: '', web_url: '' };
+  const nowhere = { configured_as: '', default_branch: 'main', clone_url: '', web_url: '' };
   const row = await db
     .insertInto('repos')
-    .values({ id: CHECKOUTS_REPO_ID, name: CHECKOUTS_REPO, ...nowhere })
+    .values({ id: REPO_ID, name: CHECKOUTS_REPO, ...nowhere })
     .onConflict((conflict) => conflict.column('id').doUpdateSet(nowhere))
     .returningAll()
     .executeTakeFirstOrThrow();
@@ -73,7 +76,7 @@ function findRequest({ db }: Store, requestId: string): Promise<ItemRow | undefi
   return db
     .selectFrom('items')
     .selectAll()
-    .where('repo_id', '=', CHECKOUTS_REPO_ID)
+    .where('repo_id', '=', REPO_ID)
     .where('checkout_request', '=', requestId)
     .executeTakeFirst();
 }

@@ -45,6 +45,8 @@ export function isExplainedByJob(kind: NeedKind): boolean {
 /** What is worth telling someone about a decision. Does no I/O. */
 export function happeningsIn(transition: Transition): Happening[] {
   const { before, after, events, policy } = transition;
+  // Whoever asked for a checkout's review is waiting for it at a terminal.
+  if (after.checkout) return [];
   const { requester } = after;
   const found: Happening[] = [];
   const pull = `pull request #${after.pull?.number}`;

@@ -5,7 +5,7 @@ import type { Verdict } from './agent-result.ts';
 export type Reviewed = 'design' | 'code';
 
 /** One reviewer's part in a round. */
-export interface Seat {
+export interface RoundReviewer {
   /** An agent's name, or a bot's login. */
   reviewer: string;
   kind: 'agent' | 'bot';
@@ -28,7 +28,8 @@ export interface Round {
   startedAt: string;
   /** When the bots were asked, by GitHub's clock. */
   pingedAt: string | null;
-  seats: Seat[];
+  /** Its reviewers. The name is stored, and part of `--json`. */
+  seats: RoundReviewer[];
   /** Asked for with `nightcrew review`. Its verdict goes to a person, and starts no revision and no merge. */
   adviceOnly?: true;
   /** An `abandoned` round reached no verdict, and counts neither as a pass nor against the limit. */

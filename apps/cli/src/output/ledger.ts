@@ -1,4 +1,4 @@
-import type { GateStatus, Ledger, LedgerFinding, Round, Seat } from '@nightcrew/protocol';
+import type { GateStatus, Ledger, LedgerFinding, Round, RoundReviewer } from '@nightcrew/protocol';
 import { oneLine, paint, table } from './text.ts';
 
 const COLOURS = { open: 'cyan', passed: 'green', failed: 'red', abandoned: 'dim' } as const;
@@ -36,11 +36,11 @@ function roundRow({ number, head, base, outcome, seats }: Round): string[] {
     head ? short(head) : 'design',
     base ? short(base) : '-',
     paint(COLOURS[outcome], outcome),
-    seats.map(describeSeat).join('; '),
+    seats.map(describeReviewer).join('; '),
   ];
 }
 
-function describeSeat({ reviewer, state, findings, costUsd }: Seat): string {
+function describeReviewer({ reviewer, state, findings, costUsd }: RoundReviewer): string {
   const said = state === 'answered' ? findings.join(', ') || 'nothing found' : 'no verdict';
   return oneLine(`${reviewer}: ${said}${costUsd === null ? '' : ` ($${costUsd.toFixed(2)})`}`);
 }

@@ -14,7 +14,7 @@ import { backoffMs, waitingReason } from '../outbox/waits.ts';
 import { commitSettings, heldFor } from '../store/held-changes.ts';
 import { applyEvents, type ItemRow, readItem } from '../store/items.ts';
 import { isReviewer } from '../store/jobs.ts';
-import { type Claimed, fenced, findLeasedJob, type LeasedJob } from '../store/leases.ts';
+import { fenced, findLeasedJob, type LeasedJob, type WorkerLease } from '../store/leases.ts';
 import type { Repo } from '../store/repos.ts';
 import { settleSetback } from '../store/setbacks.ts';
 import type { Store } from '../store/store.ts';
@@ -53,8 +53,8 @@ interface Prepared {
   settings?: CommitSettings;
 }
 
-/** Prepares a lease from GitHub as it is now. Null when the lease is over, which includes that it cannot begin. */
-export async function beginLease(ctx: SyncDeps, claimed: Claimed): Promise<Brief | null> {
+/** Prepares a lease from GitHub as it is now. Null if the lease has ended, or ends here because it cannot begin. */
+export async function beginLease(ctx: SyncDeps, claimed: WorkerLease): Promise<Brief | null> {
   const leased = await findLeasedJob(ctx, claimed);
   if (!leased) return null;
   if (leased.lease.commits && !(await countRestart(ctx, leased))) return null;

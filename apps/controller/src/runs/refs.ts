@@ -23,8 +23,8 @@ export async function pinFromLease(repo: Repo, lease: LeaseKey, what: Pinned, co
 export async function pruneRefs({ db }: Store, repo: Repo): Promise<void> {
   const refs = await repo.mirror.listRefs('refs/leases/');
   const leaseOf = (ref: string): number => Number(ref.split('/')[2]);
-  const held = await db.selectFrom('jobs').select('lease_id').where('lease_id', 'is not', null).execute();
-  const spent = refs.filter((ref) => !held.some(({ lease_id }) => lease_id === leaseOf(ref)));
+  const leased = await db.selectFrom('jobs').select('lease_id').where('lease_id', 'is not', null).execute();
+  const spent = refs.filter((ref) => !leased.some(({ lease_id }) => lease_id === leaseOf(ref)));
   const lent = await repo.mirror.listRefs('refs/takeovers/');
   const live = await db.selectFrom('takeovers').select('id').where('ending', 'is', null).execute();
   const returned = lent.filter((ref) => !live.some(({ id }) => ref.startsWith(takeoverRefPrefix(id))));

@@ -13,7 +13,7 @@ import type { z } from 'zod';
 import { json } from '../db/sql.ts';
 import { applyEvents } from '../store/items.ts';
 import { endLease } from '../store/jobs.ts';
-import { type Claimed, fenced, findLeasedJob, type LeasedJob } from '../store/leases.ts';
+import { fenced, findLeasedJob, type LeasedJob, type WorkerLease } from '../store/leases.ts';
 import { settleSetback } from '../store/setbacks.ts';
 import type { Store } from '../store/store.ts';
 import type { SyncDeps } from '../sync/deps.ts';
@@ -33,7 +33,7 @@ const MOST_FAILED_REPORTS = 7;
 
 export async function storeLog(
   ctx: Store,
-  { worker, lease }: Claimed,
+  { worker, lease }: WorkerLease,
   { sequence, text }: z.infer<typeof logChunkSchema>,
 ): Promise<Fenced> {
   const job = await ctx.db
@@ -56,14 +56,14 @@ export async function storeLog(
 
 export async function storeCheckpoint(
   ctx: Store,
-  claimed: Claimed,
+  claimed: WorkerLease,
   { commit, usage }: z.infer<typeof checkpointSchema>,
 ): Promise<Fenced> {
   const leased = await findLeasedJob(ctx, claimed);
   if (!leased) return 'stale';
   const { job, lease } = leased;
   const repo = ctx.repos.get(job.repo_id);
-  // The commit that the item names keeps its pin until the item names this one, which the fence may yet prevent.
+  // Pin the new commit under a temporary name: if the lease turns out to be stale, the item's old checkpoint must keep its pin.
   const offered = `checkpoint-${commit}` as const;
   const pinned = commit === null || (await pinFromLease(repo, lease, offered, commit));
   const answer = await fenced<Fenced>(ctx, leased, async ({ db }, item) => {
@@ -88,7 +88,7 @@ export async function storeCheckpoint(
   return answer;
 }
 
-export async function finishLease(ctx: SyncDeps, claimed: Claimed, raw: Report): Promise<Fenced> {
+export async function finishLease(ctx: SyncDeps, claimed: WorkerLease, raw: Report): Promise<Fenced> {
   const leased = await findLeasedJob(ctx, claimed);
   if (!leased) return (await wasReported(ctx, claimed, raw)) ? 'accepted' : 'stale';
   const report = mapStrings(raw, ctx.scrub);
@@ -163,7 +163,7 @@ async function countFailedReport({ db }: Store, { lease }: LeasedJob): Promise<n
 }
 
 /** Whether this very report ended the lease, and the worker is asking again because our answer was lost. */
-async function wasReported({ db, repos }: Store, { worker, lease }: Claimed, report: Report): Promise<boolean> {
+async function wasReported({ db, repos }: Store, { worker, lease }: WorkerLease, report: Report): Promise<boolean> {
   const row = await db
     .selectFrom('leases')
     .innerJoin('jobs', 'jobs.id', 'leases.job_id')

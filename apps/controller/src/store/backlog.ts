@@ -33,7 +33,7 @@ export class Backlog {
     return this.maxItems !== null || config.greedy || config.projects.priorityFrom !== undefined;
   }
 
-  /** One cause is told once, however many polls meet it. */
+  /** A problem is reported once, however many polls meet it. */
   problemsOf(repo: Repo): string[] {
     return [...new Set(this.of(repo).problems.values())];
   }

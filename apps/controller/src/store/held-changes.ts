@@ -20,7 +20,7 @@ export function heldFor(
 ): Brief['held'] {
   if (!change || change.head === commits.published || change.head !== commits.start) return undefined;
   if (!change.parkedAt || !(holdOf(change) || isOutdated(change, settings))) return undefined;
-  // Words or edits that have come since are for an agent to take up.
+  // Comments or edits made since it was held need an agent's attention.
   if (!change.onlyRecheck || commits.checkpoint || hasCommentSince(remarks, change.parkedAt)) return {};
   // Its answers to findings stay with the item, and go out with whichever commit is published.
   const { verdicts: _, ...result } = change.result;

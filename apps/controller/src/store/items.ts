@@ -48,7 +48,7 @@ export function ensureItem({ db }: Tx, repo: Repo, number: number): Promise<Item
 export async function applyEvents(tx: Tx, row: ItemRow, events: ItemEvent[]): Promise<ItemRow> {
   const policy = policyFor(tx, tx.repos.get(row.repo_id));
   const { item, effects } = decide(row.state, events, policy, new Date(tx.repos.get(row.repo_id).forge.now()));
-  // Most looks at GitHub find nothing new.
+  // Most polls find nothing new, and need no write.
   if (effects.length === 0 && isDeepStrictEqual(item, row.state)) return row;
   const updated = { ...row, state: item };
   await tx.db

@@ -8,8 +8,8 @@ import { noteLost } from './losses.ts';
 import type { Row } from './schema.ts';
 import { type Store, type Tx, transact } from './store.ts';
 
-/** A lease, as a worker names it. */
-export interface Claimed {
+/** A worker and the lease that it says it has, not yet checked. */
+export interface WorkerLease {
   worker: WorkerIdentity;
   lease: number;
 }
@@ -24,7 +24,7 @@ export function leaseEnd({ config }: Store): RawBuilder<Date> {
 }
 
 /** The job that this worker holds under this lease. A lapsed lease still counts until somebody else claims the job. */
-export async function findLeasedJob({ db }: Store, { worker, lease }: Claimed): Promise<LeasedJob | null> {
+export async function findLeasedJob({ db }: Store, { worker, lease }: WorkerLease): Promise<LeasedJob | null> {
   const row = await db
     .selectFrom('jobs')
     .innerJoin('leases', 'leases.id', 'jobs.lease_id')

@@ -1,7 +1,7 @@
 import { notify } from './notices.ts';
 import { type Store, transact } from './store.ts';
 
-/** Tells of a worker whose lease has lapsed: once, however many it held, until it is heard from again. */
+/** Sends a notice that a worker's lease has lapsed: only one, until the worker is heard from again. */
 export async function noteLost(ctx: Store, workerId: number): Promise<void> {
   if (ctx.presence.get(workerId)) return;
   await transact(ctx, async (tx) => {

@@ -7,7 +7,7 @@ import { openRound } from '../workflow/review/ledger.ts';
 import { applyEvents, type ItemRow, itemName, lockItem } from './items.ts';
 import { type Store, transact } from './store.ts';
 
-/** A kept turn runs out with no signal to say so. */
+/** A pull request's reserved turn expires with no signal, so the plan is also made on a timer. */
 const TICK_MS = 1000;
 const IDLE_MS = 60_000;
 

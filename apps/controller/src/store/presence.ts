@@ -35,7 +35,7 @@ export class Presence {
     for (const { name, vendor } of worker.profile.agents) this.#vendors.set(name, vendor);
   }
 
-  /** Whose model an agent is, by the latest word of any worker, online or not. */
+  /** An agent's vendor, as last reported by any worker, online or not. */
   vendorOf(agentName: string): string | null {
     return this.#vendors.get(agentName) ?? null;
   }

@@ -171,7 +171,7 @@ interface WorkerTable {
   draining: Generated<boolean>;
   /** Set by an administrator, in place of the worker's own setting. */
   slots: number | null;
-  /** Its silence has been told of, and it has not been heard from since. */
+  /** A notice has said that it went silent, and it has not been heard from since. */
   lost: Generated<boolean>;
   last_seen_at: Date | null;
   created_at: Generated<Date>;

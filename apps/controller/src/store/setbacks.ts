@@ -9,7 +9,7 @@ import { activeTakeover } from './takeovers.ts';
 
 /** Ends a lease that brought no result, and either queues its job again or gives the item to a person. */
 export async function settleSetback(tx: Tx, item: ItemRow, job: JobRow, given: Setback, usage?: Usage): Promise<void> {
-  // Making way for a person is no trouble to count against the job.
+  // A lease that ends because a person took over counts as no attempt and no hand-over.
   const takeover = given.kind === 'released' || given.kind === 'lost' ? await activeTakeover(tx, item.id) : undefined;
   const setback: Setback = takeover
     ? { kind: 'postponed', reason: `it was taken over on ${takeover.machine}`, delayMs: 0 }

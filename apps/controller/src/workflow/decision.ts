@@ -97,7 +97,7 @@ export class Decision {
     if (this.item.merge?.step === 'queued' && this.item.pull?.open) this.write({ kind: 'dequeue' });
   }
 
-  /** What follows is the gate's work, so a chain of roles that was left half-way is over. */
+  /** Ends a chain of roles that was left half-way, when the review gate takes over. */
   leaveChain(): void {
     if (this.item.role?.isStep) this.item.role = null;
   }
@@ -113,7 +113,7 @@ export class Decision {
     Object.assign(this.item, { phase: 'human', resting: false, merge: null, turn: null });
   }
 
-  /** Hands over a matter that is no requester bot's to settle. */
+  /** Hands the item to a person, even if a requester bot would usually answer for it. */
   escalate(comment?: string): void {
     this.handToPerson(comment);
     this.item.needsPerson = true;

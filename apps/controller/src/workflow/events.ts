@@ -39,7 +39,7 @@ export interface Posted {
 
 /** The settings that a job ran under. */
 export interface CommitSettings {
-  /** Of those that shape its commit. */
+  /** A hash of the settings that shape its commit. */
   digest: string;
   check: string | null;
 }
@@ -101,7 +101,7 @@ export interface Inspection {
   /** The pull request. */
   subject: Observation | null;
   base: string | null;
-  /** The head is new, and only merges the base into the one before, leaving the change as it was. */
+  /** The head is new, but only merges the base branch into the previous head and changes nothing else. */
   isCleanMerge: boolean;
   paths: string[] | null;
   conflicts: boolean | null;

@@ -151,7 +151,7 @@ export interface Item {
   heard: Record<string, string>;
   polished: boolean;
   knownChecks: string[];
-  /** A person's turn only because the work is finished, so it is still repaired if need be. */
+  /** It waits for a person only because the work is finished, so failing checks and conflicts are still repaired. */
   resting: boolean;
   autopilot: Grant | null;
   merge: MergeProgress | null;

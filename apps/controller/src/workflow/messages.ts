@@ -16,7 +16,7 @@ const HOLDS: Record<Hold, string> = {
   refused: 'GitHub refused it',
 };
 
-/** Making text inert lengthens it, so cut until the result fits. */
+/** Escaping text lengthens it, so cut until the escaped text fits. */
 export function said(text: string, room = MAX_BODY_CHARS - 2000): string {
   for (let length = room; ; length = Math.floor(length / 2)) {
     const safe = inert(clip(text.trim(), length));

@@ -48,7 +48,7 @@ export interface Need {
   avoidVendors: string[];
 }
 
-/** A refusal `yields` when a fallback agent may step in. */
+/** Why an agent cannot be used. `yields` means that a fallback agent may be tried instead. */
 export type Offer = { agent: AgentStatus } | { refusal: string; yields?: true };
 
 /** The agent with which a worker could run a job once it has a slot, or why it cannot. */
@@ -163,7 +163,10 @@ function isAvoided({ vendor }: AgentStatus, { avoidVendors }: Need): boolean {
   return avoidVendors.some((avoided) => sameName(avoided, vendor));
 }
 
-/** The first choice is kept for the review or at its usage limit, and no worker has it on another account, not even a busy one. */
+/**
+ * Whether to use a fallback agent: the first choice is reserved for reviewing or at its usage limit on every worker,
+ * busy ones included.
+ */
 function mayFallBack(need: Need, fleet: Fleet): boolean {
   if (need.agent !== null || need.repo.fallbackAgents.length === 0) return false;
   const choices = (workers: Member[]): Offer[] =>

@@ -1,4 +1,4 @@
-import type { LedgerFinding, Round, Seat } from '@nightcrew/protocol';
+import type { LedgerFinding, Round, RoundReviewer } from '@nightcrew/protocol';
 import type { ReactNode } from 'react';
 import type { ItemView } from '../api/types.ts';
 import { capitalised, count } from '../ui/format.ts';
@@ -91,7 +91,7 @@ function RoundRow({ round: { number, head, base, outcome, seats } }: { round: Ro
   );
 }
 
-function describe({ reviewer, state, findings, costUsd }: Seat): string {
+function describe({ reviewer, state, findings, costUsd }: RoundReviewer): string {
   const said = state === 'answered' ? findings.join(', ') || 'nothing found' : 'no verdict';
   return `${reviewer}: ${said}${costUsd === null ? '' : ` ($${costUsd.toFixed(2)})`}`;
 }

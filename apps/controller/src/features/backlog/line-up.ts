@@ -32,13 +32,13 @@ export function lineUp(
     if (wait) passedOver.push({ item, title, reason: `it waits for ${wait}` });
     else {
       started.add(prospect.itemId);
-      jobs.push({ item, title, stage, priority, because, ...seat(prospect, fleet) });
+      jobs.push({ item, title, stage, priority, because, ...placementOf(prospect, fleet) });
     }
   }
   return { jobs, passedOver };
 }
 
-function seat({ need, itemId, delay }: Prospect, fleet: Fleet): Pick<PlannedJob, 'places' | 'waitingFor'> {
+function placementOf({ need, itemId, delay }: Prospect, fleet: Fleet): Pick<PlannedJob, 'places' | 'waitingFor'> {
   const placed = delay ? null : place(need, itemId, fleet);
   if (placed) {
     placed.worker.freeSlots--;

@@ -1,6 +1,6 @@
 import { atMost } from '@nightcrew/host';
 import { clip, MESSAGE_BYTES, messageOf } from '@nightcrew/protocol';
-import { type Claimed, fenced, findLeasedJob, type LeasedJob } from '../../store/leases.ts';
+import { fenced, findLeasedJob, type LeasedJob, type WorkerLease } from '../../store/leases.ts';
 import type { Store } from '../../store/store.ts';
 import type { SyncDeps } from '../../sync/deps.ts';
 import { discussionOf } from '../../sync/discussion.ts';
@@ -55,9 +55,9 @@ async function listPolls(ctx: SyncDeps): Promise<PollSpec[]> {
     }));
 }
 
-async function pollComments(ctx: SyncDeps, claimed: Claimed): Promise<void> {
+async function pollComments(ctx: SyncDeps, claimed: WorkerLease): Promise<void> {
   const leased = await findLeasedJob(ctx, claimed);
-  // Once the lease has lapsed, nobody listens.
+  // Once the lease has lapsed, no agent is there to be given the comments.
   if (leased?.job.state === 'running') await takeInComments(ctx, leased);
 }
 

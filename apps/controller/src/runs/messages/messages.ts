@@ -2,7 +2,7 @@ import { type Assignments, type Fenced, type Lease, MOST_WAITING_MESSAGES } from
 import { sql } from 'kysely';
 import { anyOf } from '../../db/sql.ts';
 import { isReviewer, type JobRow } from '../../store/jobs.ts';
-import { type Claimed, fenced, findLeasedJob } from '../../store/leases.ts';
+import { fenced, findLeasedJob, type WorkerLease } from '../../store/leases.ts';
 import type { Row } from '../../store/schema.ts';
 import type { Store, Tx } from '../../store/store.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
@@ -71,7 +71,7 @@ export async function messagesFor({ db }: Store, leases: Lease[]): Promise<Assig
   );
 }
 
-export async function noteHeard(ctx: Store, claimed: Claimed, ids: number[]): Promise<Fenced> {
+export async function noteHeard(ctx: Store, claimed: WorkerLease, ids: number[]): Promise<Fenced> {
   const leased = await findLeasedJob(ctx, claimed);
   if (!leased) return 'stale';
   if (!takesMessages(leased.job)) return 'refused';

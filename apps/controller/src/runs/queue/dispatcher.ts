@@ -133,7 +133,7 @@ async function leaseNext(tx: Tx & QueueDeps, fleet: Fleet, needs?: Waiting[]): P
   return true;
 }
 
-/** Names the items that may start, not those that may not: one that was queued just now has not been judged. */
+/** Lists the items that may start, not those that may not: one queued just now has not been checked against the limits. */
 function isAdmitted(waits: LimitWaits): RawBuilder<boolean> {
   if (!waits) return sql<boolean>`true`;
   const free = [...waits].filter(([, wait]) => wait === null).map(([itemId]) => itemId);

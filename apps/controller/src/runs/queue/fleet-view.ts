@@ -80,7 +80,7 @@ export async function firstNeed(ctx: Store): Promise<Need | undefined> {
   return job && needOf(ctx, job);
 }
 
-/** What the jobs that could start now ask for, once for each kind. */
+/** The distinct needs of the jobs that could start now. */
 export async function waitingNeeds(ctx: Store): Promise<Waiting[]> {
   const rows = await ctx.db
     .selectFrom('jobs')

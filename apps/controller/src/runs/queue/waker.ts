@@ -16,14 +16,14 @@ export class Waker {
 
   constructor(private readonly ctx: Pick<Store, 'config' | 'log'>) {}
 
-  /** The queue has emptied, so the next work is worth new tries. */
+  /** Resets the counts of tries, once the queue has emptied. */
   rest(): void {
     this.#tries.clear();
   }
 
   async wakeFor(needs: Need[], fleet: Fleet, now: number): Promise<void> {
     const { config, log } = this.ctx;
-    // One that wakes only to decline earns no new tries, or it would be woken all night.
+    // A worker that wakes only to decline the work keeps its count of tries, or it would be woken all night.
     for (const { id, profile } of fleet.workers) if (!profile.declining) this.#tries.delete(id);
     for (const worker of fleet.offline) {
       const target = Object.hasOwn(config.fleet.wake, worker.name) && config.fleet.wake[worker.name];

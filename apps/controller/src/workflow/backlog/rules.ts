@@ -7,7 +7,10 @@ import { withoutMarker } from '../marker.ts';
 
 // What is worked unasked, what must wait, and in what order. Nothing here does I/O.
 
-/** Its name cannot be a login. Short of a maintainer, it can release neither a fork nor a held change. */
+/**
+ * Who asks for work in greedy mode. No login can have this name. It is no maintainer, so it cannot start a fork or
+ * release a held change.
+ */
 export const GREEDY: Actor = { name: 'greedy mode', standing: 'trusted' };
 
 export function blockingLabel(labels: string[], { blockingLabels }: RepoConfig): string | undefined {

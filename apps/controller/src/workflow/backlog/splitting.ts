@@ -27,7 +27,7 @@ export function onSplit(decision: Decision, result: AgentResult): void {
     decision.handToPerson(backlogMessages.notSplit(result.body, parts, problem, policy));
     return;
   }
-  // They may want something else by now, and issues cannot be unopened.
+  // A person asked again during the job and may no longer want the split, whose issues could not be taken back.
   if (item.askedAgain) {
     decision.handToPerson(backlogMessages.splitOvertaken(result.body, parts));
     return;

@@ -23,7 +23,7 @@ export function evidenceOf({ ledger, head, knownChecks }: Item, facts: MergeFact
   return { passed: passedCommit(ledger), headSeenAt, knownChecks };
 }
 
-/** Moves an item that waits to be merged on by what GitHub now says. */
+/** Takes the next step towards a merge, given what GitHub now says. */
 export function advanceMerge(decision: Decision, facts: MergeFacts): void {
   const { item, policy } = decision;
   const { merge } = item;
@@ -96,7 +96,10 @@ export function onTurn(decision: Decision): void {
   decision.write({ kind: 'merge', head: item.head.sha });
 }
 
-/** What came of a turn, unless it was a merge: that is observed like anybody else's. */
+/**
+ * Takes in the outcome of an attempt to merge. A success is not reported here: it is seen on GitHub, like a person's
+ * merge.
+ */
 export function onMergeTried(decision: Decision, { outcome }: EventOf<'merge-tried'>): void {
   const { item, now } = decision;
   const { merge, head } = item;

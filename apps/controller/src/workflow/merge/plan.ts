@@ -37,7 +37,7 @@ export function planMerges(contenders: Contender[], now: number): Plan {
   const order: Plan['order'] = [];
   const waitingBehind = new Set<Contender>();
   for (const [index, contender] of queue.entries()) {
-    // One that is itself held up passes its wait on only to those that touch the same files.
+    // A pull request that is itself waiting delays only those that touch the same files.
     const blocks = (ahead: Contender): boolean =>
       waitingBehind.has(ahead) && !hasTurn(ahead)
         ? ahead.paths.some((path) => contender.paths.includes(path))

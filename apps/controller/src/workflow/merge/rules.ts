@@ -90,7 +90,7 @@ export const MERGE_RULES: Record<string, MergeRule> = {
   noPendingCheck: ({ checks }) =>
     namesOf(checks, 'pending').length > 0 && wait(`checks: ${names(namesOf(checks, 'pending'))}`, 'checks'),
 
-  // No checks may mean no CI, or CI that has not started. Only a repository that has never shown any gets the benefit.
+  // No checks may mean no CI, or CI that has not started. Assume the first only if the repository has never shown a check.
   checksStarted: ({ checks, baseChecks }, evidence, policy, now) =>
     checks.length === 0 &&
     (baseChecks.length > 0 || evidence.knownChecks.length > 0 || inGrace(evidence, policy, now)) &&
@@ -118,7 +118,7 @@ export const MERGE_RULES: Record<string, MergeRule> = {
   // A merge queue tests against the newest base itself.
   upToDate: ({ upToDate, queue }) => !upToDate && !queue.enabled && { do: 'update' },
 
-  // GitHub knows of things that are no check yet, such as a workflow that awaits approval. A word that we do not know is a no.
+  // GitHub knows of things that are no check yet, such as a workflow that awaits approval. An unknown state forbids the merge.
   gitHubAgrees({ mergeState, queue }, _evidence, { repo }) {
     const excused = [...(queue.enabled ? ['behind'] : []), ...(repo.autopilot.adminOverride ? ['blocked'] : [])];
     const agrees = queue.queued || ['clean', 'has_hooks', ...excused].includes(mergeState);

@@ -21,7 +21,7 @@ export interface Happening {
   reason?: NeedKind;
   /** The bot that it is addressed to. */
   requester?: string | null;
-  /** Whoever is told of that event has heard this too. */
+  /** An event whose notice says this too, so that its recipients are not told twice. */
   coveredBy?: NoticeEvent;
 }
 

@@ -89,9 +89,9 @@ export function onReviewRequested(decision: Decision, request: EventOf<'requeste
   const { item, policy } = decision;
   if (!admit(decision, request)) return;
   noteRequest(decision, request.actor.name, 'Asked for a review', { kind: 'asked-for-review' });
-  // Asking for advice lifts neither a person's stop nor a hand-over, which both keep autopilot from merging.
+  // An advice-only review must not clear a person's stop or a hand-over, since both keep autopilot from merging.
   if (!request.adviceOnly) Object.assign(item, { stoppedWith: null, assignee: null });
-  // What is being written goes to review when it is done.
+  // An author is at work, and its result will be reviewed anyway.
   if (isAuthoring(item)) return;
   if (!item.pull?.open && !item.proposal) decision.handToPerson(reviewMessages.nothingToReview(policy));
   else if (item.phase !== 'reviewing') startRound(decision);
@@ -99,7 +99,7 @@ export function onReviewRequested(decision: Decision, request: EventOf<'requeste
   if (round && request.adviceOnly) round.adviceOnly = true;
 }
 
-/** Renews the item's bounds. A bot's word is not a person's, so the counts of jobs, answers and cost go on. */
+/** Renews the item's bounds. A bot's request does not reset the counts of jobs, answers and cost. */
 function noteRequest(decision: Decision, actor: string, words: string, milestone: Milestone): void {
   const { item, policy } = decision;
   const isBot = isRequesterBot(actor, policy);

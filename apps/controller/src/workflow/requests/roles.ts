@@ -61,7 +61,7 @@ function sendBack(decision: Decision, { onFail, maxReturns }: RoleConfig, report
   else startNext(decision, roleNamed(policy.repo, onFail), backlogMessages.notes.sentBack(judge));
 }
 
-/** A step has done its part. The review gate has its say once, at the end of the chain. */
+/** Passes a finished step's output to the next role. The review gate runs once, after the last step. */
 export function handOn(decision: Decision, output: string): void {
   const { item, policy } = decision;
   const next = roleOf(item, policy)?.next;

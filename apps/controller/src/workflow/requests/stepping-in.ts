@@ -5,9 +5,12 @@ import { type Item, isAuthoring, stageToContinue } from '../item.ts';
 import { openRound } from '../review/ledger.ts';
 import { roleToStart, startRole } from './roles.ts';
 
-// What follows when a person steps into the work, with a message or with their own hands.
+// What follows when a person sends the agent a message, or takes the item over.
 
-/** One more job reads it. A review or a merge makes way for that, or the work could be merged with it unread. */
+/**
+ * Arranges another job for a message that no agent has read. A review or merge is called off, or the work could be
+ * merged with the message unread.
+ */
 export function onMessageMissed(decision: Decision): void {
   const { item } = decision;
   if (isAuthoring(item)) item.askedAgain ??= { role: null, byMessage: true };
@@ -15,7 +18,7 @@ export function onMessageMissed(decision: Decision): void {
     decision.note('Called off the review or merge, so that a message is read first');
     const { assignee } = item;
     carryOn(decision);
-    // A message approves nothing, so whoever was to have the last word still has it.
+    // A message approves nothing, so the person who was to approve the work stays assigned.
     item.assignee = assignee;
   }
 }

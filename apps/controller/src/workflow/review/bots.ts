@@ -13,7 +13,7 @@ export type BotAnswer =
 /** What a bot was asked before this round. */
 export interface Earlier {
   heads: string[];
-  /** It still owes an answer about something else. */
+  /** The bot did not answer the last round that it was in. */
   unanswered: boolean;
 }
 
@@ -78,14 +78,17 @@ function verdictOf(
 
 function earlierFor({ login }: BotConfig, round: Round, rounds: Round[]): Earlier {
   const others = rounds.filter((other) => other !== round && (other.head === null || other.head !== round.head));
-  const lastSeat = others.at(-1)?.seats.find(({ reviewer }) => reviewer === login);
+  const lastEntry = others.at(-1)?.seats.find(({ reviewer }) => reviewer === login);
   return {
     heads: others.flatMap(({ head }) => head ?? []),
-    unanswered: lastSeat !== undefined && lastSeat.state !== 'answered',
+    unanswered: lastEntry !== undefined && lastEntry.state !== 'answered',
   };
 }
 
-/** Gives each bot in the open round its answer, or its absence once its time is up. Until the round closes, it may say more. */
+/**
+ * Records each bot's answer in the open round, or marks it absent once its time is up. It may add findings until the
+ * round closes.
+ */
 export function hearBots(decision: Decision, remarks: Remark[]): void {
   const { item, policy, now } = decision;
   const { bots, botWaitMinutes } = policy.repo.review;
@@ -96,17 +99,17 @@ export function hearBots(decision: Decision, remarks: Remark[]): void {
   const deadline = round.pingedAt
     ? Date.parse(round.pingedAt) + botWaitMinutes * MINUTE_MS
     : Date.parse(round.startedAt) + DAY_MS;
-  for (const seat of round.seats.filter(({ kind }) => kind === 'bot')) {
-    const bot = bots.find(({ login }) => login === seat.reviewer);
+  for (const entry of round.seats.filter(({ kind }) => kind === 'bot')) {
+    const bot = bots.find(({ login }) => login === entry.reviewer);
     const answer: BotAnswer = bot
       ? readBot(bot, round, earlierFor(bot, round, item.ledger.rounds), remarks)
       : { state: 'waiting' };
     if (answer.state === 'answered') {
-      const raised = raiseAll(item.ledger, round, seat.reviewer, answer.findings);
-      seat.findings = [...new Set([...seat.findings, ...raised])];
-    } else if (seat.state !== 'waiting' || (answer.state === 'waiting' && now.getTime() <= deadline)) continue;
-    seat.state = answer.state === 'answered' ? 'answered' : 'absent';
-    seat.summary =
+      const raised = raiseAll(item.ledger, round, entry.reviewer, answer.findings);
+      entry.findings = [...new Set([...entry.findings, ...raised])];
+    } else if (entry.state !== 'waiting' || (answer.state === 'waiting' && now.getTime() <= deadline)) continue;
+    entry.state = answer.state === 'answered' ? 'answered' : 'absent';
+    entry.summary =
       answer.state === 'waiting' ? `No verdict within ${botWaitMinutes} minutes.` : clip(answer.summary, SUMMARY_CHARS);
   }
 }

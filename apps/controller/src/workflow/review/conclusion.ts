@@ -52,7 +52,7 @@ function afterFailure(decision: Decision, of: Reviewed): void {
     decision.handToPerson(reviewMessages.tooManyRounds(maxRounds, unsettled(item.ledger, of, 'blocking'), policy));
   } else if (of === 'code' && item.pull?.fork?.canPush === false) decision.handToPerson();
   else if (of === 'code') decision.startJob('revise', messages.notes.reviewFailed);
-  // Only a build can split, or think better of it.
+  // Only the build job can carry out a proposed split, or decide against it.
   else if (item.split?.step === 'proposed')
     startRole(decision, roleNamed(policy.repo, item.split.role), 'build', messages.notes.reviewFailed);
   else decision.startJob('design', messages.notes.reviewFailed);

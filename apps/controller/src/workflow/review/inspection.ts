@@ -67,12 +67,12 @@ function reviewOn(decision: Decision, { remarks, base }: Inspection): void {
   const round = openRound(item.ledger);
   if (!round) return;
   const hasMoved = round.of === 'code' && (round.head !== item.head?.sha || round.baseBranch !== item.pull?.baseBranch);
-  // A reviewer may have been seated before any worker had said whose model it is.
+  // A reviewer may have been chosen before its vendor was known, and turn out to be the author's.
   const eligible = eligibleReviewers(policy, barredVendors(item, policy));
-  const isMisseated = round.seats.some(
+  const awaitsIneligible = round.seats.some(
     ({ kind, state, reviewer }) => kind === 'agent' && state === 'waiting' && !eligible.includes(reviewer),
   );
-  if (hasMoved || isMisseated) {
+  if (hasMoved || awaitsIneligible) {
     startRound(decision);
     return;
   }

@@ -86,7 +86,7 @@ export function raise(
   };
   if (!ledger.findings.includes(finding)) ledger.findings.push(finding);
   const raisedThisRound = round !== null && finding.rounds.includes(round);
-  // One reviewer cannot talk another's blocker down.
+  // One reviewer cannot lower the severity that another gave.
   if (!(raisedThisRound && finding.severity === 'blocking'))
     Object.assign(finding, wording, { severity: report.severity });
   finding.status = 'open';
@@ -102,7 +102,7 @@ function isSame(
 ): boolean {
   if (id && sameName(known.id, id)) return true;
   if (origin && known.origin?.key === origin.key) return true;
-  // Lines move between rounds. Within one, another line is another place to put right.
+  // Line numbers shift between rounds, so they tell findings apart only within one round.
   if (round !== null && known.rounds.includes(round) && known.line !== line) return false;
   // Two people's comments are two things to answer, however alike.
   return known.severity !== 'comment' && severity !== 'comment' && sameName(known.title, title) && known.path === path;

@@ -8,7 +8,7 @@ export function barredVendors(item: Item, { repo }: Policy): string[] {
   return repo.review.sameVendor ? [] : item.authors.vendors;
 }
 
-/** An agent that no worker has described yet is kept: placement checks its vendor when one turns up. */
+/** The agents that may review. One whose vendor is still unknown is included, and placement checks it later. */
 export function eligibleReviewers({ repo, vendorOf }: Policy, barred: string[]): string[] {
   const agents = [...new Set(repo.review.agents)];
   return agents.filter((agent) => !barred.some((vendor) => sameName(vendor, vendorOf(agent) ?? '')));

@@ -1,4 +1,4 @@
-import { clip, hasGate, type Reviewed, type Round, type Seat } from '@nightcrew/protocol';
+import { clip, hasGate, type Reviewed, type Round, type RoundReviewer } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
 import { type Item, isOnAutopilot } from '../item.ts';
@@ -39,7 +39,7 @@ export function startRound(decision: Decision): void {
   if (!decision.spendJob()) return;
 
   const pull = item.pull?.open ? item.pull : null;
-  const seat = (reviewer: string, kind: Seat['kind']): Seat => ({
+  const awaiting = (reviewer: string, kind: RoundReviewer['kind']): RoundReviewer => ({
     reviewer,
     kind,
     state: 'waiting',
@@ -55,7 +55,7 @@ export function startRound(decision: Decision): void {
     baseBranch: pull?.baseBranch ?? null,
     startedAt: decision.now.toISOString(),
     pingedAt: null,
-    seats: [...agents.map((agent) => seat(agent, 'agent')), ...bots.map(({ login }) => seat(login, 'bot'))],
+    seats: [...agents.map((agent) => awaiting(agent, 'agent')), ...bots.map(({ login }) => awaiting(login, 'bot'))],
     outcome: 'open',
     ...(adviceOnly && { adviceOnly }),
   };
@@ -80,17 +80,17 @@ export function startRound(decision: Decision): void {
 export function onReviewFinished(decision: Decision, { agent, result, base, costUsd }: EventOf<'job-finished'>): void {
   const { ledger } = decision.item;
   const round = openRound(ledger);
-  const seat = round?.seats.find(({ kind, reviewer }) => kind === 'agent' && reviewer === agent);
-  if (!round || !seat) return;
-  seat.costUsd = costUsd;
+  const entry = round?.seats.find(({ kind, reviewer }) => kind === 'agent' && reviewer === agent);
+  if (!round || !entry) return;
+  entry.costUsd = costUsd;
   if (result.outcome !== 'reviewed' || !result.findings) {
     giveUpRound(decision, `${agent} could not review it`, result.body);
     return;
   }
   round.base = base;
-  seat.state = 'answered';
-  seat.summary = clip(result.body, SUMMARY_CHARS);
-  seat.findings = raiseAll(ledger, round, agent, result.findings);
+  entry.state = 'answered';
+  entry.summary = clip(result.body, SUMMARY_CHARS);
+  entry.findings = raiseAll(ledger, round, agent, result.findings);
   // The verdict waits for a look at GitHub, which shows whether this is still the commit to rule on.
   if (round.seats.every(({ state }) => state !== 'waiting')) decision.write({ kind: 'inspect' });
 }
@@ -112,7 +112,7 @@ export function afterPass(decision: Decision): void {
   else decision.rest();
 }
 
-/** A person has had their say, so the rounds are counted from here. */
+/** Restarts the count towards the limit on rounds, because a person has asked again. */
 export function restartRoundCount({ spent }: Item): void {
   delete spent[failedRounds('code')];
   delete spent[failedRounds('design')];

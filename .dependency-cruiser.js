@@ -1,4 +1,4 @@
-// Which code may import which, type imports included. docs/architecture.md has the map.
+// Which code may import which, type imports included. docs/reference/architecture.md has the map.
 
 import swc from '@swc/core';
 

@@ -5,7 +5,7 @@ import { editorSchema, referenceTables } from '../apps/cli/src/config/reference.
 const GENERATED = /(?<=<!-- generated[^>]*-->\n)[\s\S]*(?=<!-- end of generated -->)/;
 
 const updates: Record<string, (text: string) => string> = {
-  'docs/configuration.md': (text) => text.replace(GENERATED, () => `\n${referenceTables()}\n\n`),
+  'docs/reference/configuration.md': (text) => text.replace(GENERATED, () => `\n${referenceTables()}\n\n`),
   'docs/config.schema.json': () => `${JSON.stringify(editorSchema(), null, 2)}\n`,
 };
 

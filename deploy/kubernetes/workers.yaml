@@ -1,5 +1,5 @@
 # A StatefulSet, so that each pod keeps its name, its credential and the tailnet node that the credential is bound to.
-# It needs Kubernetes 1.29 or later, and the two secrets that docs/operating.md describes.
+# It needs Kubernetes 1.29 or later, and the two secrets that docs/reference/operating.md describes.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:

@@ -11,7 +11,9 @@ function wholeNumber(text) {
 }
 
 const { seed = randomInt(1e6), ...options } = new Command('npm run chaos --')
-  .description('Runs the built Nightcrew under random faults, and then checks what it did. See docs/failures.md.')
+  .description(
+    'Runs the built Nightcrew under random faults, and then checks what it did. See docs/reference/development.md.',
+  )
   .option('--seed <number>', 'picks the faults and the work (default: at random)', wholeNumber)
   .option('--faults <number>', 'how many must hit', wholeNumber, 1000)
   .option('--json', 'print the result as JSON')

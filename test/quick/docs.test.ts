@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { scripts } from '../../package.json';
 import { ROOT } from '../support/machine.ts';
 
-const DOCS = readdirSync(join(ROOT, 'docs'))
+const DOCS = readdirSync(join(ROOT, 'docs'), { recursive: true })
   .filter((name) => name.endsWith('.md'))
   .map((name) => `docs/${name}`);
 

@@ -23,6 +23,6 @@ test('the reference page and the JSON Schema are current', async () => {
 });
 
 test("the reference page's example is valid", () => {
-  const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync(new URL('docs/configuration.md', root), 'utf8'));
+  const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync(new URL('docs/reference/configuration.md', root), 'utf8'));
   expect(parseConfig(example, 'example').repos).toHaveLength(2);
 });

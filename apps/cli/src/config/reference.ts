@@ -7,7 +7,7 @@ export function settings(): Option[] {
   return listOptions().filter(({ name, shape }) => name.includes('.') || !shape.properties);
 }
 
-/** The Markdown tables of docs/configuration.md, one for each top-level key. */
+/** The Markdown tables of docs/reference/configuration.md, one for each top-level key. */
 export function referenceTables(): string {
   return Object.keys(CONFIG_SHAPE.properties ?? {})
     .map((section) => {

@@ -11,7 +11,7 @@ export interface RepoAnswers {
 }
 
 export const CONFIG_HEADING =
-  "# Nightcrew's configuration. All of it is optional: docs/configuration.md lists every setting.";
+  "# Nightcrew's configuration. All of it is optional: docs/reference/configuration.md lists every setting.";
 
 /** A short config.yaml. What was not answered is there as a commented example. */
 export function configTemplate(repos: RepoAnswers[]): string {

@@ -9,8 +9,8 @@ export const SABOTAGE = {
   /** A lease speaks for its job, whoever holds that now. */
   fence: [
     [
-      /\.where\("worker_id", "=", worker\w*\.id\)\.where\("lease_id", "=", (lease\w*)\)/,
-      '.where("id", "=", (eb) => eb.selectFrom("leases").select("job_id").where("leases.id", "=", $1))',
+      /\.where\("jobs\.worker_id", "=", worker\w*\.id\)\.where\("jobs\.lease_id", "=", (lease\w*)\)/g,
+      '.where("jobs.id", "=", (eb) => eb.selectFrom("leases").select("job_id").where("leases.id", "=", $1))',
     ],
     [/(\.where\("id", "=", job\w*\.id\))\.where\("lease_id", "=", lease\w*\.id\)/, '$1'],
   ],

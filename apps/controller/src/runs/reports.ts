@@ -39,8 +39,8 @@ export async function storeLog(
   const job = await ctx.db
     .selectFrom('jobs')
     .select('item_id')
-    .where('worker_id', '=', worker.id)
-    .where('lease_id', '=', lease)
+    .where('jobs.worker_id', '=', worker.id)
+    .where('jobs.lease_id', '=', lease)
     .executeTakeFirst();
   if (!job) return 'stale';
   if (sequence > MOST_CHUNKS) return 'accepted';

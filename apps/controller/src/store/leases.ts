@@ -27,10 +27,11 @@ export function leaseEnd({ config }: Store): RawBuilder<Date> {
 export async function findLeasedJob({ db }: Store, { worker, lease }: WorkerLease): Promise<LeasedJob | null> {
   const row = await db
     .selectFrom('jobs')
-    .innerJoin('leases', 'leases.id', 'jobs.lease_id')
+    .innerJoin('leases', 'leases.job_id', 'jobs.id')
     .selectAll('jobs')
     // Not the lease's prompt, which can be hundreds of kilobytes.
     .select(['leases.agent as leasedAgent', 'leases.commits', 'leases.settings'])
+    .where('leases.id', '=', lease)
     .where('jobs.worker_id', '=', worker.id)
     .where('jobs.lease_id', '=', lease)
     .executeTakeFirst();

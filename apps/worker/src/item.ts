@@ -1,6 +1,6 @@
-import { mkdir, rename, rm } from 'node:fs/promises';
+import { mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { conversationSchema } from '@nightcrew/agents';
+import { conversationSchema, removeTree } from '@nightcrew/agents';
 import { z } from 'zod';
 import { leftoverSchema } from './git/leftovers.ts';
 import { snapshotSchema } from './git/snapshot.ts';
@@ -71,7 +71,7 @@ export class Item {
 
   /** For a folder with no state: a crash left it before any agent had worked there. */
   static removeFolder(itemsDir: string, id: number): Promise<void> {
-    return rm(join(itemsDir, String(id)), { recursive: true, force: true });
+    return removeTree(join(itemsDir, String(id)));
   }
 
   get state(): Readonly<ItemState> {
@@ -89,13 +89,13 @@ export class Item {
     const heir = new Item(itemsDir, id, this.#state);
     await mkdir(heir.folder, { recursive: true });
     await rename(join(this.folder, STATE_FILE), join(heir.folder, STATE_FILE));
-    await rm(this.folder, { recursive: true, force: true });
+    await removeTree(this.folder);
     return heir;
   }
 
   async remove(): Promise<void> {
-    await rm(this.worktreePath, { recursive: true, force: true });
-    await rm(this.folder, { recursive: true, force: true });
+    await removeTree(this.worktreePath);
+    await removeTree(this.folder);
   }
 }
 

@@ -6,5 +6,6 @@ export { readJson } from './json.ts';
 export { endMarkedProcesses } from './process/family.ts';
 export { checkFinalMessage } from './result.ts';
 export * from './sandbox/index.ts';
+export { removeTree } from './sandbox/layer-files.ts';
 export { runShell } from './shell.ts';
 export * from './types.ts';

@@ -51,7 +51,8 @@ export async function runBase(run: BaseRun): Promise<{ seconds: Seconds; failure
     await item.update({});
     await cache.fetchBase(source, base, signal);
     await worktree.create(base.commit, base.author);
-    await startBranch(worktree, item.state.branch, base.commit);
+    // A clone has this branch anyway, so the job that takes a spare finds no stray one.
+    await startBranch(worktree, base.baseBranch, base.commit);
     await worktree.useLocalFiles(localFiles);
     const { folder: dir } = item;
     const opened = await Runner.open({ worker, brief, checkout: worktree, dir, mark: markOf(dir), signal, log });

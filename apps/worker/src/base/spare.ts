@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { rm, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
+import { removeTree } from '@nightcrew/agents';
 import type { Base, WorkerConfig } from '@nightcrew/protocol';
 import type { WorkerContext } from '../context.ts';
 import type { LocalFile } from '../git/local-files.ts';
@@ -15,6 +16,7 @@ type Context = Pick<WorkerContext, 'env' | 'cacheOf' | 'logger'>;
 
 export function newSpare({ cacheOf }: Context, sparesDir: string, id: number, base: Base): Worktree {
   const checkout = `spare-${randomBytes(5).toString('hex')}`;
+  // Until it has claimed a branch, its state must name none that is an item's.
   const item = new Item(sparesDir, id, { ...baseState(base), checkout, branch: `nightcrew-${checkout}` });
   return new Worktree(cacheOf(base.repo.id), item);
 }
@@ -24,7 +26,7 @@ export async function removeSpare({ env, cacheOf, logger }: Context, sparesDir: 
   if (!item) return Item.removeFolder(sparesDir, id);
   const { cache, name, path, branchRef } = new Worktree(cacheOf(item.state.repoId), item);
   await windUp(item, env, (message, fields) => logger.warn(fields, message));
-  await rm(path, { recursive: true, force: true });
+  await removeTree(path);
   await cache.forget(name);
   if (existsSync(cache.gitDir)) await cache.run(['update-ref', '-d', branchRef]);
   await item.remove();
@@ -34,8 +36,9 @@ export async function removeSpare({ env, cacheOf, logger }: Context, sparesDir: 
 export async function recipeOf(
   { repo, commit, setup, env = {}, sandboxWritable = [] }: Base,
   localFiles: LocalFile[],
-  worker: Pick<WorkerConfig, 'sandboxWritable'>,
+  worker: Pick<WorkerConfig, 'sandboxWritable' | 'writableByRepo'>,
 ): Promise<string> {
   const files = await Promise.all(localFiles.map(async ({ path, source }) => [path, (await stat(source)).ctimeMs]));
-  return JSON.stringify([repo.name, repo.cloneUrl, commit, setup, env, sandboxWritable, worker.sandboxWritable, files]);
+  const writable = [sandboxWritable, worker.sandboxWritable, worker.writableByRepo?.[repo.name.toLowerCase()]];
+  return JSON.stringify([repo.name, repo.cloneUrl, commit, setup, env, writable, files]);
 }

@@ -8,9 +8,11 @@ import { readRehearsals } from './records.ts';
 
 // Like a virtual environment, it records where it was made. `$HOME` is the rig's folder.
 const SETUP = `echo "$PWD" >> "$HOME/setups"; echo "$PWD" > made-in; cat a.txt > made-from
+[ ! -f .env ] || echo ADDED=by-setup >> .env
 test ! -f "$HOME/broken" || exit 1
 echo $$ > "$HOME/pid"; while [ -f "$HOME/slow" ]; do sleep 0.05; done`;
-const WORK = 'test "$(cat made-in)" = "$PWD"; echo "$PWD" > "$RIG/ran-in"; cp made-from work.txt';
+const WORK =
+  'test "$(cat made-in)" = "$PWD"; echo "$PWD" > "$RIG/ran-in"; cp made-from work.txt; cat .env > "$RIG/env" || true';
 
 /** A worker that has run one job. */
 async function afterOneJob(config = {}, files = {}) {
@@ -108,6 +110,7 @@ test('it is made anew when the base, the settings or the local files change', as
   const { head, path } = await crew.job(2, { env: { MODE: 'night' } });
   expect(path).toBe(spare);
   expect(await rig.git('show', `${head}:work.txt`)).toBe('moved');
+  expect(await rig.read('env')).toBe('KEY=a-local-secret-value\nADDED=by-setup\n');
   expect(await rig.git('ls-tree', '--name-only', head)).not.toContain('.env');
 });
 
@@ -156,7 +159,8 @@ test('what a crash left is removed at the next start, which makes a new one', as
   await rig.startWorker();
   const next = await crew.spare(spare);
   expect(crew.entries('checkouts').map((name) => join(rig.root, 'worker/checkouts', name))).toEqual([next]);
-  expect(await git(join(rig.root, 'worker/repos/7'), ['for-each-ref'])).not.toContain(spare.split('/').at(-1));
+  expect(await git(join(rig.root, 'worker/repos/7'), ['for-each-ref'])).not.toContain('spare');
+  expect(crew.entries('repos/7/.git/worktrees')).toHaveLength(2);
 });
 
 test.each([true, false])(

@@ -33,17 +33,18 @@ export interface Prepared {
 /** Brings the item's worktree to where the brief wants it. The brief's commits must have been fetched. */
 export async function prepareWorktree(options: PrepareOptions): Promise<Prepared> {
   const { brief, lease, localFiles } = options;
-  const { worktree, found } = await findWork(options);
+  const { worktree, found, wasSpare } = await findWork(options);
   const { published, merge } = brief.commits;
   // A job that reads is given no checkpoint, so it must not make the worktree pass for newer than one.
   const use = brief.access === 'read' ? { undo: found } : { lease: lease.id, published };
   await worktree.item.update({ name: lease.item, beforeRemoval: brief.beforeRemoval ?? null, ...use });
-  await worktree.useLocalFiles(localFiles);
+  if (wasSpare) worktree.keepLocalFiles(localFiles);
+  else await worktree.useLocalFiles(localFiles);
   const start = await mergeCommits(worktree, found, [published, ...merge], brief.commitMessage);
   return { worktree, found, start, unfinished: await holdsUnpublished(worktree, found, brief.commits.start) };
 }
 
-type Found = Pick<Prepared, 'worktree' | 'found'>;
+type Found = Pick<Prepared, 'worktree' | 'found'> & { wasSpare?: true };
 
 async function findWork(options: PrepareOptions): Promise<Found> {
   const { itemsDir, cacheOf, lease, brief, notify } = options;
@@ -87,7 +88,7 @@ async function adopt(spare: Worktree, { itemsDir, lease, brief }: PrepareOptions
   await worktree.configure(brief.author);
   await startBranch(worktree, brief.branch, brief.commits.start);
   if (worktree.branchRef !== spareBranch) await cache.run(['update-ref', '-d', spareBranch]);
-  return { worktree, found: cleanAt(brief.commits.start) };
+  return { worktree, found: cleanAt(brief.commits.start), wasSpare: true };
 }
 
 /** Puts a worktree that stands at `commit` on a new branch. */

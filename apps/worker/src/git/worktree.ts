@@ -199,6 +199,11 @@ export class Worktree extends JobCheckout implements WorkCheckout {
     return [...log.matchAll(/^:\d+ \d+ \w+ (\w+)/gm)].map(([, blob = '']) => blob);
   }
 
+  /** For a spare, which was given these very files before its `setup` ran, and may have added to them. */
+  keepLocalFiles(files: LocalFile[]): void {
+    this.#localFiles = files;
+  }
+
   async copyLocalFiles(): Promise<void> {
     for (const file of this.#localFiles) await copyLocalFile(file, this.path);
   }

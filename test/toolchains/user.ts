@@ -66,7 +66,10 @@ export async function newUser({ project, tools = [], settings = {}, variables, b
   });
 
   async function job(script: string, options: JobOptions): Promise<Finished> {
-    const leased = await rig.lease(script, { timeoutMs: JOB_MS, silenceMs: JOB_MS, checkRounds: 0, ...options });
+    // An agent is stopped soon after it has given its result, so that comes last.
+    const outcome = options.access === 'review' ? 'reviewed' : 'changed';
+    const whole = `rm "$NIGHTCREW_RESULT_FILE"; ${script}; result ${outcome} Done Done`;
+    const leased = await rig.lease(whole, { timeoutMs: JOB_MS, silenceMs: JOB_MS, checkRounds: 0, ...options });
     await vi.waitUntil(() => leased.reports.length > 0, { timeout: 2 * JOB_MS });
     const done = await finished(leased);
     expect(done.report, done.log).toMatchObject({ kind: 'result' });
@@ -80,7 +83,7 @@ export async function newUser({ project, tools = [], settings = {}, variables, b
     expect(await rig.git('diff', '--name-only', rig.base, head)).toBe('b.txt');
     const commits = { published: head };
     expect((await job(tests, { setup, commits })).log).not.toContain('Running setup');
-    await job(`${tests}; result reviewed Fine`, { setup, commits, access: 'review' });
+    await job(tests, { setup, commits, access: 'review' });
   }
   return { rig, job, night };
 }

@@ -109,7 +109,7 @@ test("tools' folders outside the home folder are in the layer, whether a variabl
     return { CARGO_HOME: join(root, 'cargo') };
   });
   await job('echo crate > $CARGO_HOME/crate; echo wheel > ~/.cache/wheel');
-  expect(await job('cat $CARGO_HOME/* ~/.cache/*')).toBe('settings\ncrate\nwheel');
+  expect(await job('cat $CARGO_HOME/* ~/.cache/wheel')).toBe('settings\ncrate\nwheel');
   expect([readdirSync(join(root, 'cargo')), readdirSync(join(root, 'cache'))]).toEqual([['config.toml'], []]);
 });
 

@@ -10,6 +10,8 @@ import { ignoreOptions } from './ignored.ts';
 import { declaredSubmodules } from './submodules.ts';
 import type { WorkCheckout } from './work-checkout.ts';
 
+const PLACEHOLDER = '.nightcrew';
+
 /** What differs from the index, less the local files and the leftovers. */
 export interface Edits {
   /** Those that can be committed. */
@@ -26,25 +28,27 @@ export async function listEdits(worktree: WorkCheckout, git: Git): Promise<Edits
   const submodules = await dropStrayLinks(worktree, git);
   const { leftovers } = worktree;
   const local = new Set(worktree.private.paths);
-  const entered = new Set<string>();
+  const placeholders = new Set<string>();
   for (;;) {
     const edits: Edits = { files: [], oversized: [], clones: [], submodules };
     const folders: string[] = [];
     for (const edit of await unignoredEdits(worktree, git)) {
       const { path } = edit;
-      if ((edit.untracked && local.has(path)) || (await leftovers.explains(edit))) continue;
+      if (placeholders.has(path) || (edit.untracked && local.has(path)) || (await leftovers.explains(edit))) continue;
       if (!path.endsWith('/')) (isOversized(worktree, path) ? edits.oversized : edits.files).push(edit);
-      else if (entered.has(path) || (await isClone(worktree, path))) edits.clones.push(edit);
+      else if (placeholders.has(path + PLACEHOLDER) || (await isClone(worktree, path))) edits.clones.push(edit);
       else folders.push(path);
     }
-    if (folders.length === 0) return edits;
+    if (folders.length === 0) {
+      if (placeholders.size > 0)
+        await git(['update-index', '--force-remove', '-z', '--stdin'], joinNul([...placeholders]));
+      return edits;
+    }
     // Project generators run `git init`. Git looks into such a folder only once the index has an entry there.
-    for (const folder of folders) entered.add(folder);
+    const added = folders.map((folder) => folder + PLACEHOLDER);
+    for (const path of added) placeholders.add(path);
     const empty = await git(['hash-object', '--stdin']);
-    await git(
-      ['update-index', '-z', '--index-info'],
-      joinNul(folders.map((dir) => `100644 ${empty}\t${dir}.nightcrew`)),
-    );
+    await git(['update-index', '-z', '--index-info'], joinNul(added.map((path) => `100644 ${empty}\t${path}`)));
   }
 }
 

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { readGuarded } from '@nightcrew/host';
 import { LIMITS } from '@nightcrew/protocol';
 import { attributesOf, blobSizes, type Change, GITLINK_MODE } from './changes.ts';
@@ -44,9 +44,10 @@ async function unwantedLargeBlobs(worktree: WorkCheckout, changes: Change[], tre
 
 /**
  * A file that was committed before a rule in `.gitattributes`, such as one on line endings, looks changed to git as soon
- * as it is checked out. It is not, if it is still what checking out gave.
+ * as it is checked out. It is not, if it is still what checking out gave, unless the work itself changes those rules.
  */
 async function convertedOnly(worktree: WorkCheckout, changes: Change[]): Promise<Set<string>> {
+  if (changes.some(({ path }) => basename(path) === '.gitattributes')) return new Set();
   const edits = changes.filter(({ mode, oldMode }) => mode === oldMode && mode !== GITLINK_MODE);
   const attributes = await attributesOf(worktree.git, [...new Set(edits.map(({ path }) => path))]);
   const converted = new Set<string>();

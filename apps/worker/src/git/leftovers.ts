@@ -33,6 +33,11 @@ export class Leftovers {
     return !unmerged && (this.#byPath.get(path)?.[3] ?? indexed) === indexed && this.has(path);
   }
 
+  /** Whether the file was written over the version that the index has. */
+  async covers(path: string, indexed: string): Promise<boolean> {
+    return this.#byPath.get(path)?.[3] === indexed && this.has(path);
+  }
+
   /** Whether committing a leftover is all that this change does. */
   commits({ path, oldBlob, blob }: Change): boolean {
     const leftover = this.#byPath.get(path);

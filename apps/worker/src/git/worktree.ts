@@ -205,17 +205,23 @@ export class Worktree extends JobCheckout implements WorkCheckout {
   }
 
   async copyLocalFiles(): Promise<void> {
+    // What `setup` wrote in one, such as a generated key, is about to be lost.
+    if ((await this.#changedLocalFiles()).some(({ bySetup }) => bySetup)) await this.item.update({ setup: null });
     for (const file of this.#localFiles) await copyLocalFile(file, this.path);
   }
 
   /** Those that differ from the worker's own, and not through `setup`. */
   async editedLocalFiles(): Promise<string[]> {
-    const edited: string[] = [];
+    return (await this.#changedLocalFiles()).filter(({ bySetup }) => !bySetup).map(({ path }) => path);
+  }
+
+  async #changedLocalFiles(): Promise<{ path: string; bySetup: boolean }[]> {
+    const changed = [];
     for (const { path, source } of this.#localFiles) {
       const [now, given] = await Promise.all([blobIn(this, path), this.git(['hash-object', '--no-filters', source])]);
-      if (now && now !== given && !(await this.leftovers.has(path))) edited.push(path);
+      if (now && now !== given) changed.push({ path, bySetup: await this.leftovers.has(path) });
     }
-    return edited;
+    return changed;
   }
 
   async #stage(git: Git): Promise<Edits> {

@@ -18,11 +18,7 @@ exec git -c commit.gpgSign=false commit --quiet --cleanup=whitespace --file="$NI
 export async function commitInClone(worktree: Worktree, runner: Runner, message: string): Promise<Failure | null> {
   const { scratchDir } = runner;
   const env = { NIGHTCREW_MESSAGE: join(scratchDir, 'message'), NIGHTCREW_FILES: join(scratchDir, 'files') };
-  const staged = await stagedSince(worktree.git, 'HEAD');
-  const local = worktree.private.paths;
-  const files = staged
-    .filter(({ path, blob, mode }) => blob && mode !== GITLINK_MODE && !local.includes(path) && statIn(worktree, path))
-    .map(({ path }) => path);
+  const files = await filesToRestage(worktree);
   await writeGuarded(scratchDir, env.NIGHTCREW_MESSAGE, `${message.replaceAll('\0', '').trim()}\n`);
   await writeGuarded(scratchDir, env.NIGHTCREW_FILES, joinNul(files));
   const began = (await lstat(env.NIGHTCREW_FILES)).mtimeMs;
@@ -30,6 +26,17 @@ export async function commitInClone(worktree: Worktree, runner: Runner, message:
   const failure = await runner.run({ kind: 'check', subject, command: COMMIT, env });
   if (!failure) await settle(worktree, began);
   return failure;
+}
+
+/** Those whose staged version is the one on disk. `setup` may have written over some since they were staged. */
+async function filesToRestage(worktree: Worktree): Promise<string[]> {
+  const { leftovers } = worktree;
+  const files: string[] = [];
+  for (const { path, blob, mode } of await stagedSince(worktree.git, 'HEAD')) {
+    if (!blob || mode === GITLINK_MODE || worktree.private.paths.includes(path) || !statIn(worktree, path)) continue;
+    if (!(await leftovers.covers(path, blob))) files.push(path);
+  }
+  return files;
 }
 
 /** What a hook wrote and did not commit is not the agent's work, and `check` must see the files of the commit. */

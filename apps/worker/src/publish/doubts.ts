@@ -32,7 +32,12 @@ export async function findDoubts(left: Left, start: string): Promise<Doubts> {
   const ignored = await newIgnoredFiles(left);
   const kinds = new Set(left.changes.map(({ path }) => extensionOf(path)));
   const looksWritten = (path: string): boolean => kinds.size === 0 || kinds.has(extensionOf(path));
-  const found = await Promise.all([largeFiles(left), putAside(left), privateFiles(left), overruled(left, start)]);
+  const found = await Promise.all([
+    largeFiles(left),
+    putAside(left),
+    privateFiles(left, start),
+    overruled(left, start),
+  ]);
   const written = ignored.filter(looksWritten).map((path) => ({
     key: keyOfFile(left, path),
     name: path,
@@ -83,9 +88,10 @@ async function putAside({ worktree }: Left): Promise<Doubt[]> {
   }));
 }
 
-async function privateFiles(left: Left): Promise<Doubt[]> {
+async function privateFiles(left: Left, start: string): Promise<Doubt[]> {
   const { worktree, edits } = left;
   const { blobs, paths } = worktree.private;
+  const { leftovers } = worktree;
   const doubt = (path: string, fact: string): Doubt => ({
     key: keyOfFile(left, path),
     name: path,
@@ -94,8 +100,9 @@ async function privateFiles(left: Left): Promise<Doubt[]> {
     leftOut: true,
   });
   const doubts = (await worktree.editedLocalFiles()).map((path) => doubt(path, "is one of the worker's local files"));
-  for (const { path } of blobs.length > 0 ? edits.files : [])
-    if (!paths.includes(path) && blobs.includes(await blobIn(worktree, path)))
+  const written = blobs.length > 0 ? [...edits.files, ...(await stagedSince(worktree.git, start))] : [];
+  for (const path of new Set(written.map((file) => file.path)))
+    if (!paths.includes(path) && blobs.includes(await blobIn(worktree, path)) && !(await leftovers.has(path)))
       doubts.push(doubt(path, "is a copy of one of the worker's local files"));
   return doubts;
 }

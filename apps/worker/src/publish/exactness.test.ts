@@ -46,6 +46,12 @@ describe('a repository within the repository', () => {
     expect(await rig.cleanUp([1])).toEqual([1]);
   });
 
+  test('that setup began with git init adds nothing to the change', async () => {
+    const rig = await start();
+    const { head } = await rig.run('echo x > a.txt', { setup: 'git init -q fixture; touch fixture/file' });
+    expect(await everTouched(rig, head)).toEqual(['a.txt']);
+  });
+
   test('that setup made stays out, though the agent commits everything', async () => {
     const rig = await start();
     const { head } = await rig.run('echo x > a.txt; git add -A 2>/dev/null; git commit -qm Own', {
@@ -71,6 +77,13 @@ describe('a file that git converts as it is checked out', () => {
     expect(await rig.cleanUp([1])).toEqual([]);
   });
 
+  test('is published along with the rule that converts it', async () => {
+    const rig = await start({ 'run.sh': 'one\r\n' });
+    const { head } = await rig.run(`
+      echo '*.sh text eol=lf' > .gitattributes; git add .gitattributes; git add --renormalize .; git commit -qm Own`);
+    expect(await changes(rig, head)).toBe('A\t.gitattributes\nM\trun.sh');
+  });
+
   test('does not make a change of a plain answer, and is published once it is edited or committed alone', async () => {
     const rig = await withOldLineEndings();
     expect((await rig.run(`${TOUCH}; result reply Because`)).head).toBe('');
@@ -89,6 +102,13 @@ describe('what setup left', () => {
     const { head } = await rig.run(`echo edited >> made.txt; echo made > lock.txt; touch b.txt\n${commit}`, { setup });
     expect(await everTouched(rig, head)).toEqual(['made.txt']);
     expect(await rig.git('show', `${head}:made.txt`)).toBe('made\nedited');
+  });
+
+  test("does not replace the agent's edit when setup runs again before the commit", async () => {
+    const rig = await start();
+    const script = 'if [ $RUN = 1 ]; then echo x > a.txt; else echo y > a.txt; echo edited > b.txt; fi';
+    const { head } = await rig.run(script, { setup, check: 'grep -q y a.txt' });
+    expect(await rig.git('show', `${head}:b.txt`)).toBe('edited');
   });
 
   test('is named in the prompt, and published when it is committed alone', async () => {

@@ -209,6 +209,21 @@ describe('local files', () => {
     expect(await changes(rig, rig.base, head)).toBe('M\ta.txt');
   });
 
+  test('a copy of one that the agent commits is named to a person', async () => {
+    const rig = await withSecrets();
+    const { report } = await rig.run('echo x > a.txt; cp .env backup; git add a.txt backup; git commit -qm Own', {
+      checkRounds: 0,
+    });
+    expect(report.result.body).toContain("backup is a copy of one of the worker's local files");
+  });
+
+  test('what setup wrote in one is there for the next job too', async () => {
+    const rig = await withSecrets();
+    const setup = 'echo BY=setup >> .env';
+    await rig.run('true', { setup });
+    expect((await rig.run('echo "found $(grep -c BY= .env)"', { setup })).log).toContain('found 1');
+  });
+
   test('the path of one that is withdrawn is free again, and what was committed of it still stays out', async () => {
     const rig = await withSecrets();
     await rig.run('echo MORE=1 >> .env; echo x > a.txt; git add -f .env a.txt; git commit -qm Own; exit 1');

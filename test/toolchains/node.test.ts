@@ -38,12 +38,15 @@ test('pnpm installs a tool in a PNPM_HOME outside the home folder', async () => 
   await night('PATH=$PNPM_HOME:$PATH pnpm add --global semver@7.6.3', '$PNPM_HOME/semver 1.0.0');
 });
 
-test('pnpm fetches the version that packageManager pins', async ({ skip }) => {
+test.for(['10.15.1', PNPM_10])('pnpm %s fetches the version that packageManager pins', async (version, { skip }) => {
   const { stdout: signatures } = await execa('npm', ['view', `pnpm@${PNPM_9}`, 'dist.signatures']);
-  skip(!signatures, 'The registry serves no signatures, without which pnpm refuses to change versions.');
+  skip(
+    version === PNPM_10 && !signatures,
+    'The registry serves no signatures, which this pnpm needs to change versions.',
+  );
   const { night } = await newUser({
     project: project({ packageManager: `pnpm@${PNPM_9}` }),
-    tools: [await fromNpm(`pnpm@${PNPM_10}`)],
+    tools: [await fromNpm(`pnpm@${version}`)],
     before: 'pnpm install; rm -r ~/.local/share/pnpm/.tools',
   });
   await night('pnpm install', `pnpm test && [ $(pnpm --version) = ${PNPM_9} ]`);

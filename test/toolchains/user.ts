@@ -66,9 +66,8 @@ export async function newUser({ project, tools = [], settings = {}, variables, b
   });
 
   async function job(script: string, options: JobOptions): Promise<Finished> {
-    // An agent is stopped soon after it has given its result, so that comes last.
     const outcome = options.access === 'review' ? 'reviewed' : 'changed';
-    const whole = `rm "$NIGHTCREW_RESULT_FILE"; ${script}; result ${outcome} Done Done`;
+    const whole = `${script}; result ${outcome} Done Done`;
     const leased = await rig.lease(whole, { timeoutMs: JOB_MS, silenceMs: JOB_MS, checkRounds: 0, ...options });
     await vi.waitUntil(() => leased.reports.length > 0, { timeout: 2 * JOB_MS });
     const done = await finished(leased);

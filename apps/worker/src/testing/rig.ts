@@ -22,7 +22,9 @@ const AGENT = String.raw`
 prompt=$(cat)
 printf '%s\n' "$prompt" > "$RIG/prompt"
 counter=$(dirname "$NIGHTCREW_RESULT_FILE")/runs; echo >> "$counter"; RUN=$(($(wc -l < "$counter")))
-result() { printf '{"outcome":"%s","body":"%s","title":"%s","findings":[]}' "$1" "$2" "$3" > "$NIGHTCREW_RESULT_FILE"; }
+result() { printf '{"outcome":"%s","body":"%s","title":"%s","findings":[]}' "$1" "$2" "$3" > "$counter.result"; }
+# An agent is stopped soon after it has given its result, so that comes last.
+trap 'mv "$counter.result" "$NIGHTCREW_RESULT_FILE"' EXIT
 hold() { touch "$RIG/holding"; until [ -f "$RIG/go" ]; do sleep 0.05; done; }
 result changed 'The description' 'The title'
 set -e

@@ -194,7 +194,9 @@ export class Worktree extends JobCheckout implements WorkCheckout {
       path,
     ]);
     await removeLocalFile(path, this.path);
-    await this.git(['--literal-pathspecs', 'reset', '--quiet', 'HEAD', '--', path]);
+    // A committed version must not come back as the file: one edit later, nothing would know it for a secret.
+    const source = (log && this.item.state.published) || 'HEAD';
+    await this.git(['--literal-pathspecs', 'reset', '--quiet', source, '--', path]);
     await this.tryGit(['checkout-index', '--', path]);
     return [...log.matchAll(/^:\d+ \d+ \w+ (\w+)/gm)].map(([, blob = '']) => blob);
   }

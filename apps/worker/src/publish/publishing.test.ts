@@ -228,7 +228,7 @@ describe('local files', () => {
     const rig = await withSecrets();
     await rig.run('echo MORE=1 >> .env; echo x > a.txt; git add -f .env a.txt; git commit -qm Own; exit 1');
     await rm(join(rig.root, 'files/Acme/shop/.env'));
-    const { head } = await rig.run('echo EXAMPLE=1 > .env');
+    const { head } = await rig.run('echo EXAMPLE=1 >> .env', { checkRounds: 0 });
     expect(await rig.git('show', `${head}:.env`)).toBe('EXAMPLE=1');
     expect(await everythingPushed(rig)).not.toContain(SECRET);
   });

@@ -87,6 +87,8 @@ test("a job is taken over from a second worker's home, edited, and handed back i
   const merged = await takeOver(crew, crew.machine, issue);
   expect([merged.held, read(merged.folder, 'agent.txt')]).toEqual([false, 'finished by hand\n']);
   expect((await crew.history(issue)).takeover).toBeNull();
+  const again = await takeOver(crew, laptop, issue);
+  expect(read(again.folder, '.env')).toBe('KEY=made-by-hand\n');
 });
 
 test('of two take-overs one wins, and a hold whose machine is gone can be ended', async () => {

@@ -36,6 +36,8 @@ const stateSchema = z.object({
   rewritten: z.array(z.string()).default([]),
   /** The local files, and the contents of every secret one that was ever copied in. */
   private: z.object({ paths: z.array(z.string()), blobs: z.array(z.string()) }).default({ paths: [], blobs: [] }),
+  /** The private files that a person made during a take-over. They are that person's, so they are never removed. */
+  personal: z.array(z.string()).default([]),
   /** What to go back to, while something runs whose edits are not wanted. On disk, so that it outlives a crash. */
   undo: snapshotSchema.nullable().default(null),
   /** The newest work that the controller is known to have. */

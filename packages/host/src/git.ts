@@ -36,6 +36,8 @@ export function gitEnvironment({ config, env }: GitOptions = {}): Record<string,
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
     LC_ALL: 'C',
     GIT_TERMINAL_PROMPT: '0',
+    // We read and write refs as files, whatever format the user prefers for new repositories.
+    GIT_DEFAULT_REF_FORMAT: 'files',
     GIT_CONFIG_COUNT: String(settings.length),
     ...Object.fromEntries(settings.map(({ key }, index) => [`GIT_CONFIG_KEY_${index}`, key])),
     ...Object.fromEntries(settings.map(({ value }, index) => [`GIT_CONFIG_VALUE_${index}`, value])),

@@ -170,7 +170,7 @@ export class Worktree extends JobCheckout implements WorkCheckout {
   async useLocalFiles(files: LocalFile[]): Promise<void> {
     const known = this.private;
     if (files.length === 0 && known.paths.length === 0) return;
-    const paths = files.map(({ path }) => path);
+    const paths = [...files.map(({ path }) => path), ...this.item.state.personal];
     const secret = files.filter(({ values }) => values.some((value) => createRedactor([value])(value) !== value));
     const blobs = await Promise.all(secret.map(({ source }) => this.git(['hash-object', '--no-filters', source])));
     for (const path of known.paths.filter((given) => !paths.includes(given)))
@@ -183,16 +183,8 @@ export class Worktree extends JobCheckout implements WorkCheckout {
   /** Removes a file that is no longer a local one, so that its path is free. Gives the versions that were committed. */
   async #withdraw(path: string): Promise<string[]> {
     const flags = ['--format=', '--raw', '--no-abbrev', '--no-renames', '--diff-filter=d'];
-    const log = await this.git([
-      '--literal-pathspecs',
-      'log',
-      ...flags,
-      'HEAD',
-      '--not',
-      '--remotes=origin',
-      '--',
-      path,
-    ]);
+    const unpublished = ['HEAD', '--not', '--remotes=origin'];
+    const log = await this.git(['--literal-pathspecs', 'log', ...flags, ...unpublished, '--', path]);
     await removeLocalFile(path, this.path);
     // A committed version must not come back as the file: one edit later, nothing would know it for a secret.
     const source = (log && this.item.state.published) || 'HEAD';

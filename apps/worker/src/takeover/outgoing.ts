@@ -34,6 +34,9 @@ export async function hideNewSecrets(worktree: Worktree, start: Snapshot, notify
   const isNewSecret = (path: string): boolean => DOTENV.test(path) && !given.has(path) && !paths.includes(path);
   const found = [...new Set([...splitNul(present), ...splitNul(committed)])].filter(isNewSecret);
   if (found.length === 0) return;
-  await worktree.item.update({ private: { paths: [...paths, ...found], blobs } });
+  await worktree.item.update({
+    private: { paths: [...paths, ...found], blobs },
+    personal: [...worktree.item.state.personal, ...found],
+  });
   notify('These may hold secrets, and stay here', { files: found.join(', ') });
 }

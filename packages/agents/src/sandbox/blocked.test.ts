@@ -11,6 +11,7 @@ test.each([
   ['mkdir: cannot create directory ‘/opt/sdk’: Read-only file system', '/opt/sdk'],
   ["EROFS: read-only file system, copyfile '/checkout/a' -> '/home/ada/.tool/a'", '~/.tool/a'],
   ['failed to create directory `/opt/cargo`\n\nCaused by:\n  Read-only file system (os error 30)', '/opt/cargo'],
+  ['[ERROR] Could not create local repository at /opt/m2/repository -> [Help 1]', '/opt/m2/repository'],
   ['/bin/sh: 1: cannot create /etc/hosts: Read-only file system', '/etc/hosts'],
   ["PermissionError: [Errno 1] Operation not permitted: '/Library/Caches/x'", '/Library/Caches/x'],
   ['Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is it running?', '/var/run/docker.sock'],

@@ -4,7 +4,7 @@ import { isWithin, type Rule, ruleOver } from './policy.ts';
 const MOST_NAMED = 3;
 
 /** How the kernel, Seatbelt and the usual tools say that something cannot be written. */
-const UNWRITABLE = /read-only file ?system|\bEROFS\b|operation not permitted|\bEPERM\b/i;
+const UNWRITABLE = /read-only file ?system|\bEROFS\b|operation not permitted|\bEPERM\b|could not create/i;
 const UNREACHABLE =
   /no such file|\bENOENT\b|not found|permission denied|\bEACCES\b|(?:cannot|could not|failed to) connect/i;
 const PATH = /(?<=^|[\s'"`‘“(=[]|unix:\/\/|unix:)~?\/[^\s'"`’”:,;()[\]]+/g;

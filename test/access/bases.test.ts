@@ -2,13 +2,15 @@ import { join } from 'node:path';
 import { fetchBase } from '@nightcrew/controller';
 import { git, tryGit } from '@nightcrew/host';
 import { configSchema } from '@nightcrew/protocol';
-import { basesFromController, rehearse } from '@nightcrew/worker';
+import { askForBases, rehearse } from '@nightcrew/worker';
 import { expect, test } from 'vitest';
 import { newMachine } from '../support/machine.ts';
 import { startBareController } from './controller.ts';
 
 const SHOP = { name: 'acme/shop', setup: 'printf "no\\0pe"; exit 1', env: { MODE: 'night' }, requiredTags: ['gpu'] };
 const BEAT = { version: '0', platform: 'linux', slots: 1, repos: null, agents: [], declining: null };
+
+const ask = (pairing, names = []) => askForBases(pairing, names, { fresh: true, signal: new AbortController().signal });
 
 async function start() {
   const controller = await startBareController({ repos: [SHOP] });
@@ -26,7 +28,7 @@ test("a paired machine rehearses what the controller's own would, and its result
   const { controller, beat, pairing, dir } = await start();
   const config = configSchema.parse({ repos: [SHOP], worker: { sandbox: 'off' } });
   const direct = await fetchBase({ github: controller.github, config, name: 'acme/shop', dir });
-  const [paired] = await basesFromController(pairing);
+  const [paired] = (await ask(pairing)).found;
   expect(paired.base).toEqual(direct.base);
   expect(paired.base).toMatchObject({ baseBranch: 'main', setup: SHOP.setup, env: SHOP.env });
 
@@ -46,7 +48,7 @@ test("a paired machine rehearses what the controller's own would, and its result
 
 test('a worker reads only branches and tags, of repositories whose jobs it could get, and writes nothing', async () => {
   const { controller, beat, pairing, dir } = await start();
-  const [{ base, source }] = await basesFromController(pairing, ['ACME/shop']);
+  const [{ base, source }] = (await ask(pairing, ['ACME/shop'])).found;
   const run = (token, ...args) =>
     tryGit(dir, args, { config: { 'http.extraHeader': `Authorization: Bearer ${token}` } });
   const mirror = join(controller.dir, 'mirrors', `${base.repo.id}.git`);
@@ -58,16 +60,16 @@ test('a worker reads only branches and tags, of repositories whose jobs it could
   const push = await run(pairing.token, '--git-dir', mirror, 'push', source.url, 'main:refs/heads/other');
   expect(push.stderr).toContain('403');
   expect((await run('unknown', 'ls-remote', source.url)).stderr).toContain('403');
-  await expect(basesFromController({ ...pairing, token: 'unknown' })).rejects.toThrow('403');
-  await expect(basesFromController(pairing, ['acme/blog'])).rejects.toThrow("not in the controller's configuration");
+  await expect(ask({ ...pairing, token: 'unknown' })).rejects.toThrow('403');
+  expect((await ask(pairing, ['acme/blog'])).problems.join()).toContain("not in the controller's configuration");
 
   for (const [profile, reason] of [
     [{ tags: [] }, 'lacks the tag gpu'],
     [{ repos: ['acme/blog'] }, 'does not accept acme/shop'],
   ]) {
     await beat(profile);
-    expect(await basesFromController(pairing)).toEqual([]);
-    await expect(basesFromController(pairing, ['acme/shop'])).rejects.toThrow(reason);
+    expect((await ask(pairing)).found).toEqual([]);
+    expect(await ask(pairing, ['acme/shop'])).toEqual({ found: [], problems: [expect.stringContaining(reason)] });
     expect((await run(pairing.token, 'ls-remote', source.url)).stderr).toContain(reason);
   }
 });

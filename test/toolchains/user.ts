@@ -66,7 +66,9 @@ export async function newUser({ project, tools = [], settings = {}, variables, b
   });
 
   async function job(script: string, options: JobOptions): Promise<Finished> {
-    const leased = await rig.lease(script, { timeoutMs: JOB_MS, silenceMs: JOB_MS, checkRounds: 0, ...options });
+    const outcome = options.access === 'review' ? 'reviewed' : 'changed';
+    const whole = `${script}; result ${outcome} Done Done`;
+    const leased = await rig.lease(whole, { timeoutMs: JOB_MS, silenceMs: JOB_MS, checkRounds: 0, ...options });
     await vi.waitUntil(() => leased.reports.length > 0, { timeout: 2 * JOB_MS });
     const done = await finished(leased);
     expect(done.report, done.log).toMatchObject({ kind: 'result' });
@@ -80,7 +82,7 @@ export async function newUser({ project, tools = [], settings = {}, variables, b
     expect(await rig.git('diff', '--name-only', rig.base, head)).toBe('b.txt');
     const commits = { published: head };
     expect((await job(tests, { setup, commits })).log).not.toContain('Running setup');
-    await job(`${tests}; result reviewed Fine`, { setup, commits, access: 'review' });
+    await job(tests, { setup, commits, access: 'review' });
   }
   return { rig, job, night };
 }

@@ -1,6 +1,6 @@
-import { mkdir, rename, rm } from 'node:fs/promises';
+import { mkdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { conversationSchema } from '@nightcrew/agents';
+import { conversationSchema, removeTree } from '@nightcrew/agents';
 import { z } from 'zod';
 import { leftoverSchema } from './git/leftovers.ts';
 import { snapshotSchema } from './git/snapshot.ts';
@@ -36,6 +36,8 @@ const stateSchema = z.object({
   rewritten: z.array(z.string()).default([]),
   /** The local files, and the contents of every secret one that was ever copied in. */
   private: z.object({ paths: z.array(z.string()), blobs: z.array(z.string()) }).default({ paths: [], blobs: [] }),
+  /** The private files that a person made during a take-over. They are that person's, so they are never removed. */
+  personal: z.array(z.string()).default([]),
   /** What to go back to, while something runs whose edits are not wanted. On disk, so that it outlives a crash. */
   undo: snapshotSchema.nullable().default(null),
   /** The newest work that the controller is known to have. */
@@ -71,7 +73,7 @@ export class Item {
 
   /** For a folder with no state: a crash left it before any agent had worked there. */
   static removeFolder(itemsDir: string, id: number): Promise<void> {
-    return rm(join(itemsDir, String(id)), { recursive: true, force: true });
+    return removeTree(join(itemsDir, String(id)));
   }
 
   get state(): Readonly<ItemState> {
@@ -89,13 +91,13 @@ export class Item {
     const heir = new Item(itemsDir, id, this.#state);
     await mkdir(heir.folder, { recursive: true });
     await rename(join(this.folder, STATE_FILE), join(heir.folder, STATE_FILE));
-    await rm(this.folder, { recursive: true, force: true });
+    await removeTree(this.folder);
     return heir;
   }
 
   async remove(): Promise<void> {
-    await rm(this.worktreePath, { recursive: true, force: true });
-    await rm(this.folder, { recursive: true, force: true });
+    await removeTree(this.worktreePath);
+    await removeTree(this.folder);
   }
 }
 

@@ -170,7 +170,7 @@ export class Worktree extends JobCheckout implements WorkCheckout {
   async useLocalFiles(files: LocalFile[]): Promise<void> {
     const known = this.private;
     if (files.length === 0 && known.paths.length === 0) return;
-    const paths = files.map(({ path }) => path);
+    const paths = [...files.map(({ path }) => path), ...this.item.state.personal];
     const secret = files.filter(({ values }) => values.some((value) => createRedactor([value])(value) !== value));
     const blobs = await Promise.all(secret.map(({ source }) => this.git(['hash-object', '--no-filters', source])));
     for (const path of known.paths.filter((given) => !paths.includes(given)))
@@ -183,34 +183,39 @@ export class Worktree extends JobCheckout implements WorkCheckout {
   /** Removes a file that is no longer a local one, so that its path is free. Gives the versions that were committed. */
   async #withdraw(path: string): Promise<string[]> {
     const flags = ['--format=', '--raw', '--no-abbrev', '--no-renames', '--diff-filter=d'];
-    const log = await this.git([
-      '--literal-pathspecs',
-      'log',
-      ...flags,
-      'HEAD',
-      '--not',
-      '--remotes=origin',
-      '--',
-      path,
-    ]);
+    const unpublished = ['HEAD', '--not', '--remotes=origin'];
+    const log = await this.git(['--literal-pathspecs', 'log', ...flags, ...unpublished, '--', path]);
     await removeLocalFile(path, this.path);
-    await this.git(['--literal-pathspecs', 'reset', '--quiet', 'HEAD', '--', path]);
+    // A committed version must not come back as the file: one edit later, nothing would know it for a secret.
+    const source = (log && this.item.state.published) || 'HEAD';
+    await this.git(['--literal-pathspecs', 'reset', '--quiet', source, '--', path]);
     await this.tryGit(['checkout-index', '--', path]);
     return [...log.matchAll(/^:\d+ \d+ \w+ (\w+)/gm)].map(([, blob = '']) => blob);
   }
 
+  /** For a spare, which was given these very files before its `setup` ran, and may have added to them. */
+  keepLocalFiles(files: LocalFile[]): void {
+    this.#localFiles = files;
+  }
+
   async copyLocalFiles(): Promise<void> {
+    // What `setup` wrote in one, such as a generated key, is about to be lost.
+    if ((await this.#changedLocalFiles()).some(({ bySetup }) => bySetup)) await this.item.update({ setup: null });
     for (const file of this.#localFiles) await copyLocalFile(file, this.path);
   }
 
   /** Those that differ from the worker's own, and not through `setup`. */
   async editedLocalFiles(): Promise<string[]> {
-    const edited: string[] = [];
+    return (await this.#changedLocalFiles()).filter(({ bySetup }) => !bySetup).map(({ path }) => path);
+  }
+
+  async #changedLocalFiles(): Promise<{ path: string; bySetup: boolean }[]> {
+    const changed = [];
     for (const { path, source } of this.#localFiles) {
       const [now, given] = await Promise.all([blobIn(this, path), this.git(['hash-object', '--no-filters', source])]);
-      if (now && now !== given && !(await this.leftovers.has(path))) edited.push(path);
+      if (now && now !== given) changed.push({ path, bySetup: await this.leftovers.has(path) });
     }
-    return edited;
+    return changed;
   }
 
   async #stage(git: Git): Promise<Edits> {

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { prepareCliHome } from '@nightcrew/agents/testing';
@@ -44,8 +44,10 @@ const ANSWER_FIRST_QUESTIONS = {
     writeFileSync(join(HOME, '.claude.json'), JSON.stringify(answered));
   },
   codex({ HOME }, trusted) {
-    for (const path of trusted)
-      appendFileSync(join(HOME, '.codex/config.toml'), `\n[projects."${path}"]\ntrust_level = "trusted"\n`);
+    const file = join(HOME, '.codex/config.toml');
+    const projects = trusted.map((path) => `[projects."${path}"]\ntrust_level = "trusted"`);
+    // It would take keys that come this fast for a paste, and Enter for a part of it.
+    writeFileSync(file, ['disable_paste_burst = true', readFileSync(file, 'utf8'), ...projects, ''].join('\n'));
   },
 };
 

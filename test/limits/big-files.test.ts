@@ -73,9 +73,9 @@ test('no look at a change loads a big file, in git or in Node', async () => {
   const files = await unpublishedFiles(mirror, merged);
   expect(oversized(files)).toEqual([]);
   expect(await addedSecrets(mirror, merged, files)).toEqual([{ kind: 'a GitHub token', commit: head, path }]);
-  expect(await workflowChanges({ mirror }, { base, branch: null }, merged)).toBe(
-    `Too large to show: "${path}", 90 MB\n`,
-  );
+  expect(
+    await workflowChanges({ mirror, forge: { ciPaths: ['.github/workflows'] } }, { base, branch: null }, merged),
+  ).toBe(`Too large to show: "${path}", 90 MB\n`);
   const diff = await readableDiff(mirror, `${base}...${merged}`, { flags: ['--stat', '--patch'], maxChars: 1000 });
   expect(diff).toMatch(/big.yml", 90 MB\n.*"old", deleted\n.*\+A line.*\[… 7\d{3} more characters were cut\]$/s);
   expect(await changedPaths(mirror, base, merged)).toEqual([path, 'old', 'small']);

@@ -79,6 +79,9 @@ export class Worktree extends JobCheckout implements WorkCheckout {
     const tracked = (await this.leftovers.intact()).filter(([, , , indexed]) => indexed);
     const added = this.item.state.leftovers.filter(([path, , , indexed]) => indexed === '' && statIn(this, path));
     await this.#stage(this.git);
+    // A person's own secrets stay, even if that person committed them.
+    const { personal } = this.item.state;
+    if (personal.length > 0) await this.git(['update-index', '--force-remove', '-z', '--stdin'], joinNul(personal));
     await this.attach();
     await this.git(['reset', '--quiet', '--hard', head]);
     for (const operation of OPERATIONS) await rm(join(this.gitDir, operation), { recursive: true, force: true });

@@ -60,7 +60,8 @@ test('of a log that is far larger than the worker may hold, the head and tail ar
   const worker = await addWorker(crew, 'nas', { env: cappedAt(128), config: { agents } });
   expect(await answerTo(crew)).toContain('Done.');
   const log = await crew.cli('logs', 1);
-  const words = log.replace(/[~\n]+/g, ' ');
+  // In two steps, since one match of 50 MB can overflow the stack.
+  const words = log.replace(/[~\n]{1,10000}/g, ' ').replace(/ +/g, ' ');
   expect(words).toMatch(/FIRST .*reached its limit.* 550(\.\d)? MB of output were cut here\. LAST/);
   expect(log.length).toBeLessThanOrEqual(LIMITS.logBytes);
   expect(peakOf(worker.machine)).toBeLessThan(300);

@@ -90,7 +90,7 @@ test('the cost cap on a review and the digest go by what happened, however histo
   expect(await leases()).toHaveLength(1);
   await happen({ type: 'observed', subject: aPull('merged') });
   const { merged } = await readDigest(ctx, new Date(0), new Date(Date.now() + 60_000));
-  expect(merged).toMatchObject([{ item: 'acme/shop#1', url: '/pull/2' }]);
+  expect(merged).toMatchObject([{ item: 'acme/shop#1', url: 'https://github.invalid/acme/shop/pull/2' }]);
 });
 
 test('the checkpoint that an item names stays pinned when a later one meets a cancel', async () => {

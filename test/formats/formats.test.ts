@@ -74,7 +74,11 @@ async function unpackWorker(file, url) {
   const pairing = join(machine.home, 'worker.json');
   writeFileSync(pairing, JSON.stringify({ ...readJson(pairing), url }));
   // Git's links between a repository and its worktrees are absolute, and an upgrade would not have moved them.
-  const repair = 'git --git-dir worker/repos/*/.git worktree repair worker/items/*/item-*';
+  const repair = `set -e; cache=$(echo "$PWD"/worker/repos/*/.git)
+    for tree in worker/items/*/item-*; do
+      if [ -d $tree/.git ]; then echo "$cache/objects" > $tree/.git/objects/info/alternates
+      else git --git-dir "$cache" worktree repair $tree; fi
+    done`;
   expect(await machine.spawn('sh', ['-c', repair], { cwd: machine.home })).toMatchObject({ exitCode: 0 });
   return machine;
 }

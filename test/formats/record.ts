@@ -62,5 +62,6 @@ test('record a backup and a worker home in the middle of a night', async () => {
   await desk.stop('SIGKILL');
   // Its config.yaml names programs on this machine.
   const archive = { file: join(set, 'worker-home.tar.gz'), cwd: desk.machine.home, gzip: true, portable: true };
-  await create(archive, ['worker.json', 'worker']);
+  // Git's sample hooks are no part of our formats.
+  await create({ ...archive, filter: (path) => !path.endsWith('.sample') }, ['worker.json', 'worker']);
 });

@@ -6,6 +6,7 @@ import { type GitOutcome, readFileIfPresent } from '@nightcrew/host';
 import { createRedactor } from '@nightcrew/protocol';
 import { JobCheckout } from '../clone/clone.ts';
 import { putBackRepositories, withoutSubmodules } from '../clone/nested.ts';
+import { REBASES } from '../clone/refresh.ts';
 import { submoduleWork } from '../clone/submodule-work.ts';
 import type { Item } from '../item.ts';
 import type { RepoCache } from './cache.ts';
@@ -20,7 +21,7 @@ import { scrubTree } from './scrub.ts';
 import { parentsOf, type Snapshot } from './snapshot.ts';
 import type { Private, WorkCheckout } from './work-checkout.ts';
 
-const OPERATIONS = ['rebase-merge', 'rebase-apply', 'sequencer'];
+const OPERATIONS = [...REBASES, 'sequencer'];
 
 /** An item's lasting checkout. It tells the agent's work from the local files and from what `setup` left. */
 export class Worktree extends JobCheckout implements WorkCheckout {
@@ -117,7 +118,7 @@ export class Worktree extends JobCheckout implements WorkCheckout {
   }
 
   isRebasing(): boolean {
-    return ['rebase-merge', 'rebase-apply'].some((name) => existsSync(join(this.gitDir, name)));
+    return REBASES.some((name) => existsSync(join(this.gitDir, name)));
   }
 
   /** The commit that is being merged in, if any. */

@@ -34,10 +34,10 @@ async function night(settings = {}) {
     repos: [{ name: REPO, skipDesign: true, ...settings }],
   });
   const stopping = new AbortController();
-  ctx.forge = new GitHub({ apiUrl: sim.url, token: owner.token, pacing: ctx.config.github, signal: stopping.signal });
+  const forge = new GitHub({ apiUrl: sim.url, token: owner.token, pacing: ctx.config.github, signal: stopping.signal });
   const row = { ...ctx.repos.watched[0].row, clone_url: `${sim.url}/${REPO}.git`, web_url: `${sim.url}/${REPO}` };
-  ctx.repos = new Repos([row], ctx.config, ctx.forge, ctx.dir, stopping.signal);
-  ctx.account = { id: 1, login: 'acme', name: 'Acme' };
+  ctx.repos = new Repos(() => ({ forge, account: { id: 1, login: 'acme', name: 'Acme' } }), ctx.dir, stopping.signal);
+  ctx.repos.configure([row], ctx.config);
   const [repo] = ctx.repos.watched;
   const outbox = workflowOutbox(ctx).start();
   onTestFinished(async () => {

@@ -49,12 +49,12 @@ export async function openQueue(prepare, settings = {}) {
     cloneUrl: '',
     webUrl: 'https://github.invalid/acme/shop',
   });
-  const repos = new Repos([row], config, github, dir);
+  const repos = new Repos(() => ({ forge: github, account: { id: 1, login: 'acme', name: 'Acme' } }), dir);
+  repos.configure([row], config);
   const ctx = {
     dir,
     config,
     db,
-    forge: github,
     repos,
     log,
     version: '1.10.0',

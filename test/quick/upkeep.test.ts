@@ -138,8 +138,11 @@ test('an upgrade from the first release gives jobs their kinds and items their c
     { phase: 'reviewing', title: 'Tax', pull_number: 2, has_open_pull: true, has_merge_turn: true },
     { phase: 'queued', pull_number: null, has_open_pull: false, has_merge_turn: false, checkout_request: 'r' },
   ]);
-  const repos = await db.selectFrom('repos').select('forge').orderBy('id').execute();
-  expect(repos).toEqual([{ forge: null }, { forge: 'github' }]);
+  expect(await db.selectFrom('repos').select('id').execute()).toEqual([{ id: 7 }]);
+  for (const table of ['items', 'jobs']) {
+    const rows = await db.selectFrom(table).select('repo_id').distinct().orderBy('repo_id').execute();
+    expect(rows).toEqual([{ repo_id: 7 }, { repo_id: null }]);
+  }
   for (const { id, tags, avoid_vendors, ...twin } of [jobs[2], jobs[5]])
     await expect(db.insertInto('jobs').values(twin).execute()).rejects.toThrow('duplicate key');
 });

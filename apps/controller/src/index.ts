@@ -1,5 +1,5 @@
 export { checkDatabase } from './db/server.ts';
-export type { ConfigEditor, SourceChange } from './features/board/settings.ts';
+export type { ConfigEditor, SourceChange } from './features/board/deps.ts';
 export { BACKUP_PATH, backUpStopped } from './features/operations/backup.ts';
 export { restoreBackup } from './features/operations/restore.ts';
 export { type RunningController, startController } from './main/controller.ts';

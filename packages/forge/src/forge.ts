@@ -15,6 +15,8 @@ import type {
   QueueState,
   Quota,
   Repository,
+  WebhookHint,
+  WebhookRequest,
 } from './types.ts';
 
 // A request that fails throws a `ForgeError`. What is optional here is what some forges lack.
@@ -54,6 +56,10 @@ export interface Forge extends Shared {
   verifyRepository(account: Account, name: string, baseBranch?: string): Promise<Repository>;
   /** `name` is `owner/repo`. It makes no request. */
   repo(name: string): RepoForge;
+  /** Checks a webhook's signature, and only then reads it. */
+  readWebhook(request: WebhookRequest, secret: string): WebhookHint | 'unsigned' | 'malformed';
+  /** The private address under which commits are credited to an account. `webUrl` is any page of the forge. */
+  noreplyAddress(account: Account, webUrl: string): string;
 }
 
 /** A forge, for one repository. */

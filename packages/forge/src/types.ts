@@ -141,3 +141,19 @@ export interface Quota {
   remaining: number;
   resetsAt: number;
 }
+
+export interface WebhookRequest {
+  headers: Record<string, string | string[] | undefined>;
+  body: Uint8Array;
+}
+
+/** Where a webhook says to look. Nothing in it is believed, so a repeated or late one can do no harm. */
+export interface WebhookHint {
+  /** The forge's id for the repository, not ours. */
+  repoId: string | undefined;
+  /** Whether `changesSince` may have news. */
+  feed: boolean;
+  number: number | undefined;
+  commit: string | undefined;
+  branch: string | undefined;
+}

@@ -6,6 +6,7 @@ import { GitHubProject } from './project.ts';
 import { GitHubRepo } from './repo.ts';
 import { accountShape } from './shapes.ts';
 import { Transport } from './transport.ts';
+import { readWebhook } from './webhook.ts';
 
 export type GitHubOptions = ConnectionOptions;
 
@@ -14,6 +15,7 @@ export class GitHub implements Forge {
   readonly credential: Credential;
   readonly budget: Budget;
   readonly now: () => number;
+  readonly readWebhook: Forge['readWebhook'] = readWebhook;
   readonly projects: Projects = {
     get: (name) => new GitHubProject(new Transport(this.#connection, name.replace(/\/.*/, '')), name),
   };
@@ -35,6 +37,10 @@ export class GitHub implements Forge {
 
   repo(name: string): GitHubRepo {
     return new GitHubRepo(this.#connection, name);
+  }
+
+  noreplyAddress({ id, login }: Account, webUrl: string): string {
+    return `${id}+${login}@users.noreply.${new URL(webUrl).hostname}`;
   }
 
   async #readAccount(): Promise<Account> {

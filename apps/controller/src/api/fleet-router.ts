@@ -10,21 +10,21 @@ export const fleetRouter = router({
   pair: adminProcedure
     .input(z.object({ uses: z.int().min(1).max(MOST_CODE_USES).optional() }).optional())
     .mutation(({ ctx, input }) => {
-      ctx.app.log.info({ by: ctx.actor }, 'made a pairing code');
+      ctx.store.log.info({ by: ctx.actor }, 'made a pairing code');
       return ctx.invitations.pair(input?.uses ?? 1);
     }),
 
-  join: sameProtocolProcedure.input(joinSchema).mutation(({ ctx: { app, invitations, peer }, input }) =>
+  join: sameProtocolProcedure.input(joinSchema).mutation(({ ctx: { store, invitations, peer }, input }) =>
     invitations.pairing.redeem(input.code, ({ shared }) =>
       // The machines of a pool all run one command, so its name is only a stem.
-      admitWorker(app, { ...input, chosen: input.chosen && !shared }, peer?.nodeId ?? null),
+      admitWorker(store, { ...input, chosen: input.chosen && !shared }, peer?.nodeId ?? null),
     ),
   ),
 
-  drain: namedProcedure.mutation(({ ctx, input }) => setDraining(ctx.app, input.name, true, ctx.actor)),
-  resume: namedProcedure.mutation(({ ctx, input }) => setDraining(ctx.app, input.name, false, ctx.actor)),
-  revoke: namedProcedure.mutation(({ ctx, input }) => revokeWorker(ctx.app, input.name, ctx.actor)),
+  drain: namedProcedure.mutation(({ ctx, input }) => setDraining(ctx.store, input.name, true, ctx.actor)),
+  resume: namedProcedure.mutation(({ ctx, input }) => setDraining(ctx.store, input.name, false, ctx.actor)),
+  revoke: namedProcedure.mutation(({ ctx, input }) => revokeWorker(ctx.store, input.name, ctx.actor)),
   setSlots: namedProcedure
     .input(z.object({ slots: z.int().min(0).max(MOST_SLOTS).nullable() }))
-    .mutation(({ ctx, input }) => setSlots(ctx.app, input.name, input.slots, ctx.actor)),
+    .mutation(({ ctx, input }) => setSlots(ctx.store, input.name, input.slots, ctx.actor)),
 });

@@ -6,16 +6,14 @@ import { z } from 'zod';
 import { BACKUP_PATH, backUp } from '../features/operations/backup.ts';
 import { readMetrics } from '../features/operations/metrics.ts';
 import { ensureMetricsToken, METRICS_TOKEN_FILE } from '../features/operations/metrics-token.ts';
-import type { StatusDeps } from '../runs/queue/status.ts';
-import type { FileStore } from '../store/store.ts';
-import type { SyncDeps } from '../sync/deps.ts';
 import type { Identify } from './callers.ts';
+import type { Parts } from './trpc.ts';
 
 const backupRequest = z.object({ config: z.string().nullable() });
 
 export async function addOperationsRoutes(
   app: FastifyInstance,
-  ctx: FileStore & StatusDeps & SyncDeps,
+  { files: ctx, status, quota }: Pick<Parts, 'files' | 'status' | 'quota'>,
   identify: Identify,
 ): Promise<void> {
   const scraper = hashToken(`Bearer ${await ensureMetricsToken(ctx.dir)}`);
@@ -25,7 +23,7 @@ export async function addOperationsRoutes(
       const fix = `Send the token from ${METRICS_TOKEN_FILE}, in the controller's folder, as a bearer token.\n`;
       return reply.code(401).header('www-authenticate', 'Bearer').send(fix);
     }
-    const registry = await readMetrics(ctx);
+    const registry = await readMetrics(status, quota());
     return reply.type(registry.contentType).send(await registry.metrics());
   });
 

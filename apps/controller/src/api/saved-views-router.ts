@@ -17,29 +17,31 @@ async function namesIn(db: Db): Promise<string[]> {
 }
 
 export const savedViewsRouter = router({
-  list: viewerProcedure.query(({ ctx }) => ctx.app.db.selectFrom('saved_views').select(['name', 'address']).execute()),
+  list: viewerProcedure.query(({ ctx }) =>
+    ctx.store.db.selectFrom('saved_views').select(['name', 'address']).execute(),
+  ),
 
   /** Without `replace`, it leaves alone a view that another browser has just saved under the name. */
   save: adminProcedure
     .input(z.object({ name, address, replace: z.boolean().default(false) }))
     .mutation(async ({ ctx, input: { replace, ...view } }) => {
-      const names = await namesIn(ctx.app.db);
+      const names = await namesIn(ctx.store.db);
       if (names.includes(view.name)) {
         if (!replace) throw taken(view.name);
-        await ctx.app.db.updateTable('saved_views').set(view).where('name', '=', view.name).execute();
-      } else if (names.length < MOST_VIEWS) await ctx.app.db.insertInto('saved_views').values(view).execute();
+        await ctx.store.db.updateTable('saved_views').set(view).where('name', '=', view.name).execute();
+      } else if (names.length < MOST_VIEWS) await ctx.store.db.insertInto('saved_views').values(view).execute();
       else throw new UserError(`There is room for ${MOST_VIEWS} saved views. Delete one first.`);
     }),
 
   rename: adminProcedure.input(z.object({ name, to: name })).mutation(async ({ ctx, input }) => {
-    const names = await namesIn(ctx.app.db);
+    const names = await namesIn(ctx.store.db);
     if (!names.includes(input.name)) throw new UserError(`No view is called ${input.name} any more.`);
     if (input.to !== input.name && names.includes(input.to)) throw taken(input.to);
-    await ctx.app.db.updateTable('saved_views').set({ name: input.to }).where('name', '=', input.name).execute();
+    await ctx.store.db.updateTable('saved_views').set({ name: input.to }).where('name', '=', input.name).execute();
   }),
 
   remove: adminProcedure.input(z.object({ name })).mutation(async ({ ctx, input }) => {
-    await ctx.app.db.deleteFrom('saved_views').where('name', '=', input.name).execute();
+    await ctx.store.db.deleteFrom('saved_views').where('name', '=', input.name).execute();
   }),
 });
 

@@ -5,18 +5,23 @@ import { LIMITS, PROTOCOL_HEADER, PROTOCOL_VERSION, RPC_PATH } from '@nightcrew/
 import type { Tailscale } from '@nightcrew/tailnet';
 import { fastifyTRPCPlugin } from '@trpc/server/adapters/fastify';
 import { type FastifyInstance, fastify } from 'fastify';
+import { DetailsCache } from '../features/board/details-cache.ts';
+import { recentEdits } from '../features/board/edits/store.ts';
+import { boardView } from '../features/board/updates.ts';
+import { readOverview } from '../features/page/overview.ts';
+import { viewOf } from '../store/shared-view.ts';
 import { addressToGive } from './access/address.ts';
 import { Gate } from './access/gate.ts';
 import { Invitations } from './access/invitations.ts';
 import { TailnetWatch } from './access/tailnet-watch.ts';
 import { identifier } from './callers.ts';
-import { addLeaseRoutes } from './lease-routes.ts';
 import { listen } from './listeners.ts';
 import { addOperationsRoutes } from './operations-routes.ts';
 import { addPageRoutes } from './page-routes.ts';
 import { controllerRouter } from './router.ts';
 import { type ContextFor, type Sockets, startSockets } from './sockets.ts';
-import type { ApiDeps } from './trpc.ts';
+import { addTransferRoutes } from './transfer-routes.ts';
+import type { Parts, Views } from './trpc.ts';
 
 const HEALTH_PATH = '/healthz';
 
@@ -28,7 +33,9 @@ export interface Server {
   close(): Promise<void>;
 }
 
-export async function startServer(ctx: ApiDeps, adminToken: string, tailscale: Tailscale | null): Promise<Server> {
+export async function startServer(parts: Parts, adminToken: string, tailscale: Tailscale | null): Promise<Server> {
+  const { store: ctx } = parts;
+  const views = viewsOf(parts);
   const watch = new TailnetWatch(ctx.config.tailscale.mode === 'off' ? null : tailscale, ctx.log);
   const gate = new Gate(ctx.config, watch);
   const identify = identifier(ctx.db, gate, adminToken);
@@ -36,7 +43,8 @@ export async function startServer(ctx: ApiDeps, adminToken: string, tailscale: T
     addressToGive(ctx.config, watch.current, listeners.port, lanAddress()),
   );
   const contextFor: ContextFor = async (request, params) => ({
-    app: ctx,
+    ...parts,
+    views,
     invitations,
     peer: gate.peerOf(request),
     caller: await identify(request, params?.token),
@@ -49,8 +57,8 @@ export async function startServer(ctx: ApiDeps, adminToken: string, tailscale: T
   guard(app, sockets, gate);
   let ready = false;
   app.get(HEALTH_PATH, (_request, reply) => reply.code(ready ? 200 : 503).send({ ok: ready }));
-  await app.register(async (scope) => addLeaseRoutes(scope, ctx, identify));
-  await app.register(async (scope) => addOperationsRoutes(scope, ctx, identify));
+  await app.register(async (scope) => addTransferRoutes(scope, parts.files, identify));
+  await app.register(async (scope) => addOperationsRoutes(scope, parts, identify));
   await app.register(addPageRoutes);
   await app.register(fastifyTRPCPlugin, {
     prefix: RPC_PATH,
@@ -72,6 +80,16 @@ export async function startServer(ctx: ApiDeps, adminToken: string, tailscale: T
       ready = true;
     },
     close: () => listeners.close().then(() => app.close()),
+  };
+}
+
+function viewsOf({ store, status, board, quota }: Parts): Views {
+  return {
+    overview: viewOf(store, ['queue', 'outbox', 'leases', 'item', 'fleet'], () => readOverview(status, quota())),
+    items: new Map(),
+    board: boardView(board, status),
+    edits: viewOf(store, ['edits'], () => recentEdits(store.db)),
+    details: new DetailsCache(),
   };
 }
 

@@ -8,21 +8,21 @@ export const sessionRouter = router({
 
   signIn: publicProcedure
     .input(z.object({ code: z.string().max(200) }))
-    .mutation(({ ctx: { app, peer, invitations }, input }) => {
+    .mutation(({ ctx: { store, peer, invitations }, input }) => {
       const name = peer?.login ?? peer?.name ?? 'page';
-      return invitations.signIn.redeem(input.code, async () => ({ token: await openSession(app, name) }));
+      return invitations.signIn.redeem(input.code, async () => ({ token: await openSession(store, name) }));
     }),
 
   me: publicProcedure.query(({ ctx: { caller } }): { role: 'admin' | 'viewer' | 'nobody'; name: string | null } =>
     'name' in caller ? { role: caller.role, name: caller.name } : { role: 'nobody', name: null },
   ),
 
-  signOut: publicProcedure.mutation(async ({ ctx: { app, caller } }) => {
-    if (caller.role === 'admin' && caller.session) await closeSession(app, caller.session);
+  signOut: publicProcedure.mutation(async ({ ctx: { store, caller } }) => {
+    if (caller.role === 'admin' && caller.session) await closeSession(store, caller.session);
   }),
 
   signOutAll: adminProcedure.mutation(({ ctx }) => {
     ctx.invitations.signIn.withdrawAll();
-    return closeAllSessions(ctx.app, ctx.actor);
+    return closeAllSessions(ctx.store, ctx.actor);
   }),
 });

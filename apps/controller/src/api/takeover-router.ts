@@ -20,51 +20,51 @@ const pairedProcedure = sameProtocolProcedure.use(({ ctx: { caller }, next }) =>
 
 // Calls with a token are mutations, to keep it out of URLs.
 export const takeoverRouter = router({
-  invite: adminProcedure.input(named).mutation(async ({ ctx: { app, invitations, actor }, input }) => {
-    const row = await findItem(app, input.item);
-    const item = itemName(app, row);
+  invite: adminProcedure.input(named).mutation(async ({ ctx: { store, invitations, actor }, input }) => {
+    const row = await findItem(store, input.item);
+    const item = itemName(store, row);
     const { code } = invitations.takeover(row.id).issue();
-    app.log.info({ item, by: actor }, 'made a take-over code');
+    store.log.info({ item, by: actor }, 'made a take-over code');
     return { item, code, command: `nightcrew takeover '${item}' --code ${code}` };
   }),
 
   discard: adminProcedure
     .input(named)
-    .mutation(async ({ ctx: { app, actor }, input }) =>
-      discardActiveTakeover(app, (await findItem(app, input.item)).id, actor),
+    .mutation(async ({ ctx: { store, actor }, input }) =>
+      discardActiveTakeover(store, (await findItem(store, input.item)).id, actor),
     ),
 
-  find: pairedProcedure.input(named).query(async ({ ctx: { app }, input }) => {
-    const row = await findItem(app, input.item);
-    return { item: itemName(app, row), repoId: row.repo_id, number: row.number };
+  find: pairedProcedure.input(named).query(async ({ ctx: { store }, input }) => {
+    const row = await findItem(store, input.item);
+    return { item: itemName(store, row), repoId: store.repos.get(row.repo_id).id, number: row.number };
   }),
 
   // An agent can read its worker's token, so that alone must take nothing. A person has to bring a code.
   begin: pairedProcedure
     .input(named.extend({ ...withToken.shape, code: z.string().max(200).optional() }))
-    .mutation(async ({ ctx: { app, worker, invitations }, input: { item, token, code } }) => {
-      const row = await findItem(app, item);
-      if (!worker) return beginTakeover(app, row.id, { token, machine: hostname(), workerId: null });
+    .mutation(async ({ ctx: { store, worker, invitations }, input: { item, token, code } }) => {
+      const row = await findItem(store, item);
+      if (!worker) return beginTakeover(store, row.id, { token, machine: hostname(), workerId: null });
       if (!code) {
         throw new UserError(
-          `On a worker this needs --code, since agents run there too. Get one with \`nightcrew takeover '${itemName(app, row)}' --invite\` on the controller, or from the item's page.`,
+          `On a worker this needs --code, since agents run there too. Get one with \`nightcrew takeover '${itemName(store, row)}' --invite\` on the controller, or from the item's page.`,
         );
       }
       const taker = { token, machine: worker.name, workerId: worker.id };
-      return invitations.takeover(row.id).redeem(code, () => beginTakeover(app, row.id, taker));
+      return invitations.takeover(row.id).redeem(code, () => beginTakeover(store, row.id, taker));
     }),
 
   state: pairedProcedure.input(withToken).mutation(async ({ ctx, input }) => {
-    const takeover = await takeoverWithToken(ctx.app, input.token);
+    const takeover = await takeoverWithToken(ctx.store, input.token);
     if (!takeover) return 'unknown';
     return takeover.ending ?? (takeover.holds ? 'holding' : 'reading');
   }),
 
-  open: pairedProcedure.input(withToken).mutation(({ ctx, input }) => openTakeover(ctx.app, input.token)),
+  open: pairedProcedure.input(withToken).mutation(({ ctx, input }) => openTakeover(ctx.store, input.token)),
 
   handBack: pairedProcedure
     .input(withToken.extend({ commit: commitSchema.nullable(), edited: z.boolean() }))
-    .mutation(({ ctx, input }) => handBack(ctx.app, input.token, input)),
+    .mutation(({ ctx, input }) => handBack(ctx.store, input.token, input)),
 
-  leave: pairedProcedure.input(withToken).mutation(({ ctx, input }) => leaveTakeover(ctx.app, input.token)),
+  leave: pairedProcedure.input(withToken).mutation(({ ctx, input }) => leaveTakeover(ctx.store, input.token)),
 });

@@ -1,18 +1,43 @@
-import { messageOf, protocolMismatch, UsageError, UserError } from '@nightcrew/protocol';
+import type { Quota } from '@nightcrew/forge';
+import { type EditRecord, messageOf, protocolMismatch, UsageError, UserError } from '@nightcrew/protocol';
 import type { Peer } from '@nightcrew/tailnet';
 import { initTRPC, TRPCError } from '@trpc/server';
-import type { SettingsDeps } from '../features/board/settings.ts';
+import { z } from 'zod';
+import type { BoardDeps } from '../features/board/deps.ts';
+import type { DetailsReadings } from '../features/board/details.ts';
+import type { BoardView } from '../features/board/updates.ts';
+import type { ItemViews } from '../features/page/item-view.ts';
+import type { Overview } from '../features/page/overview.ts';
+import type { QueueDeps } from '../runs/queue/backlog-limits.ts';
 import type { StatusDeps } from '../runs/queue/status.ts';
-import type { FileStore } from '../store/store.ts';
+import { findItem } from '../store/lookup.ts';
+import type { SharedView } from '../store/shared-view.ts';
+import type { FileStore, Store } from '../store/store.ts';
 import type { Invitations } from './access/invitations.ts';
 import { type Caller, refusalOf } from './access/rules.ts';
 import { MOST_CALLS, type OpenCalls, untilOver } from './call-limit.ts';
 
-/** What the procedures and routes need between them. */
-export type ApiDeps = FileStore & SettingsDeps & StatusDeps;
+/** The controller's parts. A procedure or route hands the function that it calls only the one that it needs. */
+export interface Parts {
+  store: Store;
+  files: FileStore;
+  queue: QueueDeps;
+  status: StatusDeps;
+  board: BoardDeps;
+  quota(): Quota | null;
+}
 
-export interface RpcContext {
-  app: ApiDeps;
+/** What is read once for all the browsers that are open. */
+export interface Views {
+  overview: SharedView<Overview>;
+  items: ItemViews;
+  board: BoardView;
+  edits: SharedView<EditRecord[]>;
+  details: DetailsReadings;
+}
+
+export interface RpcContext extends Parts {
+  views: Views;
   invitations: Invitations;
   /** The tailnet machine that the call comes from, if it comes from one. */
   peer: Peer | null;
@@ -47,8 +72,8 @@ export const publicProcedure = boundedProcedure.use(async ({ ctx, path, next, si
   if (cause instanceof UserError) {
     throw new TRPCError({ code: cause instanceof UsageError ? 'BAD_REQUEST' : 'CONFLICT', message: cause.message });
   }
-  if (!signal?.aborted) ctx.app.log.error({ path, reason: messageOf(cause) }, 'a call failed');
-  throw new TRPCError({ code: 'INTERNAL_SERVER_ERROR', message: ctx.app.scrub(messageOf(cause)) });
+  if (!signal?.aborted) ctx.store.log.error({ path, reason: messageOf(cause) }, 'a call failed');
+  throw new TRPCError({ code: 'INTERNAL_SERVER_ERROR', message: ctx.store.scrub(messageOf(cause)) });
 });
 
 export const viewerProcedure = publicProcedure.use(({ ctx: { caller }, next }) => {
@@ -68,11 +93,11 @@ export const sameProtocolProcedure = publicProcedure.use(({ ctx, next }) => {
   return next();
 });
 
-export const workerProcedure = sameProtocolProcedure.use(({ ctx: { app, caller, socket }, next }) => {
+export const workerProcedure = sameProtocolProcedure.use(({ ctx: { store, caller, socket }, next }) => {
   if (caller.role !== 'worker') throw refuse(caller);
   const { worker } = caller;
   if (socket?.instance) {
-    const answer = app.presence.tenancy.admit(worker.id, { instance: socket.instance, closed: socket.closed });
+    const answer = store.presence.tenancy.admit(worker.id, { instance: socket.instance, closed: socket.closed });
     const taken = `Another process is connected as ${worker.name}.`;
     if (answer === 'wait') throw new UserError(`${taken} Waiting to see whether it is still running.`);
     if (answer === 'refused') {
@@ -86,3 +111,10 @@ export const workerProcedure = sameProtocolProcedure.use(({ ctx: { app, caller, 
 function refuse(caller: Caller): TRPCError {
   return new TRPCError({ code: 'UNAUTHORIZED', message: refusalOf(caller) });
 }
+
+/** `item` is what a person typed: `owner/repo#N`, a URL or a number. */
+export const itemInput = z.object({ item: z.string().max(2000) });
+
+export const itemProcedure = viewerProcedure
+  .input(itemInput)
+  .use(async ({ ctx, input, next }) => next({ ctx: { item: await findItem(ctx.store, input.item) } }));

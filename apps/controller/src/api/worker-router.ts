@@ -29,39 +29,39 @@ const leased = z.object({ lease: leaseIdSchema });
 export const workerRouter = router({
   me: workerProcedure.query(({ ctx }) => ({ name: ctx.worker.name })),
 
-  assignments: workerProcedure.subscription(({ ctx, signal }) => watchAssignments(ctx.app, ctx.worker, signal)),
+  assignments: workerProcedure.subscription(({ ctx, signal }) => watchAssignments(ctx.store, ctx.worker, signal)),
 
   heartbeat: workerProcedure
     .input(heartbeatSchema)
-    .mutation(({ ctx, input }) => takeHeartbeat(ctx.app, ctx.worker, input)),
+    .mutation(({ ctx, input }) => takeHeartbeat(ctx.store, ctx.worker, input)),
 
   begin: workerProcedure
     .input(leased)
-    .mutation(({ ctx: { app, worker }, input: { lease } }) => beginLease(app, { worker, lease })),
+    .mutation(({ ctx: { store, worker }, input: { lease } }) => beginLease(store, { worker, lease })),
 
   log: workerProcedure
     .input(logChunkSchema)
-    .mutation(({ ctx: { app, worker }, input }) => storeLog(app, { worker, lease: input.lease }, input)),
+    .mutation(({ ctx: { store, worker }, input }) => storeLog(store, { worker, lease: input.lease }, input)),
 
   checkpoint: workerProcedure
     .input(checkpointSchema)
-    .mutation(({ ctx: { app, worker }, input }) => storeCheckpoint(app, { worker, lease: input.lease }, input)),
+    .mutation(({ ctx: { store, worker }, input }) => storeCheckpoint(store, { worker, lease: input.lease }, input)),
 
   discussion: workerProcedure
     .input(leased.extend({ number: z.int32().positive() }))
-    .query(async ({ ctx: { app, worker }, input: { lease, number } }) => {
-      const found = await findLeasedJob(app, { worker, lease });
+    .query(async ({ ctx: { store, worker }, input: { lease, number } }) => {
+      const found = await findLeasedJob(store, { worker, lease });
       if (!found) throw new UserError('This job has ended.');
-      return earlierDiscussion(app, found, number);
+      return earlierDiscussion(store, found, number);
     }),
 
   heard: workerProcedure
     .input(leased.extend(heardSchema.shape))
-    .mutation(({ ctx: { app, worker }, input }) => noteHeard(app, { worker, lease: input.lease }, input.messages)),
+    .mutation(({ ctx: { store, worker }, input }) => noteHeard(store, { worker, lease: input.lease }, input.messages)),
 
   finish: workerProcedure
     .input(leased.extend({ report: reportSchema }))
-    .mutation(({ ctx: { app, worker }, input: { lease, report } }) => finishLease(app, { worker, lease }, report)),
+    .mutation(({ ctx: { store, worker }, input: { lease, report } }) => finishLease(store, { worker, lease }, report)),
 });
 
 /** Always the whole list, never a change to it, so a reconnecting worker has nothing to catch up on. */

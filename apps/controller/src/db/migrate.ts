@@ -12,6 +12,7 @@ import { steering } from './migrations/009-steering.ts';
 import { bookkeeping } from './migrations/010-bookkeeping.ts';
 import { forges } from './migrations/011-forges.ts';
 import { columns } from './migrations/012-columns.ts';
+import { checkouts } from './migrations/013-checkouts.ts';
 import type { UntypedDb } from './sql.ts';
 
 /** In order; a migration's number is its place here. A released one is never edited. Keep them valid on Postgres 15. */
@@ -28,6 +29,7 @@ export const MIGRATIONS: readonly string[] = [
   bookkeeping,
   forges,
   columns,
+  checkouts,
 ];
 
 /** Brings the schema up to date, all or nothing. */

@@ -1,7 +1,7 @@
 import { type Account, type Forge, ForgeError, type Repository } from '@nightcrew/forge';
 import type { Logger } from '@nightcrew/host';
-import { type Config, sameName } from '@nightcrew/protocol';
-import { saveRepo } from '../store/repos.ts';
+import { type Config, type RepoConfig, sameName } from '@nightcrew/protocol';
+import { type ForgeClient, saveRepo } from '../store/repos.ts';
 import type { Db } from '../store/schema.ts';
 import { readSetting, writeSetting } from '../store/settings.ts';
 
@@ -15,11 +15,7 @@ export interface Access {
 export async function checkAccess(forge: Forge, config: Config): Promise<Access | Error> {
   try {
     const account = await forge.account();
-    const repositories = new Map<string, Repository>();
-    for (const { name, baseBranch } of config.repos) {
-      repositories.set(name, await forge.verifyRepository(account, name, baseBranch));
-    }
-    return { account, repositories };
+    return { account, repositories: await verifyRepos({ forge, account }, config.repos) };
   } catch (error) {
     if (error instanceof Error && error.cause instanceof ForgeError) return error;
     throw error;
@@ -29,7 +25,7 @@ export async function checkAccess(forge: Forge, config: Config): Promise<Access 
 /** A machine may boot before its network does, so what an earlier start stored can stand in for GitHub's answer. */
 export async function rememberAccess(db: Db, access: Access | Error, config: Config, log: Logger): Promise<Account> {
   if (!(access instanceof Error)) {
-    for (const [name, details] of access.repositories) await saveRepo(db, name, details);
+    await saveRepos(db, access.repositories);
     await writeSetting(db, 'account', access.account);
     return access.account;
   }
@@ -39,4 +35,22 @@ export async function rememberAccess(db: Db, access: Access | Error, config: Con
   if (!account || !allKnown) throw access;
   log.warn({ reason: access.message }, 'starting without GitHub, and trying again in the background');
   return account;
+}
+
+export async function verifyRepos(
+  { forge, account }: ForgeClient,
+  repos: RepoConfig[],
+): Promise<Access['repositories']> {
+  const verified = new Map<string, Repository>();
+  for (const { name, baseBranch } of repos) verified.set(name, await forge.verifyRepository(account, name, baseBranch));
+  return verified;
+}
+
+export async function saveRepos(db: Db, verified: Access['repositories']): Promise<void> {
+  for (const [name, details] of verified) await saveRepo(db, name, details);
+}
+
+/** Whether a repository has been verified already, with this base branch. */
+export function isAmong(verified: RepoConfig[], { name, baseBranch }: RepoConfig): boolean {
+  return verified.some((known) => sameName(known.name, name) && known.baseBranch === baseBranch);
 }

@@ -1,17 +1,17 @@
 import { type Loop, newToken, startLoop } from '@nightcrew/host';
-import { type Config, checkReceivers, messageOf, UserError } from '@nightcrew/protocol';
+import { type Config, checkReceivers, HOUR_MS, MINUTE_MS, messageOf, UserError } from '@nightcrew/protocol';
 import { startServer } from '../api/server.ts';
-import { startWebhookServer } from '../api/webhook/server.ts';
+import type { Parts } from '../api/trpc.ts';
+import { startWebhookServer } from '../api/webhook.ts';
 import type { Database } from '../db/open.ts';
-import { watchMaxItems } from '../features/backlog/max-items.ts';
+import { finishIfSettled } from '../features/backlog/max-items.ts';
 import { backlogPolls } from '../features/backlog/polls.ts';
 import { editOutbox } from '../features/board/edits/runner.ts';
 import { boardPolls } from '../features/board/polls.ts';
 import { enrolLocalWorker } from '../features/fleet/enrolment.ts';
-import { startDailyDigest } from '../features/notify/daily.ts';
+import { sendDigestIfDue } from '../features/notify/daily.ts';
 import { noticeOutbox } from '../features/notify/runner.ts';
-import { startTidying } from '../features/operations/mirrors.ts';
-import { startRetention } from '../features/operations/retention.ts';
+import { expireOld, tidyMirrors } from '../features/operations/retention.ts';
 import { commentPolls } from '../runs/messages/comments.ts';
 import { startDispatcher } from '../runs/queue/dispatcher.ts';
 import { startPlanner } from '../store/merge-planner.ts';
@@ -21,7 +21,6 @@ import { startPoller } from '../sync/poller.ts';
 import { trackWatches } from '../sync/watches.ts';
 import { workflowOutbox } from '../sync/writes/runner.ts';
 import { type Cleanup, type ControllerOptions, openParts } from './parts.ts';
-import { reconfigure } from './reconfigure.ts';
 
 export interface RunningController {
   url: string;
@@ -60,26 +59,19 @@ export async function startController(options: ControllerOptions): Promise<Runni
   };
 
   try {
-    const { ctx, database } = await openParts(options, halt.signal, cleanups);
-    await ctx.sources.dropRemoved();
+    const { database, forge, reconfigure, ...parts } = await openParts(options, halt.signal, cleanups);
+    const { store, board, status } = parts;
+    await board.sources.dropRemoved();
     const adminToken = newToken('admin');
-    const server = await startServer(ctx, adminToken, options.tailscale ?? null);
+    const server = await startServer(parts, adminToken, options.tailscale ?? null);
     cleanups.push(server.close);
-    const webhooks = options.webhookSecret ? await startWebhookServer(ctx, options.webhookSecret) : null;
+    const webhooks = options.webhookSecret ? await startWebhookServer(store, forge, options.webhookSecret) : null;
     cleanups.push(() => webhooks?.close());
-    const loops = [
-      startDispatcher(ctx),
-      workflowOutbox(ctx).start(),
-      editOutbox(ctx).start(),
-      noticeOutbox(ctx).start(),
-      startDailyDigest(ctx),
-      startPoller(ctx, [trackWatches(ctx), backlogPolls(ctx), boardPolls(ctx), commentPolls(ctx)]),
-      startPlanner(ctx),
-      startTidying(ctx),
-      startRetention(ctx),
-      startTending(ctx, database, halt),
-    ];
-    const finished = new Promise<void>((finish) => options.maxItems && loops.push(watchMaxItems(ctx, finish)));
+    let finish = (): void => {};
+    const finished = new Promise<void>((resolve) => {
+      finish = resolve;
+    });
+    const loops = [...startLoops(parts, finish), startTending(store, database, halt)];
     cleanups.push(() => Promise.all(loops.map((loop) => loop.stop())));
     await options.announce?.({ url: server.url, token: adminToken });
     server.markReady();
@@ -87,12 +79,12 @@ export async function startController(options: ControllerOptions): Promise<Runni
       url: server.url,
       webhookUrl: webhooks?.url ?? null,
       adminToken,
-      enrolLocalWorker: (name) => enrolLocalWorker(ctx.db, name),
-      enrolWorker: (name) => enrolWorker(ctx.db, name),
+      enrolLocalWorker: (name) => enrolLocalWorker(store.db, name),
+      enrolWorker: (name) => enrolWorker(store.db, name),
       signInLink: () => server.invitations.signInLink(),
-      reconfigure: (config) => reconfigure(ctx, config),
+      reconfigure,
       reportConfig(problem): void {
-        ctx.configProblem = problem && ctx.scrub(problem);
+        status.configProblem = problem && store.scrub(problem);
       },
       finished,
       stop,
@@ -102,6 +94,27 @@ export async function startController(options: ControllerOptions): Promise<Runni
     await stop();
     throw error;
   }
+}
+
+function startLoops({ store, files, queue, board }: Parts, finish: () => void): Loop[] {
+  const every = (ms: number, what: string, pass: (signal: AbortSignal) => Promise<void>): Loop =>
+    startLoop(
+      (signal) => pass(signal).then(() => ms),
+      (error) => store.log.error({ reason: messageOf(error) }, `${what} failed`),
+    );
+  return [
+    startDispatcher(queue),
+    workflowOutbox(store).start(),
+    editOutbox(board).start(),
+    noticeOutbox(files).start(),
+    startPoller(store, [trackWatches(store), backlogPolls(queue), boardPolls(board), commentPolls(store)]),
+    startPlanner(store),
+    // The clock is polled, since a timer set for the hour would run late by however long the machine slept.
+    every(30_000, 'the digest', () => sendDigestIfDue(store, new Date())),
+    every(10 * MINUTE_MS, 'tidying', () => tidyMirrors(store)),
+    every(HOUR_MS, 'removing old logs and checkpoints', (signal) => expireOld(store, signal)),
+    ...(queue.backlog.maxItems ? [every(500, 'counting finished items', () => finishIfSettled(queue, finish))] : []),
+  ];
 }
 
 function startTending({ log }: Store, database: Database, halt: AbortController): Loop {

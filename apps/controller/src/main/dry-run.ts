@@ -24,7 +24,7 @@ export async function planStopped(
     const isFirstRun = !existsSync(options.databaseUrl ? options.dir : embeddedDir(options.dir));
     const dir = isFirstRun ? await mkdtemp(join(tmpdir(), 'nightcrew-plan-')) : options.dir;
     if (isFirstRun) cleanups.push(() => rm(dir, { recursive: true, force: true }));
-    const { ctx } = await openParts({ ...options, dir }, stopping.signal, cleanups, openUncommitted);
+    const { queue: ctx } = await openParts({ ...options, dir }, stopping.signal, cleanups, openUncommitted);
 
     const fleet = await readFleet(ctx);
     const name = (await readSetting(ctx.db, 'localWorker')) ?? local.name;

@@ -27,8 +27,13 @@ export async function fetchBase(options: FetchBaseOptions): Promise<{ base: Base
   // The id must be the one that jobs have, to share their caches. A repository from an early release kept GitHub's.
   const early = Number(details.id);
   const id = controllerDir && existsSync(mirrorDir(controllerDir, early)) ? early : newRepoId(details);
-  const repo = new Repo({ id, event_cursor: null, ...repoFields(name, details) }, github, dir, signal);
+  const repo = new Repo(
+    { id, event_cursor: null, ...repoFields(name, details) },
+    { forge: github, account },
+    dir,
+    signal,
+  );
   repo.config = settings;
   await repo.mirror.update();
-  return { base: await baseOf({ account, config }, repo), source: { url: repo.mirror.dir } };
+  return { base: await baseOf({ config }, repo), source: { url: repo.mirror.dir } };
 }

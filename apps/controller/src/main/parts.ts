@@ -1,19 +1,22 @@
 import { join } from 'node:path';
+import type { Forge } from '@nightcrew/forge';
 import { GitHub, type GitHubOptions } from '@nightcrew/github';
 import { type Logger, tryFileLock } from '@nightcrew/host';
-import { type Config, createRedactor, type Redactor, UserError } from '@nightcrew/protocol';
+import { type Config, checkReceivers, createRedactor, type Redactor, UserError } from '@nightcrew/protocol';
 import type { Tailscale } from '@nightcrew/tailnet';
-import type { ApiDeps } from '../api/trpc.ts';
+import type { Parts } from '../api/trpc.ts';
 import type { Database } from '../db/open.ts';
-import type { ConfigEditor } from '../features/board/settings.ts';
+import type { ConfigEditor } from '../features/board/deps.ts';
 import { Sources } from '../features/board/sources.ts';
 import { openDatabase } from '../features/operations/upgrade.ts';
+import type { StatusDeps } from '../runs/queue/status.ts';
 import { Backlog } from '../store/backlog.ts';
 import { Presence } from '../store/presence.ts';
 import { Repos } from '../store/repos.ts';
 import type { Db } from '../store/schema.ts';
 import { Signals } from '../store/signals.ts';
-import { checkAccess, rememberAccess } from './connect.ts';
+import type { Store } from '../store/store.ts';
+import { checkAccess, isAmong, rememberAccess, saveRepos, verifyRepos } from './connect.ts';
 
 export interface ControllerOptions {
   /** Where the embedded database, the mirrors and the conversations are kept. */
@@ -37,14 +40,22 @@ export interface ControllerOptions {
 
 export type Cleanup = () => unknown;
 
+export interface Opened extends Parts {
+  database: Database;
+  forge: Forge;
+  /** Puts a configuration to use, after the checks that a start would make. If one fails, it throws and none applies. */
+  reconfigure(config: Config): Promise<void>;
+}
+
 /** Takes the controller's lock, and opens GitHub and the database. What must be closed again is added to `cleanups`. */
 export async function openParts(
   options: ControllerOptions,
   signal: AbortSignal,
   cleanups: Cleanup[],
   open = openDatabase,
-): Promise<{ ctx: ApiDeps; database: Database }> {
-  const { dir, config, logger: log } = options;
+): Promise<Opened> {
+  const { dir, version, editor = null, logger: log } = options;
+  let { config } = options;
   const lock = tryFileLock(join(dir, 'lock'));
   if (!lock) {
     throw new UserError(
@@ -58,32 +69,51 @@ export async function openParts(
   cleanups.push(database.close);
 
   const db: Db = database.db;
-  const account = await rememberAccess(db, access, config, log);
-  const repos = new Repos(await db.selectFrom('repos').selectAll().execute(), config, github, dir, signal);
+  const client = { forge: github, account: await rememberAccess(db, access, config, log) };
+  const repos = new Repos(() => client, dir, signal);
+  repos.configure(await db.selectFrom('repos').selectAll().execute(), config);
   const presence = new Presence(config.fleet.leaseSeconds * 1000);
   const backlog = new Backlog(options.maxItems);
   const scrub = scrubber(() => [...github.credential.secrets, options.webhookSecret ?? '', options.databaseUrl ?? '']);
   const signals = new Signals();
   const sources = await Sources.load(db, config, () => signals.emit('board'));
-  return {
-    database,
-    ctx: {
-      dir,
-      config,
-      configProblem: null,
-      version: options.version,
-      editor: options.editor ?? null,
+
+  async function reconfigure(next: Config): Promise<void> {
+    checkReceivers(next, process.env);
+    await saveRepos(
       db,
-      forge: github,
-      account,
-      repos,
-      presence,
-      backlog,
-      sources,
-      signals,
-      log,
-      scrub,
+      await verifyRepos(
+        client,
+        next.repos.filter((repo) => !isAmong(config.repos, repo)),
+      ),
+    );
+    repos.configure(await db.selectFrom('repos').selectAll().execute(), next);
+    config = next;
+    sources.configure(config);
+    github.budget.pacing = config.github;
+    for (const name of ['queue', 'outbox', 'fleet'] as const) signals.emit(name);
+  }
+
+  const shared = { db, repos, presence, signals, log, scrub };
+  // Every part reads the one configuration, so a reload reaches them all at once.
+  const storeWith = <Own>(own: Own): Store & Own => ({
+    ...shared,
+    ...own,
+    get config(): Config {
+      return config;
     },
+  });
+  const status: StatusDeps = storeWith({ backlog, version, configProblem: null });
+  return {
+    store: storeWith({}),
+    files: storeWith({ dir }),
+    queue: storeWith({ backlog }),
+    status,
+    board: storeWith({ ...client, sources, editor, configProblem: () => status.configProblem }),
+    quota: () => github.budget.quota,
+    database,
+    forge: github,
+    reconfigure,
   };
 }
 

@@ -20,7 +20,6 @@ import { settleSetback } from '../store/setbacks.ts';
 import type { Store } from '../store/store.ts';
 import { readBlockers } from '../sync/blockers.ts';
 import { fetchTips, type Tips } from '../sync/branch.ts';
-import type { SyncDeps } from '../sync/deps.ts';
 import { discussionOf } from '../sync/discussion.ts';
 import { watchItem } from '../sync/inspect.ts';
 import type { CommitSettings, Remark } from '../workflow/events.ts';
@@ -54,7 +53,7 @@ interface Prepared {
 }
 
 /** Prepares a lease from GitHub as it is now. Null if the lease has ended, or ends here because it cannot begin. */
-export async function beginLease(ctx: SyncDeps, claimed: WorkerLease): Promise<Brief | null> {
+export async function beginLease(ctx: Store, claimed: WorkerLease): Promise<Brief | null> {
   const leased = await findLeasedJob(ctx, claimed);
   if (!leased) return null;
   if (leased.lease.commits && !(await countRestart(ctx, leased))) return null;
@@ -112,13 +111,13 @@ async function setbackFor(ctx: Store, { job }: LeasedJob, error: unknown): Promi
   return { kind: 'postponed', reason: ctx.scrub(waitingReason(error)), delayMs };
 }
 
-async function prepareBrief(ctx: SyncDeps, leased: LeasedJob): Promise<Prepared> {
+async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
   const { job, lease } = leased;
-  const repo = ctx.repos.get(job.repo_id);
+  const repo = ctx.repos.of(job);
   const found = await readItem(ctx.db, job.item_id);
   const [tips, discussion] = await Promise.all([
     fetchTips(repo, found.state),
-    discussionOf(ctx, repo, found.state),
+    discussionOf(repo, found.state),
     recheckBlockers(ctx, leased, found),
   ]);
   const row = await takeInComments(ctx, leased, found, discussion);
@@ -183,16 +182,16 @@ function modelFor({ job, lease }: LeasedJob, item: Item, config: RepoConfig): st
 }
 
 /** A dependency may have been added since the item was asked for. If so, this ends the lease. */
-async function recheckBlockers(ctx: SyncDeps, leased: LeasedJob, { state, number, repo_id }: ItemRow): Promise<void> {
+async function recheckBlockers(ctx: Store, leased: LeasedJob, { state, number, repo_id }: ItemRow): Promise<void> {
   if (isReviewer(leased.job) || !state.issue || state.pull?.open) return;
-  const event = await readBlockers(ctx, ctx.repos.get(repo_id), number, null, true);
+  const event = await readBlockers(ctx, ctx.repos.of({ repo_id }), number, null, true);
   if (event.blockers.length + state.blockers.length === 0) return;
   await fenced(ctx, leased, (tx, item) => applyEvents(tx, item, [{ ...event, jobIsBeginning: true }]));
 }
 
 /** People's comments get their ids in the ledger before the prompt names them. */
 async function takeInComments(ctx: Store, leased: LeasedJob, row: ItemRow, discussion: Remark[]): Promise<ItemRow> {
-  const { config } = ctx.repos.get(row.repo_id);
+  const { config } = ctx.repos.of(row);
   if (!listensToComments(config)) return row;
   const remarks = discussion.filter(({ on }) => on === frontOf(row.state).number);
   const updated = await fenced(ctx, leased, (tx, item) => applyEvents(tx, item, [{ type: 'heard', remarks }]));
@@ -200,7 +199,7 @@ async function takeInComments(ctx: Store, leased: LeasedJob, row: ItemRow, discu
 }
 
 /** A review is of one commit. If the branch has moved, an inspection starts a new round, which ends this lease. */
-async function requireCommitUnderReview(ctx: SyncDeps, { id, state }: ItemRow, tips: Tips): Promise<void> {
+async function requireCommitUnderReview(ctx: Store, { id, state }: ItemRow, tips: Tips): Promise<void> {
   const head = openRound(state.ledger)?.head;
   if (!head || head === tips.branch) return;
   await watchItem(ctx, id);

@@ -5,7 +5,8 @@ import type { Store } from '../store/store.ts';
 
 /** The agent runs in an empty repository. The files are only quoted to it, so none can be a link or pass for its settings. */
 export async function checkoutBrief({ db, repos, config }: Store, { job }: LeasedJob): Promise<Brief> {
-  const { id, name, baseBranch, mirror } = repos.get(job.repo_id);
+  const { id, name, mirror } = repos.get(job.repo_id);
+  const baseBranch = 'main';
   const empty = await mirror.emptyBranch(baseBranch);
   return {
     repo: { id, name },

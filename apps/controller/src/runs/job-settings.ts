@@ -1,14 +1,12 @@
 import type { Base, Brief, RepoConfig } from '@nightcrew/protocol';
 import type { Repo } from '../store/repos.ts';
-import type { SyncDeps } from '../sync/deps.ts';
+import type { Store } from '../store/store.ts';
 
 /** How a repository is checked out and its commands are run: the same for a job, a spare checkout and a rehearsal. */
 export function jobSettings(
-  { account, config: { jobs } }: Pick<SyncDeps, 'account' | 'config'>,
-  { id, name, row, config }: Repo,
+  { config: { jobs } }: Pick<Store, 'config'>,
+  { id, name, row, config, client: { forge, account } }: Repo,
 ): Omit<Base, 'baseBranch' | 'commit'> {
-  // The private address under which GitHub credits commits to the token's account.
-  const email = `${account.id}+${account.login}@users.noreply.${new URL(row.web_url).hostname}`;
   return {
     repo: { id, name, cloneUrl: row.clone_url },
     setup: config.setup ?? null,
@@ -16,7 +14,7 @@ export function jobSettings(
     env: config.env,
     sandboxWritable: config.sandboxWritable,
     beforeRemoval: removalHookOf(config),
-    author: config.commitAuthor ?? { name: account.name, email },
+    author: config.commitAuthor ?? { name: account.name, email: forge.noreplyAddress(account, row.web_url) },
     timeoutMs: jobs.timeoutMinutes * 60_000,
   };
 }

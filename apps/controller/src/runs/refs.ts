@@ -1,5 +1,5 @@
 import { leaseRefPrefix, takeoverRefPrefix } from '@nightcrew/protocol';
-import type { Repo } from '../store/repos.ts';
+import type { Namespace, Repo } from '../store/repos.ts';
 import type { Row } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 
@@ -13,7 +13,7 @@ export function pinOf(lease: LeaseKey, what: Pinned): string {
 }
 
 /** Pins a commit that a worker says it has pushed. False if it has not: a lease cannot claim another's commits. */
-export async function pinFromLease(repo: Repo, lease: LeaseKey, what: Pinned, commit: string): Promise<boolean> {
+export async function pinFromLease(repo: Namespace, lease: LeaseKey, what: Pinned, commit: string): Promise<boolean> {
   if (!(await repo.mirror.isUnder(leaseRefPrefix(lease.id), commit))) return false;
   await repo.mirror.setRefs({ [pinOf(lease, what)]: commit });
   return true;

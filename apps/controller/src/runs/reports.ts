@@ -16,7 +16,6 @@ import { endLease } from '../store/jobs.ts';
 import { fenced, findLeasedJob, type LeasedJob, type WorkerLease } from '../store/leases.ts';
 import { settleSetback } from '../store/setbacks.ts';
 import type { Store } from '../store/store.ts';
-import type { SyncDeps } from '../sync/deps.ts';
 import type { Setback } from '../workflow/retry.ts';
 import { takeInLastComments } from './messages/comments.ts';
 import { missedMessages } from './messages/messages.ts';
@@ -88,7 +87,7 @@ export async function storeCheckpoint(
   return answer;
 }
 
-export async function finishLease(ctx: SyncDeps, claimed: WorkerLease, raw: Report): Promise<Fenced> {
+export async function finishLease(ctx: Store, claimed: WorkerLease, raw: Report): Promise<Fenced> {
   const leased = await findLeasedJob(ctx, claimed);
   if (!leased) return (await wasReported(ctx, claimed, raw)) ? 'accepted' : 'stale';
   const report = mapStrings(raw, ctx.scrub);
@@ -108,7 +107,7 @@ function takeSetback(ctx: Store, leased: LeasedJob, report: Exclude<Report, Resu
   });
 }
 
-async function takeResult(ctx: SyncDeps, leased: LeasedJob, report: ResultReport): Promise<Fenced> {
+async function takeResult(ctx: Store, leased: LeasedJob, report: ResultReport): Promise<Fenced> {
   const problem = await problemWith(ctx, leased, report);
   if (problem)
     return refuse(ctx, leased, { kind: 'failure', failure: { kind: 'bad-result', message: problem } }, report);

@@ -1,5 +1,6 @@
 import { type AliasedRawBuilder, sql } from 'kysely';
 import { anyOf } from '../db/sql.ts';
+import type { Subject } from '../workflow/item.ts';
 import { type LastJob, type Need, needOf } from '../workflow/need.ts';
 import { type ItemRow, itemName, policyFor } from './items.ts';
 import type { Store } from './store.ts';
@@ -30,16 +31,18 @@ export const SINCE: AliasedRawBuilder<Date, 'since'> = sql<Date>`coalesce(
 export async function cardsOf(ctx: Store, rows: (ItemRow & { since: Date })[], detailLength: number): Promise<Card[]> {
   const lastJobs = await lastJobsOf(ctx, rows, detailLength);
   return rows.map((row) => {
-    const repo = ctx.repos.get(row.repo_id);
+    const link = (kind: 'issues' | 'pull', subject: Subject | null): GitHubLink | null =>
+      subject && { number: subject.number, open: subject.open, url: ctx.repos.of(row).urlOf(kind, subject.number) };
     const { title, phase, issue, pull } = row.state;
-    const need = phase === 'human' ? needOf(row.state, lastJobs.get(row.id) ?? null, policyFor(ctx, repo)) : null;
+    const need =
+      phase === 'human' ? needOf(row.state, lastJobs.get(row.id) ?? null, policyFor(ctx, ctx.repos.of(row))) : null;
     return {
       item: itemName(ctx, row),
       title,
       phase,
       since: row.since.toISOString(),
-      issue: issue && { number: issue.number, open: issue.open, url: `${repo.row.web_url}/issues/${issue.number}` },
-      pull: pull && { number: pull.number, open: pull.open, url: `${repo.row.web_url}/pull/${pull.number}` },
+      issue: link('issues', issue),
+      pull: link('pull', pull),
       need: need && { ...need, detail: need.detail?.slice(0, detailLength) ?? null },
     };
   });

@@ -10,14 +10,14 @@ import { newItem, type Policy, subjectsOf } from '../workflow/item.ts';
 import { priorityOf } from '../workflow/labels.ts';
 import { cancelJobs, enqueue, setAvoidedVendors, setPriority } from './jobs.ts';
 import { notifyOfTransition } from './notices.ts';
-import type { Repo } from './repos.ts';
+import type { Namespace, Repo } from './repos.ts';
 import type { Db, Row, StateColumns } from './schema.ts';
 import type { Store, Tx } from './store.ts';
 
 /** Code reads `state`: the columns made from it are out of date in a row that `applyEvents` returns. */
 export type ItemRow = Omit<Row<'items'>, keyof StateColumns>;
 
-export function policyFor({ config, presence }: Store, repo: Repo): Policy {
+export function policyFor({ config, presence }: Store, repo: Namespace): Policy {
   return { repo: repo.config, labels: config.labels, jobs: config.jobs, vendorOf: (agent) => presence.vendorOf(agent) };
 }
 
@@ -47,7 +47,7 @@ export function ensureItem({ db }: Tx, repo: Repo, number: number): Promise<Item
 /** Decides what follows from events on a locked item, and stores all of it. */
 export async function applyEvents(tx: Tx, row: ItemRow, events: ItemEvent[]): Promise<ItemRow> {
   const policy = policyFor(tx, tx.repos.get(row.repo_id));
-  const { item, effects } = decide(row.state, events, policy, new Date(tx.repos.get(row.repo_id).forge.now()));
+  const { item, effects } = decide(row.state, events, policy, new Date(tx.repos.get(row.repo_id).now()));
   // Most polls find nothing new, and need no write.
   if (effects.length === 0 && isDeepStrictEqual(item, row.state)) return row;
   const updated = { ...row, state: item };
@@ -83,13 +83,13 @@ export async function addNote(
   tx.afterCommit(() => tx.log.info({ item: itemName(tx, row), by: actor ?? undefined }, text));
 }
 
-async function trackNewSubjects({ db }: Tx, before: ItemRow, after: ItemRow): Promise<void> {
+async function trackNewSubjects({ db, repos }: Tx, before: ItemRow, after: ItemRow): Promise<void> {
   const known = subjectsOf(before.state).map((subject) => subject.number);
   for (const { number, open, labels } of subjectsOf(after.state)) {
     if (known.includes(number)) continue;
     await db
       .insertInto('subjects')
-      .values({ repo_id: after.repo_id, number, item_id: after.id, open, labels: json(labels), last_event_id: 0 })
+      .values({ repo_id: repos.of(after).id, number, item_id: after.id, open, labels: json(labels), last_event_id: 0 })
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
@@ -105,7 +105,7 @@ async function perform(tx: Tx, row: ItemRow, priority: number, effect: Effect): 
     case 'avoid-vendors':
       return setAvoidedVendors(tx, row.id, effect.vendors);
     case 'delegate':
-      return applyEvents(tx, await ensureItem(tx, tx.repos.get(row.repo_id), effect.number), [effect.event]);
+      return applyEvents(tx, await ensureItem(tx, tx.repos.of(row), effect.number), [effect.event]);
     case 'note':
       return addNote(tx, row, effect.text, effect.actor, effect.milestone);
     case 'write':

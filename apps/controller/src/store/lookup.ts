@@ -1,23 +1,37 @@
-import { formatItem, parseItemRef, UsageError, UserError } from '@nightcrew/protocol';
+import { CHECKOUTS_REPO, formatItem, parseItemRef, sameName, UsageError, UserError } from '@nightcrew/protocol';
+import type { SelectQueryBuilder } from 'kysely';
 import type { ItemRow } from './items.ts';
 import type { Repo } from './repos.ts';
+import type { Db, Tables } from './schema.ts';
 import type { Store } from './store.ts';
 
 /** Finds the item that a person named, by its issue or by any of its pull requests. */
 export async function findItem(ctx: Store, text: string): Promise<ItemRow> {
+  const named = parseItemRef(text);
+  if (sameName(named.repo ?? '', CHECKOUTS_REPO)) {
+    const review = await checkoutReviews(ctx.db).selectAll().where('number', '=', named.number).executeTakeFirst();
+    if (review) return review;
+    throw new UserError(`There is no review called ${formatItem(CHECKOUTS_REPO, named.number)}.`);
+  }
   const { repo, number } = locate(ctx, text);
-  const items = ctx.db.selectFrom('items').selectAll('items').where('items.repo_id', '=', repo.id);
-  const row = await (repo.hasForge
-    ? items
-        .innerJoin('subjects', 'items.id', 'subjects.item_id')
-        .where('subjects.repo_id', '=', repo.id)
-        .where('subjects.number', '=', number)
-    : items.where('items.number', '=', number)
-  ).executeTakeFirst();
+  const row = await itemAbout(ctx.db, repo, number);
   if (row) return row;
-  if (!repo.hasForge) throw new UserError(`There is no review called ${formatItem(repo.name, number)}.`);
   const label = ctx.config.labels.agent;
   throw new UserError(`Nightcrew has not worked on ${formatItem(repo.name, number)}. Label it ${label} to start.`);
+}
+
+/** The item that an issue or a pull request belongs to. */
+export function itemAbout(db: Db, repo: Repo, number: number): Promise<ItemRow | undefined> {
+  const subject = db
+    .selectFrom('subjects')
+    .select('item_id')
+    .where('repo_id', '=', repo.id)
+    .where('number', '=', number);
+  return db.selectFrom('items').selectAll().where('id', '=', subject).executeTakeFirst();
+}
+
+export function checkoutReviews(db: Db): SelectQueryBuilder<Tables, 'items', object> {
+  return db.selectFrom('items').where('repo_id', 'is', null);
 }
 
 export function locate(ctx: Store, text: string): { repo: Repo; number: number } {

@@ -37,9 +37,9 @@ async function readPlans({ db, repos }: Store): Promise<{ rows: ItemRow[]; plan:
     .where(({ or, eb }) => or([eb('phase', '=', 'merging'), eb('has_merge_turn', '=', true)]))
     .execute();
   const byBase = new Map<string, { rows: ItemRow[]; now: number }>();
-  for (const row of contending.filter(({ repo_id }) => repos.get(repo_id).watched)) {
+  for (const row of contending.filter(({ repo_id }) => repos.of({ repo_id }).watched)) {
     const key = `${row.repo_id} ${row.state.pull?.baseBranch}`;
-    byBase.set(key, { rows: [...(byBase.get(key)?.rows ?? []), row], now: repos.get(row.repo_id).forge.now() });
+    byBase.set(key, { rows: [...(byBase.get(key)?.rows ?? []), row], now: repos.of(row).now() });
   }
   return [...byBase.values()].map(({ rows, now }) => ({ rows, plan: planMerges(rows.map(contenderOf), now) }));
 }

@@ -18,8 +18,8 @@ export async function notifyOfTransition(
   row: Pick<Row<'items'>, 'id' | 'repo_id' | 'number'>,
   transition: Transition,
 ): Promise<void> {
-  const repo = tx.repos.get(row.repo_id);
   for (const happening of happeningsIn(transition)) {
+    const repo = tx.repos.of(row);
     const { event, words, text, reason } = happening;
     const item = describeItem(repo, row.number, transition, happening);
     const recipients = recipientsOf(happening, repo.config, tx.config.notify);
@@ -39,7 +39,7 @@ function describeItem(repo: Repo, number: number, { before, after }: Transition,
     name: formatItem(repo.name, number),
     repo: repo.name,
     title,
-    url: `${repo.row.web_url}/${isOnPull ? `pull/${pull.number}` : `issues/${number}`}`,
+    url: isOnPull ? repo.urlOf('pull', pull.number) : repo.urlOf('issues', number),
     issue: issue?.number ?? null,
     pull: pull?.number ?? null,
     // A merge has already moved the item on to its next branch.

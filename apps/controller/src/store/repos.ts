@@ -1,11 +1,30 @@
+import assert from 'node:assert';
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import type { Forge, RepoForge, Repository } from '@nightcrew/forge';
-import { type Config, defaultRepoConfig, type RepoConfig, sameName } from '@nightcrew/protocol';
+import type { Account, Forge, RepoForge, Repository } from '@nightcrew/forge';
+import { CHECKOUTS_REPO, type Config, defaultRepoConfig, type RepoConfig, sameName } from '@nightcrew/protocol';
 import { Mirror, type Remote } from '../git/mirror.ts';
 import type { Db, Row } from './schema.ts';
 
-export class Repo {
+/** A forge, and the account that Nightcrew acts as there: usually also that of the person who labels. */
+export interface ForgeClient {
+  forge: Forge;
+  account: Account;
+}
+
+/** What items are numbered in, with all that running their jobs takes: a repository, or the reviews of checkouts. */
+export interface Namespace {
+  /** Names the mirror and each worker's cache. */
+  readonly id: number;
+  readonly name: string;
+  readonly config: RepoConfig;
+  readonly mirror: Mirror;
+  readonly runsJobs: boolean;
+  /** The time that its items' decisions go by. */
+  now(): number;
+}
+
+export class Repo implements Namespace {
   readonly mirror: Mirror;
   /** Why the forge could not be read at the last try. */
   problem: string | null = null;
@@ -15,15 +34,12 @@ export class Repo {
 
   constructor(
     public row: Row<'repos'>,
-    private readonly server: Forge,
+    readonly client: ForgeClient,
     dir: string,
     stopping: AbortSignal,
   ) {
     this.config = defaultRepoConfig(row.name);
-    const remote = (): Remote => ({
-      url: this.row.clone_url,
-      authorized: (run) => this.forge.gitAuth(run),
-    });
+    const remote = (): Remote => ({ url: this.row.clone_url, authorized: (run) => this.forge.gitAuth(run) });
     this.mirror = new Mirror(mirrorDir(dir, row.id), remote, stopping);
   }
 
@@ -35,13 +51,8 @@ export class Repo {
     return this.row.name;
   }
 
-  get hasForge(): boolean {
-    return this.row.forge !== null;
-  }
-
-  /** One with no forge cannot be configured, so it never leaves the configuration. */
   get runsJobs(): boolean {
-    return this.watched || !this.hasForge;
+    return this.watched;
   }
 
   get baseBranch(): string {
@@ -49,18 +60,31 @@ export class Repo {
   }
 
   get forge(): RepoForge {
-    return this.server.repo(this.name);
+    return this.client.forge.repo(this.name);
   }
+
+  now(): number {
+    return this.client.forge.now();
+  }
+
+  urlOf(kind: 'issues' | 'pull', number: number | null): string {
+    return `${this.row.web_url}/${kind}/${number}`;
+  }
+}
+
+export function isOurAccount({ account }: Pick<ForgeClient, 'account'>, login: string | null): boolean {
+  return sameName(login ?? '', account.login);
 }
 
 /** Every repository that the database knows. */
 export class Repos {
   readonly #byId = new Map<number, Repo>();
   readonly #create: (row: Row<'repos'>) => Repo;
+  readonly #checkouts: Namespace;
 
-  constructor(rows: Row<'repos'>[], config: Config, forge: Forge, dir: string, stopping: AbortSignal) {
-    this.#create = (row) => new Repo(row, forge, dir, stopping);
-    this.configure(rows, config);
+  constructor(clientOf: (row: Row<'repos'>) => ForgeClient, dir: string, stopping: AbortSignal) {
+    this.#create = (row) => new Repo(row, clientOf(row), dir, stopping);
+    this.#checkouts = checkoutsIn(dir);
   }
 
   /** Takes in the database's rows, and gives every repository its settings. */
@@ -77,9 +101,15 @@ export class Repos {
     return [...this.#byId.values()].filter((repo) => repo.watched);
   }
 
-  get(id: number): Repo {
-    const repo = this.#byId.get(id);
-    if (!repo) throw new Error(`Repository ${id} is not loaded`);
+  /** The namespace of an item or a job, by its `repo_id`. */
+  get(id: number | null): Namespace {
+    return id === null ? this.#checkouts : this.of({ repo_id: id });
+  }
+
+  /** The repository of an item or a job that is about an issue or a pull request. */
+  of({ repo_id }: { repo_id: number | null }): Repo {
+    const repo = repo_id !== null && this.#byId.get(repo_id);
+    if (!repo) throw new Error(`Repository ${repo_id} is not loaded`);
     return repo;
   }
 
@@ -87,6 +117,14 @@ export class Repos {
     const candidates = [...this.watched, ...this.#byId.values()];
     return candidates.find(({ row }) => sameName(row.name, name) || sameName(row.configured_as, name));
   }
+}
+
+/** Reviews of checkouts have a mirror only so that a worker has an empty commit to run the agent on. */
+function checkoutsIn(dir: string): Namespace {
+  // Workers already keep their caches under this id, and no repository's is negative.
+  const [id, name] = [-1, CHECKOUTS_REPO];
+  const mirror = new Mirror(mirrorDir(dir, id), () => assert.fail('A review of a checkout has no remote'));
+  return { id, name, mirror, config: defaultRepoConfig(name), runsJobs: true, now: () => Date.now() };
 }
 
 export function mirrorDir(dir: string, repoId: number): string {
@@ -98,13 +136,8 @@ export function mirrorDir(dir: string, repoId: number): string {
  * one repository another's. It is above every id that was once taken over from GitHub.
  */
 export function newRepoId({ webUrl, id }: Repository): number {
-  return (
-    2 ** 48 +
-    createHash('sha256')
-      .update(`${new URL(webUrl).host} ${id}`)
-      .digest()
-      .readUIntBE(0, 6)
-  );
+  const hash = createHash('sha256').update(`${new URL(webUrl).host} ${id}`);
+  return 2 ** 48 + hash.digest().readUIntBE(0, 6);
 }
 
 export function repoFields(configuredAs: string, details: Repository): Omit<Row<'repos'>, 'id' | 'event_cursor'> {

@@ -99,10 +99,9 @@ export interface Tables {
 interface RepoTable {
   /** Our own. It names the mirror and each worker's cache. */
   id: number;
-  /** Null for one that exists only here, to hold items that are no issues. */
-  forge: string | null;
+  forge: string;
   /** The forge's id for it, which survives a rename. */
-  forge_id: string | null;
+  forge_id: string;
   name: string;
   /** The name in the configuration. */
   configured_as: string;
@@ -126,7 +125,8 @@ export interface StateColumns {
 
 interface ItemTable extends StateColumns {
   id: Generated<number>;
-  repo_id: number;
+  /** Null for a review of a checkout. */
+  repo_id: number | null;
   number: number;
   state: Item;
   /** Unfinished work, as a commit in the mirror. */
@@ -180,7 +180,7 @@ interface WorkerTable {
 interface JobTable {
   id: Generated<number>;
   item_id: number;
-  repo_id: number;
+  repo_id: number | null;
   stage: Stage;
   kind: JobKind;
   /** Set when only this agent will do. */

@@ -1,4 +1,7 @@
 import { Bell, type Loop, sleep, startLoop } from '@nightcrew/host';
+import { messageOf } from '@nightcrew/protocol';
+import type { SignalName } from './signals.ts';
+import type { Store } from './store.ts';
 
 export interface ViewSource<T> {
   read(): Promise<T>;
@@ -65,4 +68,13 @@ export class SharedView<T> {
     await sleep(Math.max(SHORTEST_REST_MS, (performance.now() - startedAt) * REST_PER_READ), signal);
     return REREAD_MS;
   }
+}
+
+/** A view that is read again at these signals, or at those of the item with this id. */
+export function viewOf<T>({ signals, log }: Store, on: SignalName[] | number, read: () => Promise<T>): SharedView<T> {
+  return new SharedView({
+    read,
+    listen: (changed) => (typeof on === 'number' ? signals.followItem(on, changed) : signals.follow(on, changed)),
+    onError: (error) => log.warn({ reason: messageOf(error) }, 'the page could not be brought up to date'),
+  });
 }

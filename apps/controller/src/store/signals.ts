@@ -23,6 +23,8 @@ interface SignalMap {
   credentials: [];
 }
 
+export type SignalName = keyof SignalMap;
+
 /** Hints that something in the database is worth another look. They carry no state, so a missed one loses nothing. */
 export class Signals extends EventEmitter<SignalMap> {
   constructor() {
@@ -32,7 +34,7 @@ export class Signals extends EventEmitter<SignalMap> {
   }
 
   /** Calls `listener` at each of these signals, until the returned function is called. */
-  follow(names: readonly (keyof SignalMap)[], listener: () => void): () => void {
+  follow(names: SignalName[], listener: () => void): () => void {
     for (const name of names) this.on(name, listener);
     return () => {
       for (const name of names) this.off(name, listener);

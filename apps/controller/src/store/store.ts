@@ -5,7 +5,7 @@ import type { Repos } from './repos.ts';
 import type { Db } from './schema.ts';
 import type { Signals } from './signals.ts';
 
-/** What reading and changing items, jobs and leases takes. A part that needs more extends it. */
+/** What reading and changing items, jobs and leases takes. */
 export interface Store {
   /** Replaced when config.yaml is edited, so read it at the point of use. */
   config: Config;
@@ -21,16 +21,6 @@ export interface Store {
 export interface FileStore extends Store {
   /** The controller's folder. */
   dir: string;
-}
-
-/** Gives each controller its own value, made when it is first asked for. */
-export function perController<Deps extends object, T>(make: (ctx: Deps) => T): (ctx: Deps) => T {
-  const values = new WeakMap<Deps, T>();
-  return (ctx) => {
-    const value = values.get(ctx) ?? make(ctx);
-    values.set(ctx, value);
-    return value;
-  };
 }
 
 /** A store whose `db` is one transaction. */

@@ -1,8 +1,9 @@
 import type { IssueEvent } from '@nightcrew/forge';
-import { type Edit, sameName } from '@nightcrew/protocol';
+import { type Edit, formatItem, sameName } from '@nightcrew/protocol';
 import { fromNow } from '../db/sql.ts';
 import { type EditRow, ENTRY } from '../store/edits.ts';
-import type { SyncDeps } from './deps.ts';
+import type { Repo } from '../store/repos.ts';
+import type { Store } from '../store/store.ts';
 
 /** An event on GitHub, with what the page's record adds to it. */
 export interface Act extends IssueEvent {
@@ -19,17 +20,17 @@ const EVENT_LAG_MS = 2 * 60_000;
 /** More than clocks differ by, or a write's turn takes to come. */
 const LATE_MS = 30_000;
 
-export async function withPageActors({ db, account }: SyncDeps, key: string, events: IssueEvent[]): Promise<Act[]> {
+export async function withPageActors({ db }: Store, repo: Repo, number: number, events: IssueEvent[]): Promise<Act[]> {
   if (events.length === 0) return events;
   const causes = await db
     .selectFrom('edits')
     .selectAll()
-    .where(ENTRY, '=', key.toLowerCase())
+    .where(ENTRY, '=', formatItem(repo.name, number).toLowerCase())
     .where('after_event', 'is not', null)
     .where(({ or, eb }) => or([eb('settled_at', 'is', null), eb('settled_at', '>', fromNow(-EVENT_LAG_MS))]))
     .orderBy('id')
     .execute();
-  return attribute(events, causes, account.login);
+  return attribute(events, causes, repo.client.account.login);
 }
 
 export function attribute(events: IssueEvent[], causes: Cause[], ourLogin: string): Act[] {

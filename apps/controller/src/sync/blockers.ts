@@ -1,11 +1,11 @@
 import { ForgeError, type Issue } from '@nightcrew/forge';
 import { formatItem, sameName } from '@nightcrew/protocol';
 import { applyEvents, lockItem, readItem } from '../store/items.ts';
-import type { Repo } from '../store/repos.ts';
+import { itemAbout } from '../store/lookup.ts';
+import type { ForgeClient, Repo } from '../store/repos.ts';
 import { type Store, transact } from '../store/store.ts';
 import type { EventOf } from '../workflow/events.ts';
 import type { Blocker, Item } from '../workflow/item.ts';
-import type { SyncDeps } from './deps.ts';
 
 /** How many issues a search for a cycle reads. One that is longer is left to wait. */
 const MOST_VISITS = 50;
@@ -15,7 +15,7 @@ type Dependency = Link & Pick<Issue, 'open' | 'dropped'>;
 
 /** What an issue waits for. A cycle is searched for only on request: it takes a request for each issue on the way. */
 export async function readBlockers(
-  ctx: SyncDeps,
+  ctx: Store,
   repo: Repo,
   number: number,
   split: Item['split'],
@@ -30,15 +30,15 @@ export async function readBlockers(
   const open = issues.filter((issue) => issue.open);
   if (hasParts || open.length === 0) return { type: 'blockers', blockers, cycle: null };
   if (!findCycles) return { type: 'blockers', blockers };
-  const cycle = await findCycle(ctx, [{ repo: repo.name, number }], open, new Set());
+  const cycle = await findCycle(ctx, repo, [{ repo: repo.name, number }], open, new Set());
   return { type: 'blockers', blockers, cycle: cycle?.map((link) => refTo(repo, link)) ?? null };
 }
 
 /** Looks at a blocked item's blockers, whose closing shows in none of its own events. */
-export async function watchBlockers(ctx: SyncDeps, itemId: number, findCycles: boolean): Promise<void> {
+export async function watchBlockers(ctx: Store, itemId: number, findCycles: boolean): Promise<void> {
   const { state, repo_id, number } = await readItem(ctx.db, itemId);
   if (state.split?.step === 'creating') return;
-  const event = await readBlockers(ctx, ctx.repos.get(repo_id), number, state.split, findCycles);
+  const event = await readBlockers(ctx, ctx.repos.of({ repo_id }), number, state.split, findCycles);
   await transact(ctx, async (tx) => {
     const row = await lockItem(tx, itemId);
     if (row.state.split?.step === state.split?.step) await applyEvents(tx, row, [event]);
@@ -68,44 +68,39 @@ async function stateOf(ctx: Store, issue: Dependency): Promise<Blocker['state']>
 
 async function itemAt({ db, repos }: Store, link: Link): Promise<{ repo: Repo; state: Item } | undefined> {
   const repo = repos.named(link.repo);
-  if (!repo?.watched) return undefined;
-  const row = await db
-    .selectFrom('items')
-    .select('state')
-    .where('repo_id', '=', repo.id)
-    .where('number', '=', link.number)
-    .executeTakeFirst();
-  return row && { repo, state: row.state };
+  const row = repo?.watched ? await itemAbout(db, repo, link.number) : undefined;
+  return repo && row?.number === link.number ? { repo, state: row.state } : undefined;
 }
 
 /** The way from the start of `path` back to itself, through open blockers. */
-async function findCycle(ctx: SyncDeps, path: Link[], blockers: Link[], visited: Set<string>): Promise<Link[] | null> {
+async function findCycle(
+  ctx: Store,
+  from: Repo,
+  path: Link[],
+  blockers: Link[],
+  visited: Set<string>,
+): Promise<Link[] | null> {
   const keyOf = ({ repo, number }: Link): string => formatItem(repo.toLowerCase(), number);
   for (const blocker of blockers) {
     if (path[0] && keyOf(blocker) === keyOf(path[0])) return [...path, blocker];
     if (visited.has(keyOf(blocker)) || visited.size >= MOST_VISITS) continue;
     visited.add(keyOf(blocker));
-    const further = await dependenciesOf(ctx, blocker);
-    const cycle = await findCycle(
-      ctx,
-      [...path, blocker],
-      further.filter(({ open }) => open),
-      visited,
-    );
+    const further = (await dependenciesOf(ctx, from, blocker)).filter(({ open }) => open);
+    const cycle = await findCycle(ctx, from, [...path, blocker], further, visited);
     if (cycle) return cycle;
   }
   return null;
 }
 
 /** An issue that has been split waits for its parts, so a part that it blocks would wait for ever. */
-async function dependenciesOf(ctx: SyncDeps, link: Link): Promise<Dependency[]> {
+async function dependenciesOf(ctx: Store, from: Repo, link: Link): Promise<Dependency[]> {
   const item = await itemAt(ctx, link);
   const split = item?.state.split;
-  return item && split?.step === 'waiting' ? partsOf(item.repo, split.numbers) : visibleBlockersOf(ctx, link);
+  return item && split?.step === 'waiting' ? partsOf(item.repo, split.numbers) : visibleBlockersOf(from.client, link);
 }
 
 /** A blocker may be where our credential does not reach. That ends the search there, and must not lose the request. */
-async function visibleBlockersOf({ forge }: SyncDeps, { repo, number }: Link): Promise<Issue[]> {
+async function visibleBlockersOf({ forge }: ForgeClient, { repo, number }: Link): Promise<Issue[]> {
   try {
     return (await forge.repo(repo).relations?.blockersOf(number)) ?? [];
   } catch (error) {

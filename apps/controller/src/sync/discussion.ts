@@ -1,34 +1,27 @@
 import { sameName } from '@nightcrew/protocol';
-import type { Repo } from '../store/repos.ts';
+import { isOurAccount, type Repo } from '../store/repos.ts';
 import type { Remark } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
 import { splitPageMarker, withoutMarker } from '../workflow/marker.ts';
 import { currentRequester } from '../workflow/requests/requesters.ts';
-import type { SyncDeps } from './deps.ts';
 import { isTrusted } from './trust.ts';
 
 /** Every comment on an issue, or on all three surfaces of a pull request, whoever wrote it. */
-export async function remarksOn(ctx: SyncDeps, repo: Repo, number: number, isPull: boolean): Promise<Remark[]> {
+export async function remarksOn(repo: Repo, number: number, isPull: boolean): Promise<Remark[]> {
   const { issues, pulls } = repo.forge;
   const surfaces = [issues.comments(number), ...(isPull ? [pulls.reviews(number), pulls.inlineComments(number)] : [])];
   return (await Promise.all(surfaces)).flat().map((comment) => {
-    const stripped = sameName(comment.author ?? '', ctx.account.login) ? withoutMarker(comment.body) : null;
+    const stripped = isOurAccount(repo.client, comment.author) ? withoutMarker(comment.body) : null;
     return { ...comment, on: number, body: stripped ?? splitPageMarker(comment.body).text, ours: stripped !== null };
   });
 }
 
 /** What trusted people and Nightcrew have said, oldest first. */
-export async function trustedOnly(
-  ctx: SyncDeps,
-  repo: Repo,
-  remarks: Remark[],
-  requester: string | null = null,
-): Promise<Remark[]> {
+export async function trustedOnly(repo: Repo, remarks: Remark[], requester: string | null = null): Promise<Remark[]> {
   const spoken = remarks.filter((remark) => remark.body.trim() || remark.verdict === 'CHANGES_REQUESTED');
   const trusted = new Set<string | null>();
   for (const author of new Set(spoken.map((remark) => remark.author))) {
-    if ((author && requester && sameName(author, requester)) || (await isTrusted(ctx, repo, author)))
-      trusted.add(author);
+    if ((author && requester && sameName(author, requester)) || (await isTrusted(repo, author))) trusted.add(author);
   }
   return spoken
     .filter(({ author }) => trusted.has(author))
@@ -36,11 +29,11 @@ export async function trustedOnly(
 }
 
 /** The trusted discussion on an item's issue and pull request. */
-export async function discussionOf(ctx: SyncDeps, repo: Repo, item: Item): Promise<Remark[]> {
+export async function discussionOf(repo: Repo, item: Item): Promise<Remark[]> {
   const { issue, pull } = item;
   const remarks = await Promise.all([
-    issue ? remarksOn(ctx, repo, issue.number, false) : [],
-    pull ? remarksOn(ctx, repo, pull.number, true) : [],
+    issue ? remarksOn(repo, issue.number, false) : [],
+    pull ? remarksOn(repo, pull.number, true) : [],
   ]);
-  return trustedOnly(ctx, repo, remarks.flat(), currentRequester(item, { repo: repo.config }));
+  return trustedOnly(repo, remarks.flat(), currentRequester(item, { repo: repo.config }));
 }

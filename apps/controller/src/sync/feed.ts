@@ -3,7 +3,6 @@ import { messageOf, UserError } from '@nightcrew/protocol';
 import { fromNow } from '../db/sql.ts';
 import { type Repo, saveRepo } from '../store/repos.ts';
 import type { Store } from '../store/store.ts';
-import type { SyncDeps } from './deps.ts';
 import { hasDrifted, ingest, refresh } from './ingest.ts';
 import { pollSourceEarly } from './poll-early.ts';
 import { requestKindOf } from './translate.ts';
@@ -12,7 +11,7 @@ import { requestKindOf } from './translate.ts';
 const INTENT_LIFETIME_MS = 60 * 60_000;
 
 /** Takes in the repository's new events: labels, closings and merges, each with who did it. */
-export async function pollEvents(ctx: SyncDeps, repo: Repo): Promise<void> {
+export async function pollEvents(ctx: Store, repo: Repo): Promise<void> {
   // The first poll only finds its place in the feed. Labels that are already there are found by listing.
   const before = repo.row.event_cursor;
   const { events, cursor } = await repo.forge.changesSince(before);
@@ -24,7 +23,7 @@ export async function pollEvents(ctx: SyncDeps, repo: Repo): Promise<void> {
 }
 
 /** Lists everything open, to catch what the feed does not show: earlier labels, deletions, transfers and renames. */
-export async function relist(ctx: SyncDeps, repo: Repo): Promise<void> {
+export async function relist(ctx: Store, repo: Repo): Promise<void> {
   const details = await repo.forge.details();
   if (details?.id !== repo.row.forge_id)
     throw new UserError(`${repo.name} is gone, or the token has lost access to it`);

@@ -1,6 +1,5 @@
 import { type Issue, type IssueEvent, type Pull, TryLater } from '@nightcrew/forge';
 import { sleep } from '@nightcrew/host';
-import { formatItem } from '@nightcrew/protocol';
 import { anyOf, json } from '../db/sql.ts';
 import { lagMs } from '../outbox/waits.ts';
 import { applyEvents, ensureItem, type ItemRow, lockItem, readItem } from '../store/items.ts';
@@ -11,7 +10,6 @@ import type { Actor, EventOf, ItemEvent } from '../workflow/events.ts';
 import { type Item, subjectsOf } from '../workflow/item.ts';
 import { withPageActors } from './attribution.ts';
 import { readBlockers } from './blockers.ts';
-import type { SyncDeps } from './deps.ts';
 import { type EventContext, isRequest, matchIntents, observe, stillStanding, toItemEvents } from './translate.ts';
 import { actorFor, isTrusted } from './trust.ts';
 
@@ -35,10 +33,10 @@ export function hasDrifted(subject: SubjectRow, { open, labels }: Issue): boolea
  * Takes in an issue or pull request and events on it. Safe to repeat and to run twice at once: each event counts once,
  * in the transaction that stores what follows from it.
  */
-export async function ingest(ctx: SyncDeps, repo: Repo, issue: Issue, events: IssueEvent[]): Promise<void> {
+export async function ingest(ctx: Store, repo: Repo, issue: Issue, events: IssueEvent[]): Promise<void> {
   const known = await findSubject(ctx.db, repo, issue.number);
   const news = known ? events.filter(({ id }) => id > known.last_event_id) : stillStanding(events, issue);
-  const unseen = await withPageActors(ctx, formatItem(repo.name, issue.number), news);
+  const unseen = await withPageActors(ctx, repo, issue.number, news);
   const requests = unseen.filter((event) => isRequest(event, ctx.config.labels));
   if (known ? unseen.length === 0 && !hasDrifted(known, issue) : requests.length === 0 || !issue.open) return;
   const seemsReopened = known?.open === false && issue.open && !unseen.some(({ kind }) => kind === 'reopened');
@@ -49,7 +47,7 @@ export async function ingest(ctx: SyncDeps, repo: Repo, issue: Issue, events: Is
     issue.isPull && (requests.length > 0 || known?.open !== issue.open || unseen.some(({ kind }) => kind === 'merged'));
   const pull = needsPull ? await repo.forge.pulls.get(issue.number) : null;
   const parent = pull && !known ? await issueBehind(ctx, repo, pull) : null;
-  const trusted = parent !== null && (await isTrusted(ctx, repo, parent.author));
+  const trusted = parent !== null && (await isTrusted(repo, parent.author));
   const context = await readEventContext(ctx, repo, issue, pull, events, requests);
   const blockers = requests.length > 0 ? await blockersFor(ctx, repo, issue, known) : [];
 
@@ -90,7 +88,7 @@ export interface Unlabelled extends Pick<EventOf<'requested'>, 'actor' | 'advice
 
 /** Takes an open issue or pull request in as if `actor` had labelled it. */
 export async function requestUnlabelled(
-  ctx: SyncDeps,
+  ctx: Store,
   repo: Repo,
   issue: Issue,
   { admits, past, ...request }: Unlabelled,
@@ -138,19 +136,14 @@ async function markSeen(
     .execute();
 }
 
-async function blockersFor(
-  ctx: SyncDeps,
-  repo: Repo,
-  issue: Issue,
-  known: SubjectRow | undefined,
-): Promise<ItemEvent[]> {
+async function blockersFor(ctx: Store, repo: Repo, issue: Issue, known: SubjectRow | undefined): Promise<ItemEvent[]> {
   const item = known && (await readItem(ctx.db, known.item_id)).state;
   if (issue.isPull || item?.pull?.open || item?.split?.step === 'creating') return [];
   return [await readBlockers(ctx, repo, issue.number, item?.split ?? null, true)];
 }
 
 /** Reads an issue or pull request and takes in whatever is new. Returns it, or null if it is gone. */
-export async function refresh(ctx: SyncDeps, repo: Repo, number: number, always = false): Promise<Issue | null> {
+export async function refresh(ctx: Store, repo: Repo, number: number, always = false): Promise<Issue | null> {
   const issue = await repo.forge.issues.get(number);
   const known = await findSubject(ctx.db, repo, number);
   if (!issue) {
@@ -210,7 +203,7 @@ async function issueBehind(ctx: Store, repo: Repo, pull: Pull): Promise<Issue | 
 }
 
 async function readEventContext(
-  ctx: SyncDeps,
+  ctx: Store,
   repo: Repo,
   issue: Issue,
   pull: Pull | null,
@@ -218,10 +211,10 @@ async function readEventContext(
   requests: IssueEvent[],
 ): Promise<EventContext> {
   const actors = new Map<string | null, Actor>();
-  for (const { actor } of requests) actors.set(actor, await actorFor(ctx, repo, actor));
+  for (const { actor } of requests) actors.set(actor, await actorFor(repo, actor));
   // We may see a label long after it was added, and a stranger can rewrite their issue in between.
   const changedSince = requests.some(({ at }) => Date.parse(issue.updatedAt) > Date.parse(at));
-  const suspect = changedSince && !(await isTrusted(ctx, repo, issue.author));
+  const suspect = changedSince && !(await isTrusted(repo, issue.author));
   const renamedAt = events.findLast(({ kind }) => kind === 'renamed')?.at;
   const edits = suspect
     ? [await repo.forge.issues.lastEditedAt(issue.number), renamedAt].flatMap((at) => at ?? [])
@@ -229,12 +222,7 @@ async function readEventContext(
   return { subject: observe(issue, pull), labels: ctx.config.labels, actors, edits };
 }
 
-async function withoutOurOwn(
-  { db, account }: Tx & SyncDeps,
-  repo: Repo,
-  number: number,
-  events: IssueEvent[],
-): Promise<IssueEvent[]> {
+async function withoutOurOwn({ db }: Tx, repo: Repo, number: number, events: IssueEvent[]): Promise<IssueEvent[]> {
   const intents = await db
     .selectFrom('label_intents')
     .select(['id', 'kind', 'label'])
@@ -242,7 +230,7 @@ async function withoutOurOwn(
     .where('number', '=', number)
     .orderBy('id')
     .execute();
-  const { byPeople, used } = matchIntents(events, intents, account.login);
+  const { byPeople, used } = matchIntents(events, intents, repo.client.account.login);
   if (used.length > 0) await db.deleteFrom('label_intents').where('id', '=', anyOf(used)).execute();
   return byPeople;
 }

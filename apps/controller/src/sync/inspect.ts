@@ -2,12 +2,11 @@ import type { Pull } from '@nightcrew/forge';
 import { isCleanMergeOfBase } from '../git/compare.ts';
 import { applyEvents, lockItem, readItem } from '../store/items.ts';
 import type { Repo } from '../store/repos.ts';
-import { transact } from '../store/store.ts';
+import { type Store, transact } from '../store/store.ts';
 import type { Inspection, ItemEvent, Remark } from '../workflow/events.ts';
 import { frontOf, type Item } from '../workflow/item.ts';
 import { isReviewBot } from '../workflow/review/comments.ts';
 import { stampOf } from '../workflow/review/inspection.ts';
-import type { SyncDeps } from './deps.ts';
 import { remarksOn, trustedOnly } from './discussion.ts';
 import { gitViewOf } from './git-view.ts';
 import { readMergeFacts } from './merge-facts.ts';
@@ -25,27 +24,26 @@ const NOTHING = {
 };
 
 /** Looks at an item on GitHub and acts on what it finds. */
-export async function watchItem(ctx: SyncDeps, itemId: number): Promise<void> {
+export async function watchItem(ctx: Store, itemId: number): Promise<void> {
   const { state, repo_id } = await readItem(ctx.db, itemId);
-  const events = await inspect(ctx, ctx.repos.get(repo_id), state);
+  const events = await inspect(ctx, ctx.repos.of({ repo_id }), state);
   if (events.length > 0) await transact(ctx, async (tx) => applyEvents(tx, await lockItem(tx, itemId), events));
 }
 
 /** Reads what the item's phase has a use for. Returns nothing while GitHub's API and its git disagree. */
-export async function inspect(ctx: SyncDeps, repo: Repo, item: Item): Promise<ItemEvent[]> {
+export async function inspect(ctx: Store, repo: Repo, item: Item): Promise<ItemEvent[]> {
   const listens = item.phase === 'reviewing' || repo.config.review.reviseOnRequest;
-  const remarks = listens ? await heardOn(ctx, repo, item) : null;
+  const remarks = listens ? await heardOn(repo, item) : null;
   const found = item.pull?.open ? await inspectPull(ctx, repo, item, item.pull.number) : {};
   return found ? [{ type: 'inspected', inspection: { ...NOTHING, stamp: stampOf(item), remarks, ...found } }] : [];
 }
 
-async function heardOn(ctx: SyncDeps, repo: Repo, item: Item): Promise<Remark[]> {
-  const remarks = await remarksOn(ctx, repo, frontOf(item).number, item.pull?.open === true);
+async function heardOn(repo: Repo, item: Item): Promise<Remark[]> {
+  const remarks = await remarksOn(repo, frontOf(item).number, item.pull?.open === true);
   const isBot = ({ author }: Remark): boolean => isReviewBot(repo.config, author);
   return [
     ...remarks.filter(isBot),
     ...(await trustedOnly(
-      ctx,
       repo,
       remarks.filter((remark) => !isBot(remark)),
     )),
@@ -58,7 +56,7 @@ export async function readPull({ forge }: Repo, number: number): Promise<Pull | 
   return pull?.state === 'open' && pull.mergeable === null ? forge.pulls.get(number) : pull;
 }
 
-async function inspectPull(ctx: SyncDeps, repo: Repo, item: Item, number: number): Promise<Partial<Inspection> | null> {
+async function inspectPull(ctx: Store, repo: Repo, item: Item, number: number): Promise<Partial<Inspection> | null> {
   const pull = await readPull(repo, number);
   if (!pull) return null;
   const subject = observePull(pull);

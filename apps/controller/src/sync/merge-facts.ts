@@ -1,14 +1,14 @@
 import type { BranchRules, Check, Comment, Pull } from '@nightcrew/forge';
 import { sameName } from '@nightcrew/protocol';
 import QuickLRU from 'quick-lru';
-import type { Repo } from '../store/repos.ts';
+import { isOurAccount, type Repo } from '../store/repos.ts';
+import type { Store } from '../store/store.ts';
 import type { MergeFacts } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
 import { namesOf } from '../workflow/merge/rules.ts';
 import { isRequesterBot } from '../workflow/requests/requesters.ts';
 import { isReviewBot } from '../workflow/review/comments.ts';
 import { lastVerdict } from '../workflow/review/ledger.ts';
-import type { SyncDeps } from './deps.ts';
 import type { Freshness, GitView } from './git-view.ts';
 import { isTrusted } from './trust.ts';
 
@@ -23,7 +23,7 @@ const RULES_LAST_MS = 60_000;
 const rulesByRepo = new WeakMap<Repo, QuickLRU<string, BaseRules>>();
 
 export async function readMergeFacts(
-  ctx: SyncDeps,
+  ctx: Store,
   repo: Repo,
   item: Item,
   { pull, base, checks, paths, upToDate }: PullState,
@@ -47,7 +47,7 @@ export async function readMergeFacts(
       rules.hasQueue && forge.mergeQueue
         ? await forge.mergeQueue.state(pull.number)
         : { enabled: false, queued: false },
-    changesRequestedBy: await changesRequestedBy(ctx, repo, item, await forge.pulls.reviews(pull.number)),
+    changesRequestedBy: await changesRequestedBy(repo, item, await forge.pulls.reviews(pull.number)),
   };
   // Nothing tells an item about the labels on the issue that it was split from.
   if (freshness === 'fresh' || item.autopilot?.inherited)
@@ -74,7 +74,7 @@ async function parentOf(repo: Repo, { baseBranch }: Pull, base: string): Promise
   return parents.find(({ state }) => state === 'open') ?? parents.find(({ head }) => head === base) ?? null;
 }
 
-async function changesRequestedBy(ctx: SyncDeps, repo: Repo, { ledger }: Item, reviews: Comment[]): Promise<string[]> {
+async function changesRequestedBy(repo: Repo, { ledger }: Item, reviews: Comment[]): Promise<string[]> {
   const latest = new Map(
     reviews.filter(({ verdict }) => verdict !== 'COMMENTED').map((review) => [review.author, review]),
   );
@@ -84,15 +84,15 @@ async function changesRequestedBy(ctx: SyncDeps, repo: Repo, { ledger }: Item, r
     if (!author || verdict !== 'CHANGES_REQUESTED') continue;
     // A bot may pass by a comment, which leaves its earlier request standing on GitHub. A later one is a change of mind.
     const isLater = commit === round?.head && Date.parse(createdAt) > Date.parse(round?.pingedAt ?? '');
-    if ((isLater && isReviewBot(repo.config, author)) || (await isTrusted(ctx, repo, author))) people.push(author);
+    if ((isLater && isReviewBot(repo.config, author)) || (await isTrusted(repo, author))) people.push(author);
   }
   return people;
 }
 
 /** Asks GitHub, not our records or a cache, who added the label and what they may do. The labels are read last. */
 async function readAuthority(
-  { config, account }: SyncDeps,
-  { forge, config: repo }: Repo,
+  { config }: Store,
+  { forge, client, config: repo }: Repo,
   item: Item,
   pull: Pull,
 ): Promise<Pick<MergeFacts, 'open' | 'labels' | 'authorisedBy'>> {
@@ -102,7 +102,7 @@ async function readAuthority(
     ? (await forge.issues.eventsOf(on)).findLast(({ kind, label }) => kind === 'labeled' && isAutopilot(label))
     : undefined;
   // A label from the page is added with our own token, and an App is nobody's collaborator.
-  const mayWrite = async (login: string): Promise<boolean> => sameName(login, account.login) || forge.canWrite(login);
+  const mayWrite = async (login: string): Promise<boolean> => isOurAccount(client, login) || forge.canWrite(login);
   const writer =
     added?.actor && !isRequesterBot(added.actor, { repo }) && (await mayWrite(added.actor)) ? added.actor : null;
   const subjects = await Promise.all(

@@ -5,7 +5,6 @@ import { backoffMs, waitingReason } from '../outbox/waits.ts';
 import type { Repo } from '../store/repos.ts';
 import type { Store } from '../store/store.ts';
 import { createLabels } from './create-labels.ts';
-import type { SyncDeps } from './deps.ts';
 import { pollEvents, relist } from './feed.ts';
 import { pollSourceEarly } from './poll-early.ts';
 import { nextPoll, promptedLookAt } from './schedule.ts';
@@ -65,7 +64,7 @@ function isPromptedFeed({ spec, running, failures, startedAt, promptedAt }: Poll
   return spec.urgent && !running && failures === 0 && promptedAt > startedAt;
 }
 
-function pollsOf(ctx: SyncDeps, repo: Repo): PollSpec[] {
+function pollsOf(ctx: Store, repo: Repo): PollSpec[] {
   const { relistSeconds } = ctx.config.github;
   const polls = [
     { key: feedKey(repo), urgent: true, everyMs: feedMs(ctx, repo.forge), cost: 1, run: () => pollEvents(ctx, repo) },
@@ -91,7 +90,7 @@ function pollsOf(ctx: SyncDeps, repo: Repo): PollSpec[] {
 }
 
 /** Starts every repository's polls in turn, spaced to fit the budget. A slow one holds up no other. */
-export function startPoller(ctx: SyncDeps, sources: PollSource[]): Loop {
+export function startPoller(ctx: Store, sources: PollSource[]): Loop {
   let polls = new Map<string, Poll>();
   const running = new Set<Promise<void>>();
   let urgentStreak = 0;

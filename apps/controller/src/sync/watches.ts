@@ -3,7 +3,6 @@ import { type ItemRow, policyFor } from '../store/items.ts';
 import type { Store } from '../store/store.ts';
 import { watchFor } from '../workflow/review/inspection.ts';
 import { watchBlockers } from './blockers.ts';
-import type { SyncDeps } from './deps.ts';
 import { watchItem } from './inspect.ts';
 import type { PollSpec } from './poller.ts';
 
@@ -14,7 +13,7 @@ const PACE = { closely: 2, blocked: 3, loosely: 10 };
 const REQUESTS_A_LOOK = 6;
 
 /** Keeps the list of items to poll one by one. Call the result for the current list. */
-export function trackWatches(ctx: SyncDeps): () => Promise<PollSpec[]> {
+export function trackWatches(ctx: Store): () => Promise<PollSpec[]> {
   const watches = new Map<number, PollSpec[]>();
   let changed: Set<number> | null = null;
   let config = ctx.config;
@@ -44,8 +43,8 @@ function readWatched({ db }: Store, ids: number[] | null): Promise<Watched[]> {
 }
 
 /** A poll with a new key starts over. What has only just changed has also just been looked at, and can wait its turn. */
-function pollsFor(ctx: SyncDeps, { id, repo_id, state }: Watched, justChanged: boolean): PollSpec[] {
-  const repo = ctx.repos.get(repo_id);
+function pollsFor(ctx: Store, { id, repo_id, state }: Watched, justChanged: boolean): PollSpec[] {
+  const repo = ctx.repos.of({ repo_id });
   const { pollSeconds, relistSeconds } = ctx.config.github;
   const poll = (name: string, everyMs: number, cost: number, run: PollSpec['run'], atOnce = false): PollSpec => {
     return {

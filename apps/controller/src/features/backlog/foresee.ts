@@ -2,8 +2,8 @@ import type { ListedIssue } from '@nightcrew/forge';
 import type { Labels } from '@nightcrew/protocol';
 import { policyFor } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
+import type { Store } from '../../store/store.ts';
 import { readBlockers } from '../../sync/blockers.ts';
-import type { SyncDeps } from '../../sync/deps.ts';
 import { findSubject, hasDrifted } from '../../sync/ingest.ts';
 import { isRequest, observe, requestKindOf, stillStanding, toItemEvents } from '../../sync/translate.ts';
 import { actorFor } from '../../sync/trust.ts';
@@ -32,7 +32,7 @@ export function speaksFor(item: Item, open: ListedIssue[], labels: Labels): List
 }
 
 /** What `decide` would make of an open issue or pull request as GitHub has it now. Stores nothing. */
-export async function foresee(ctx: SyncDeps, repo: Repo, issue: ListedIssue, stored: Item | null): Promise<Foresight> {
+export async function foresee(ctx: Store, repo: Repo, issue: ListedIssue, stored: Item | null): Promise<Foresight> {
   const before = stored ?? newItem(`${repo.config.branchPrefix}${issue.number}`);
   const unchanged = { item: before, effects: [], because: null };
   const labelled = issue.labels.some((label) => requestKindOf(label, ctx.config.labels));
@@ -49,12 +49,7 @@ export async function foresee(ctx: SyncDeps, repo: Repo, issue: ListedIssue, sto
   const mayWait = !issue.isPull && !before.pull?.open && (issue.mayBeBlocked || before.phase === 'blocked');
   const blockers = mayWait ? [await readBlockers(ctx, repo, issue.number, before.split, false)] : [];
   const after = (events: ItemEvent[]): Pick<Foresight, 'item' | 'effects'> =>
-    decide(
-      before,
-      [{ type: 'observed', subject }, ...blockers, ...events],
-      policyFor(ctx, repo),
-      new Date(repo.forge.now()),
-    );
+    decide(before, [{ type: 'observed', subject }, ...blockers, ...events], policyFor(ctx, repo), new Date(repo.now()));
 
   const asked = after(acts);
   const byGreed = asked.item.phase === 'idle' && !unwanted;
@@ -65,7 +60,7 @@ export async function foresee(ctx: SyncDeps, repo: Repo, issue: ListedIssue, sto
 }
 
 async function actsSince(
-  ctx: SyncDeps,
+  ctx: Store,
   repo: Repo,
   issue: ListedIssue,
   subject: Observation,
@@ -76,7 +71,7 @@ async function actsSince(
   const unseen = standing.filter(({ id }) => id > (seenUpTo ?? 0));
   const actors = new Map<string | null, Actor>();
   for (const { actor } of unseen.filter((event) => isRequest(event, labels)))
-    actors.set(actor, await actorFor(ctx, repo, actor));
+    actors.set(actor, await actorFor(repo, actor));
   return unseen.flatMap((event) => toItemEvents(event, { subject, labels, actors, edits: [] }));
 }
 

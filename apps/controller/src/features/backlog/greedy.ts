@@ -1,25 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ListedIssue } from '@nightcrew/forge';
-import { readQueuedItems } from '../../runs/queue/backlog-limits.ts';
+import { type QueueDeps, readQueuedItems } from '../../runs/queue/backlog-limits.ts';
 import { policyFor } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
-import type { SyncDeps } from '../../sync/deps.ts';
 import { eachIndependently } from '../../sync/feed.ts';
 import { findSubject, requestUnlabelled } from '../../sync/ingest.ts';
 import { requestKindOf } from '../../sync/translate.ts';
 import { isTrusted } from '../../sync/trust.ts';
 import { GREEDY, priorityAhead, reasonInPull, reasonOnSight } from '../../workflow/backlog/rules.ts';
-import type { BacklogDeps } from './deps.ts';
 
 /** Taking an item in costs a label. A thousand at once would hold up real work's writes for hours. */
 const QUEUE_DEPTH = 20;
 
 /** Why greedy mode leaves alone something that was never asked for. Null if it takes it. */
-export async function whyNotGreedy(ctx: SyncDeps, repo: Repo, issue: ListedIssue): Promise<string | null> {
+export async function whyNotGreedy(ctx: Store, repo: Repo, issue: ListedIssue): Promise<string | null> {
   const onSight = reasonOnSight(issue, policyFor(ctx, repo));
   if (onSight) return onSight;
-  if (!(await isTrusted(ctx, repo, issue.author)))
+  if (!(await isTrusted(repo, issue.author)))
     return `its author, ${issue.author ?? 'ghost'}, has no write access and is not in trustedUsers`;
   if (!issue.isPull) return null;
   const pull = await repo.forge.pulls.get(issue.number);
@@ -47,7 +45,7 @@ export class Intake {
   /** Each skipped issue as it was then, so that its author's permission is not read again at every poll. */
   readonly #passedOver = new Map<number, ListedIssue>();
 
-  constructor(private readonly ctx: BacklogDeps) {}
+  constructor(private readonly ctx: QueueDeps) {}
 
   async run(repo: Repo): Promise<void> {
     const { ctx } = this;

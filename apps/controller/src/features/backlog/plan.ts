@@ -1,7 +1,7 @@
 import { formatItem, type PassedOver, type Plan, UsageError, UserError } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { anyOf, NOW } from '../../db/sql.ts';
-import { HAS_BEGUN, readLimits, readQueuedItems } from '../../runs/queue/backlog-limits.ts';
+import { HAS_BEGUN, type QueueDeps, readLimits, readQueuedItems } from '../../runs/queue/backlog-limits.ts';
 import { needOf } from '../../runs/queue/fleet-view.ts';
 import { IS_QUEUED, type JobRow } from '../../store/jobs.ts';
 import type { Repo } from '../../store/repos.ts';
@@ -10,7 +10,6 @@ import { blockingLabel, type Ranks } from '../../workflow/backlog/rules.ts';
 import type { Item } from '../../workflow/item.ts';
 import { priorityOf } from '../../workflow/labels.ts';
 import type { Fleet } from '../../workflow/placement.ts';
-import type { BacklogDeps } from './deps.ts';
 import { foresee, speaksFor } from './foresee.ts';
 import { lineUp, type Prospect } from './line-up.ts';
 import { rankChanges, readRanks } from './ranks.ts';
@@ -24,7 +23,7 @@ interface Findings {
 }
 
 /** A dry run over every watched repository, since they share the fleet. `names` picks those to show. */
-export async function makePlan(ctx: BacklogDeps, names: string[], fleet: Fleet): Promise<Plan> {
+export async function makePlan(ctx: QueueDeps, names: string[], fleet: Fleet): Promise<Plan> {
   const shown = names.length > 0 ? names.map((name) => watchedRepo(ctx, name)) : ctx.repos.watched;
   const found: Findings = { queued: [], foreseen: [], passedOver: [], problems: [] };
   for (const repo of ctx.repos.watched) await survey(ctx, repo, found);
@@ -44,7 +43,7 @@ function watchedRepo({ repos }: Store, name: string): Repo {
   throw new UsageError(`The running controller does not watch ${name}. Add it to config.yaml, or stop the controller.`);
 }
 
-async function survey(ctx: BacklogDeps, repo: Repo, found: Findings): Promise<void> {
+async function survey(ctx: QueueDeps, repo: Repo, found: Findings): Promise<void> {
   const open = await repo.forge.issues.listOpen();
   const ranks = await ranksOrProblem(repo, found.problems);
   const reranked = await rankChanges(ctx, repo, ranks);

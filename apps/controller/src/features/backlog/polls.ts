@@ -1,8 +1,8 @@
 import { messageOf, UserError } from '@nightcrew/protocol';
+import type { QueueDeps } from '../../runs/queue/backlog-limits.ts';
 import type { Repo } from '../../store/repos.ts';
 import { relist } from '../../sync/feed.ts';
 import { feedMs, type PollSource, type PollSpec } from '../../sync/poller.ts';
-import type { BacklogDeps } from './deps.ts';
 import { fileInProject } from './filing.ts';
 import { Intake } from './greedy.ts';
 import { applyRanks, readRanks } from './ranks.ts';
@@ -13,7 +13,7 @@ const REFUSED_SLOWDOWN = 4;
 const ITEMS_A_PAGE = 100;
 
 /** The polls that greedy mode and Projects need, by the configuration as it is now. */
-export function backlogPolls(ctx: BacklogDeps): PollSource {
+export function backlogPolls(ctx: QueueDeps): PollSource {
   // Keyed by the repository's settings, so that a change to them starts its polls afresh.
   const pollers = new WeakMap<Repo['config'], BacklogPoller>();
   return () =>
@@ -32,7 +32,7 @@ class BacklogPoller {
   #rankPages = 1;
 
   constructor(
-    private readonly ctx: BacklogDeps,
+    private readonly ctx: QueueDeps,
     private readonly repo: Repo,
   ) {
     this.#intake = new Intake(ctx);

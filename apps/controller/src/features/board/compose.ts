@@ -9,13 +9,12 @@ import {
   sameName,
 } from '@nightcrew/protocol';
 import type { BoardDeps } from './deps.ts';
-import type { SettingsDeps } from './settings.ts';
 import type { ProjectCopy } from './source.ts';
 import { closedSince, isShown, type ShownRepo } from './sources.ts';
 import type { Involvement } from './work.ts';
 
 type Known = Listed & { links: Links | null };
-type Board = Pick<SettingsDeps, 'sources' | 'config' | 'account' | 'editor'>;
+type Board = Pick<BoardDeps, 'sources' | 'config' | 'account' | 'editor'>;
 
 /** Everything in the sources, each once, by key. A repository's own copy is fresher than a Project's. */
 export function knownRows({ sources }: Pick<BoardDeps, 'sources'>): Map<string, Known> {

@@ -1,7 +1,35 @@
-import type { SyncDeps } from '../../sync/deps.ts';
+import type { Account, Forge } from '@nightcrew/forge';
+import type { Check, RepoConfig } from '@nightcrew/protocol';
+import { z } from 'zod';
+import type { ForgeClient } from '../../store/repos.ts';
+import type { Store } from '../../store/store.ts';
 import type { Sources } from './sources.ts';
 
-export interface BoardDeps extends SyncDeps {
+/** Its forge and account are those of the sources that no agent works on. Any other has its repository's own. */
+export interface BoardDeps extends Store, ForgeClient {
   /** What the board shows. */
   sources: Sources;
+  /** Null when there is no config.yaml to edit. */
+  editor: ConfigEditor | null;
+  /** Why config.yaml is not in use, if it is not. */
+  configProblem(): string | null;
+}
+
+const typed = z.string().max(2000);
+
+/** A mode of null removes the source. */
+export const sourceChange = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('repo'), name: typed, mode: z.enum(['agents', 'view']).nullable() }),
+  z.object({ kind: z.literal('project'), name: typed, mode: z.literal('view').nullable() }),
+]);
+
+export type SourceChange = z.infer<typeof sourceChange>;
+
+/** What the Settings page needs from the CLI, which owns config.yaml and `doctor`. */
+export interface ConfigEditor {
+  /** The repositories that were named on the command line. */
+  pinned: string[];
+  checkRepository(forge: Forge, account: Account, repo: RepoConfig): Promise<Check[]>;
+  /** Edits the file and waits for its reload. Gives the path of the old file's copy, if the edit called for one. */
+  change(change: SourceChange): Promise<string | null>;
 }

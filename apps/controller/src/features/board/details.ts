@@ -1,11 +1,11 @@
 import { type Check, type Comment, ForgeError, type Issue, type Pull } from '@nightcrew/forge';
-import { clip, type EditRecord, type MergeConcern, messageOf, sameName, UserError } from '@nightcrew/protocol';
-import { perController, type Store } from '../../store/store.ts';
-import type { SyncDeps } from '../../sync/deps.ts';
+import { clip, type EditRecord, type MergeConcern, messageOf, UserError } from '@nightcrew/protocol';
+import { isOurAccount } from '../../store/repos.ts';
+import type { Store } from '../../store/store.ts';
 import { splitPageMarker, withoutMarker } from '../../workflow/marker.ts';
 import { knownRows } from './compose.ts';
 import type { BoardDeps } from './deps.ts';
-import { DetailsCache } from './details-cache.ts';
+import type { DetailsCache } from './details-cache.ts';
 import { concernsOf, type GateVerdict, gateVerdictOn } from './edits/concerns.ts';
 import { editsOf } from './edits/store.ts';
 import { findTarget, type Target } from './target.ts';
@@ -61,12 +61,17 @@ interface FromGitHub {
 const MOST_REMARKS = 200;
 const LONGEST_SUMMARY = 200;
 
-const cacheOf = perController(() => new DetailsCache<FromGitHub>());
+export type DetailsReadings = DetailsCache<FromGitHub>;
 
-export async function readDetails(ctx: BoardDeps, key: string, role: 'admin' | 'viewer'): Promise<Details> {
+export async function readDetails(
+  ctx: BoardDeps,
+  cache: DetailsReadings,
+  key: string,
+  role: 'admin' | 'viewer',
+): Promise<Details> {
   const target = findTarget(ctx, key);
   const edits = await editsOf(ctx.db, key);
-  const { value, problem } = await cacheOf(ctx).get(key.toLowerCase(), stampOf(ctx, key, edits), role, () =>
+  const { value, problem } = await cache.get(key.toLowerCase(), stampOf(ctx, key, edits), role, () =>
     readGitHub(target, key).catch((error: unknown) => {
       throw error instanceof ForgeError ? new UserError(ctx.scrub(messageOf(error))) : error;
     }),
@@ -77,8 +82,8 @@ export async function readDetails(ctx: BoardDeps, key: string, role: 'admin' | '
     .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
   return {
     title: issue.title,
-    opening: postOf(ctx, issue),
-    discussion: spoken.slice(-MOST_REMARKS).map((comment) => remarkOf(ctx, comment)),
+    opening: postOf(target, issue),
+    discussion: spoken.slice(-MOST_REMARKS).map((comment) => remarkOf(target, comment)),
     omitted: Math.max(0, spoken.length - MOST_REMARKS),
     change: pull && (await pullDetailsOf(ctx, target, pull, checks)),
     edits,
@@ -105,17 +110,17 @@ async function readGitHub({ api, number }: Target, key: string): Promise<FromGit
 }
 
 /** Anybody can type a marker, so one counts only under our own account. */
-function postOf({ account }: SyncDeps, { author, body }: Pick<Comment, 'author' | 'body'>): Post {
-  if (!sameName(author ?? '', account.login)) return { author, ours: false, edit: null, body };
+function postOf(target: Target, { author, body }: Pick<Comment, 'author' | 'body'>): Post {
+  if (!isOurAccount(target, author)) return { author, ours: false, edit: null, body };
   const ours = withoutMarker(body);
   const { text, nonce } = splitPageMarker(body);
   return { author, ours: ours !== null, edit: nonce, body: ours ?? text };
 }
 
-function remarkOf(ctx: SyncDeps, comment: Comment): Remark {
+function remarkOf(target: Target, comment: Comment): Remark {
   const { id, surface, createdAt, verdict, place } = comment;
   return {
-    ...postOf(ctx, comment),
+    ...postOf(target, comment),
     id: `${surface} ${id}`,
     at: createdAt,
     verdict: verdict ?? null,

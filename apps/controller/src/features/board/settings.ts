@@ -1,42 +1,18 @@
-import { type Account, type Forge, projectOn } from '@nightcrew/forge';
+import { projectOn } from '@nightcrew/forge';
 import {
   type Check,
   defaultRepoConfig,
   notARepository,
   parseRepoName,
   projectSchema,
-  type RepoConfig,
   sameName,
   UsageError,
   UserError,
 } from '@nightcrew/protocol';
-import { z } from 'zod';
-import type { BoardDeps } from './deps.ts';
-
-const typed = z.string().max(2000);
-/** A mode of null removes the source. */
-export const sourceChange = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('repo'), name: typed, mode: z.enum(['agents', 'view']).nullable() }),
-  z.object({ kind: z.literal('project'), name: typed, mode: z.literal('view').nullable() }),
-]);
-export type SourceChange = z.infer<typeof sourceChange>;
-
-/** What the Settings page needs from the CLI, which owns config.yaml and `doctor`. */
-export interface ConfigEditor {
-  /** The repositories that were named on the command line. */
-  pinned: string[];
-  checkRepository(forge: Forge, account: Account, repo: RepoConfig): Promise<Check[]>;
-  /** Edits the file and waits for its reload. Gives the path of the old file's copy, if the edit called for one. */
-  change(change: SourceChange): Promise<string | null>;
-}
-
-export interface SettingsDeps extends BoardDeps {
-  editor: ConfigEditor | null;
-  configProblem: string | null;
-}
+import type { BoardDeps, ConfigEditor, SourceChange } from './deps.ts';
 
 /** What `doctor` would say of a repository if it were connected to agents. */
-export async function checkConnection(ctx: SettingsDeps, text: string): Promise<Check[]> {
+export async function checkConnection(ctx: BoardDeps, text: string): Promise<Check[]> {
   const name = repoNamed(ctx, text);
   const repo = ctx.config.repos.find((known) => sameName(known.name, name)) ?? defaultRepoConfig(name);
   const checks = await editorOf(ctx).checkRepository(ctx.forge, ctx.account, repo);
@@ -45,7 +21,7 @@ export async function checkConnection(ctx: SettingsDeps, text: string): Promise<
 
 /** Nothing reaches the file that GitHub has not confirmed, since a reload would then refuse every later edit too. */
 export async function changeSource(
-  ctx: SettingsDeps,
+  ctx: BoardDeps,
   asked: SourceChange,
   actor: string,
 ): Promise<{ name: string; backup: string | null }> {
@@ -53,12 +29,12 @@ export async function changeSource(
   const name = await (asked.kind === 'repo' ? vetRepo(ctx, asked) : vetProject(ctx, asked));
   const backup = await editor.change({ ...asked, name });
   ctx.log.info({ source: name, mode: asked.mode ?? 'removed', by: actor }, 'a source was changed');
-  if (ctx.configProblem && modeOf(ctx, asked.kind, name) !== asked.mode)
-    throw new UserError(`The change is in config.yaml, but not in use. ${ctx.configProblem}`);
+  if (ctx.configProblem() && modeOf(ctx, asked.kind, name) !== asked.mode)
+    throw new UserError(`The change is in config.yaml, but not in use. ${ctx.configProblem()}`);
   return { name, backup };
 }
 
-async function vetRepo(ctx: SettingsDeps, { name: text, mode }: SourceChange): Promise<string> {
+async function vetRepo(ctx: BoardDeps, { name: text, mode }: SourceChange): Promise<string> {
   const name = repoNamed(ctx, text);
   if (editorOf(ctx).pinned.some((pinned) => sameName(pinned, name)))
     throw new UsageError(`${name} was named on the command line. Start Nightcrew without it to change it here.`);
@@ -94,7 +70,7 @@ function modeOf({ sources }: BoardDeps, kind: SourceChange['kind'], name: string
   return mode === 'project' ? null : mode;
 }
 
-function editorOf({ editor }: SettingsDeps): ConfigEditor {
+function editorOf({ editor }: BoardDeps): ConfigEditor {
   if (!editor) throw new UserError('This controller has no config.yaml to edit.');
   return editor;
 }

@@ -1,9 +1,9 @@
 import { projectOn } from '@nightcrew/forge';
-import type { SyncDeps } from '../../sync/deps.ts';
+import type { BoardDeps } from './deps.ts';
 import type { ProjectCopy } from './source.ts';
 
 /** Reads a Project whole, and only then drops the rows that have left it. */
-export async function readProject({ forge }: SyncDeps, copy: ProjectCopy): Promise<void> {
+export async function readProject({ forge }: BoardDeps, copy: ProjectCopy): Promise<void> {
   const api = projectOn(forge, copy.name);
   const readAt = performance.now();
   const about = await api.outline();
@@ -12,7 +12,7 @@ export async function readProject({ forge }: SyncDeps, copy: ProjectCopy): Promi
   await copy.save({ readAt, about, rows, gone: [...copy.rows.keys()].filter((id) => !kept.has(id)), whole: true });
 }
 
-export async function readProjectItem({ forge }: SyncDeps, copy: ProjectCopy, itemId: string): Promise<void> {
+export async function readProjectItem({ forge }: BoardDeps, copy: ProjectCopy, itemId: string): Promise<void> {
   const readAt = performance.now();
   const row = copy.about && (await projectOn(forge, copy.name).item(copy.about, itemId));
   if (row) await copy.save({ readAt, rows: [row] });

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Check, type Listed, type ListedIssue, RECENT_ROWS, type RepoForge } from '@nightcrew/forge';
 import { type Entry, sameName, UserError } from '@nightcrew/protocol';
-import type { SyncDeps } from '../../sync/deps.ts';
+import type { BoardDeps } from './deps.ts';
 import type { RepoAbout, RepoCopy, RepoRow } from './source.ts';
 import { closedSince, isShown } from './sources.ts';
 
@@ -13,7 +13,7 @@ export class RepoSync {
   #checksHidden = false;
 
   constructor(
-    private readonly ctx: SyncDeps,
+    private readonly ctx: BoardDeps,
     private readonly copy: RepoCopy,
   ) {}
 

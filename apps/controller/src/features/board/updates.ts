@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type BoardUpdate, type Catalogue, type Entry, messageOf } from '@nightcrew/protocol';
+import type { BoardUpdate, Catalogue, Entry } from '@nightcrew/protocol';
 import type { StatusDeps } from '../../runs/queue/status.ts';
-import { SharedView } from '../../store/shared-view.ts';
-import { perController } from '../../store/store.ts';
+import { type SharedView, viewOf } from '../../store/shared-view.ts';
 import { composeBoard } from './compose.ts';
+import type { BoardDeps } from './deps.ts';
 import { settledEdits } from './edits/store.ts';
-import type { SettingsDeps } from './settings.ts';
 import { WorkReader } from './work.ts';
 
 /** What has not changed is the same object as in the snapshot before, so two are compared at little cost. */
@@ -17,23 +16,19 @@ interface Snapshot {
   settled: string[];
 }
 
-const SIGNALS = ['board', 'edits', 'state', 'queue', 'outbox', 'leases', 'fleet'] as const;
+export type BoardView = SharedView<Snapshot>;
 
-function snapshotsOf(ctx: SettingsDeps & StatusDeps): SharedView<Snapshot> {
-  const reader = new WorkReader(ctx);
+export function boardView(ctx: BoardDeps, status: StatusDeps): BoardView {
+  const reader = new WorkReader(status);
   let last: { snapshot: Snapshot; inputs: unknown } | null = null;
-  return new SharedView({
-    async read(): Promise<Snapshot> {
-      // An edit is read back before it is settled, so a board composed after this query shows its result.
-      const settled = await settledEdits(ctx.db);
-      const involvements = await reader.read();
-      const inputs = [ctx.sources.version, involvements, settled];
-      if (!last || !isDeepStrictEqual(inputs, last.inputs))
-        last = { inputs, snapshot: nextSnapshot(last?.snapshot, composeBoard(ctx, involvements), settled) };
-      return last.snapshot;
-    },
-    listen: (changed) => ctx.signals.follow(SIGNALS, changed),
-    onError: (error) => ctx.log.warn({ reason: messageOf(error) }, 'the board could not be brought up to date'),
+  return viewOf(ctx, ['board', 'edits', 'state', 'queue', 'outbox', 'leases', 'fleet'], async () => {
+    // An edit is read back before it is settled, so a board composed after this query shows its result.
+    const settled = await settledEdits(ctx.db);
+    const involvements = await reader.read();
+    const inputs = [ctx.sources.version, involvements, settled];
+    if (!last || !isDeepStrictEqual(inputs, last.inputs))
+      last = { inputs, snapshot: nextSnapshot(last?.snapshot, composeBoard(ctx, involvements), settled) };
+    return last.snapshot;
   });
 }
 
@@ -52,12 +47,10 @@ function nextSnapshot(
   };
 }
 
-const viewOf = perController(snapshotsOf);
-
 /** The whole board, then what changes. It is composed once for all who watch, and asks GitHub nothing. */
-export async function* watchBoard(ctx: SettingsDeps & StatusDeps, signal?: AbortSignal): AsyncGenerator<BoardUpdate> {
+export async function* watchBoard(view: BoardView, signal?: AbortSignal): AsyncGenerator<BoardUpdate> {
   let sent: Snapshot | undefined;
-  for await (const now of viewOf(ctx).watch(signal)) {
+  for await (const now of view.watch(signal)) {
     const update = {
       whole: !sent,
       catalogue: now.catalogue === sent?.catalogue ? null : now.catalogue,

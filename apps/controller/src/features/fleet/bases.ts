@@ -3,7 +3,6 @@ import { jobSettings } from '../../runs/job-settings.ts';
 import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import { noBaseBranch } from '../../sync/branch.ts';
-import type { SyncDeps } from '../../sync/deps.ts';
 import { unsuited, type WorkerIdentity } from '../../workflow/placement.ts';
 
 // Base branches, for rehearsals and spare checkouts.
@@ -23,7 +22,7 @@ export async function readRefusals(ctx: Store, worker: WorkerIdentity): Promise<
 }
 
 /** The bases of the named repositories, or else of all that the worker may read. */
-export async function basesFor(ctx: SyncDeps, worker: WorkerIdentity, names: string[], fresh: boolean): Promise<Bases> {
+export async function basesFor(ctx: Store, worker: WorkerIdentity, names: string[], fresh: boolean): Promise<Bases> {
   const refusal = await readRefusals(ctx, worker);
   const all = ctx.repos.watched.filter((repo) => !refusal(repo)).map(({ name }) => name);
   const found: Bases = { bases: [], problems: [] };
@@ -43,7 +42,7 @@ export async function basesFor(ctx: SyncDeps, worker: WorkerIdentity, names: str
   return found;
 }
 
-export async function baseOf(ctx: Pick<SyncDeps, 'account' | 'config'>, repo: Repo): Promise<Base> {
+export async function baseOf(ctx: Pick<Store, 'config'>, repo: Repo): Promise<Base> {
   const { baseBranch, mirror } = repo;
   const commit = await mirror.branchTip(baseBranch);
   if (!commit) throw noBaseBranch(repo, baseBranch);

@@ -1,12 +1,8 @@
-import { type Loop, startLoop } from '@nightcrew/host';
-import { DAY_MS, describeDigest, messageOf, summarizeDigest } from '@nightcrew/protocol';
+import { DAY_MS, describeDigest, summarizeDigest } from '@nightcrew/protocol';
 import { notify } from '../../store/notices.ts';
 import { readSetting, writeSetting } from '../../store/settings.ts';
 import { type Store, transact } from '../../store/store.ts';
 import { readDigest } from './digest.ts';
-
-/** The clock is polled, since a timer set for the hour would run late by however long the machine slept. */
-const LOOK_EVERY_MS = 30_000;
 
 /** Whether it is past `time` on a local day that has had no digest. */
 export function isDigestDue(time: string, last: Date | null, now: Date): boolean {
@@ -15,14 +11,7 @@ export function isDigestDue(time: string, last: Date | null, now: Date): boolean
   return now.getTime() >= today(hours, minutes) && (last === null || last.getTime() < today(0, 0));
 }
 
-export function startDailyDigest(ctx: Store): Loop {
-  return startLoop(
-    () => sendIfDue(ctx, new Date()).then(() => LOOK_EVERY_MS),
-    (error) => ctx.log.error({ reason: messageOf(error) }, 'the digest failed'),
-  );
-}
-
-async function sendIfDue(ctx: Store, now: Date): Promise<void> {
+export async function sendDigestIfDue(ctx: Store, now: Date): Promise<void> {
   const { digestAt } = ctx.config.notify;
   if (!digestAt) return;
   const until = await readSetting(ctx.db, 'digestedUntil');

@@ -15,7 +15,7 @@ export async function deliver(
   { kind, name, notice, item_id }: Delivery,
   stopping: AbortSignal,
 ): Promise<void> {
-  const repo = item_id === null ? undefined : ctx.repos.get((await readItem(ctx.db, item_id)).repo_id);
+  const repo = item_id === null ? undefined : ctx.repos.of(await readItem(ctx.db, item_id));
   if (kind === 'hook') return repo && runPullHook(ctx, repo, notice, stopping);
   const receiver = kind === 'receiver' ? ctx.config.notify.receivers[name] : requesterIn(repo, name);
   if (receiver) await post(postFor(notice, addressOf(name, receiver, process.env)), stopping);

@@ -44,7 +44,7 @@ async function readMerged(ctx: Store, since: Date, until: Date): Promise<[Digest
   const entries = rows.map((row) => ({
     item: itemName(ctx, row),
     title: row.title,
-    url: `${ctx.repos.get(row.repo_id).row.web_url}/pull/${row.pull}`,
+    url: ctx.repos.of(row).urlOf('pull', row.pull),
     at: row.at.toISOString(),
   }));
   return [entries, rows[0]?.total ?? 0];

@@ -19,7 +19,7 @@ export async function runPullHook(
     NIGHTCREW_BRANCH: item.branch,
     NIGHTCREW_TITLE: item.title,
     NIGHTCREW_PULL: String(item.pull),
-    NIGHTCREW_PULL_URL: `${repo.row.web_url}/pull/${item.pull}`,
+    NIGHTCREW_PULL_URL: repo.urlOf('pull', item.pull),
   };
   await runHook({ command, timeoutMs: timeoutSeconds * 1000, cwd: dir, env, signal });
 }

@@ -12,7 +12,7 @@ import type { Progress } from './manifest.ts';
 export const MIRRORS = 'mirrors';
 
 interface Pin {
-  repoId: number;
+  repoId: number | null;
   ref: string;
   commit: string;
 }

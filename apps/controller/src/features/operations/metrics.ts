@@ -1,17 +1,17 @@
+import type { Quota } from '@nightcrew/forge';
 import { sql } from 'kysely';
 import { Counter, Gauge, Registry } from 'prom-client';
 import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
 import type { Store } from '../../store/store.ts';
-import type { SyncDeps } from '../../sync/deps.ts';
 
 // Every figure is read afresh from the controller's own records, so counters survive a restart and cannot drift.
 
 type Sample = [labels: Record<string, string>, value: number];
 type Family = [name: string, help: string, samples: Sample[]];
 
-export async function readMetrics(ctx: StatusDeps & SyncDeps): Promise<Registry> {
+export async function readMetrics(ctx: StatusDeps, quota: Quota | null): Promise<Registry> {
   const registry = new Registry();
-  const families = [...(await queueMetrics(ctx)), ...(await runMetrics(ctx)), ...(await githubMetrics(ctx))];
+  const families = [...(await queueMetrics(ctx)), ...(await runMetrics(ctx)), ...(await githubMetrics(ctx, quota))];
   for (const [name, help, samples] of families) {
     if (samples.length === 0) continue;
     const labelNames = Object.keys(samples[0]?.[0] ?? {});
@@ -72,8 +72,7 @@ async function runMetrics({ db }: Store): Promise<Family[]> {
   ];
 }
 
-async function githubMetrics({ db, forge }: SyncDeps): Promise<Family[]> {
-  const { quota } = forge.budget;
+async function githubMetrics({ db }: Store, quota: Quota | null): Promise<Family[]> {
   const outbox = await db.selectFrom('outbox').select(sql<number>`count(*)`.as('depth')).executeTakeFirstOrThrow();
   return [
     ['outbox_depth', 'Writes that wait to go to GitHub.', [[{}, outbox.depth]]],

@@ -1,24 +1,25 @@
-import { type Loop, startLoop } from '@nightcrew/host';
 import { DAY_MS, messageOf } from '@nightcrew/protocol';
 import { anyOf, fromNow } from '../../db/sql.ts';
+import { pruneRefs } from '../../runs/refs.ts';
 import type { Repo } from '../../store/repos.ts';
 import { type Store, transact } from '../../store/store.ts';
 
 // What is old and can be spared is dropped. Results, costs, history, conversations and unfinished work never are.
 
-const EVERY_MS = 60 * 60_000;
 /** Few, since a log may hold 50 MB and the embedded database serves nobody else meanwhile. */
 const LOGS_AT_ONCE = 20;
 
-export function startRetention(ctx: Store): Loop {
-  return startLoop(
-    async (signal) => {
-      while (!signal.aborted && (await expireLogs(ctx)) === LOGS_AT_ONCE);
-      for (const repo of ctx.repos.watched) await expireCheckpoints(ctx, repo);
-      return EVERY_MS;
-    },
-    (error) => ctx.log.warn({ reason: messageOf(error) }, 'removing old logs and checkpoints failed'),
-  );
+export async function expireOld(ctx: Store, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted && (await expireLogs(ctx)) === LOGS_AT_ONCE);
+  for (const repo of ctx.repos.watched) await expireCheckpoints(ctx, repo);
+}
+
+/** Keeps each mirror warm, so that the first job waits for no clone, and free of refs that nothing needs. */
+export async function tidyMirrors(ctx: Store): Promise<void> {
+  for (const repo of ctx.repos.watched) {
+    const tidied = repo.mirror.update().then(() => pruneRefs(ctx, repo));
+    await tidied.catch((error) => ctx.log.debug({ repo: repo.name, reason: messageOf(error) }, 'mirror not updated'));
+  }
 }
 
 /** Replaces the oldest logs with a line that says so, and returns how many. A run with no prompt left has had its turn. */

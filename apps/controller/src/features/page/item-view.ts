@@ -1,6 +1,7 @@
 import { clip, type ItemHistory, type RunRecord } from '@nightcrew/protocol';
 import { historyOf } from '../../runs/records.ts';
 import { type Card, cardsOf, SINCE } from '../../store/cards.ts';
+import { type SharedView, viewOf } from '../../store/shared-view.ts';
 import type { Store } from '../../store/store.ts';
 import { isBusy } from '../../workflow/item.ts';
 
@@ -11,12 +12,14 @@ export interface ItemView extends ItemHistory, Card {
   omitted: number;
 }
 
+export type ItemViews = Map<number, SharedView<ItemView>>;
+
 const MOST_EVENTS = 200;
 const MOST_RUNS = 40;
 const MOST_FINDINGS = 100;
 const LONGEST_TEXT = 20_000;
 
-export async function readItemView(ctx: Store, itemId: number): Promise<ItemView> {
+async function readItemView(ctx: Store, itemId: number): Promise<ItemView> {
   const row = await ctx.db
     .selectFrom('items')
     .selectAll()
@@ -46,4 +49,20 @@ function shortened({ result, problem, ...run }: RunRecord): RunRecord {
     result: result && { outcome: result.outcome, body: clip(result.body, LONGEST_TEXT) },
     problem: problem && clip(problem, LONGEST_TEXT),
   };
+}
+
+/** Yields an item's view whenever it differs. `views` holds those that some browser is watching, by item. */
+export async function* watchItemView(
+  ctx: Store,
+  views: ItemViews,
+  id: number,
+  signal?: AbortSignal,
+): AsyncGenerator<ItemView> {
+  const view = views.get(id) ?? viewOf(ctx, id, () => readItemView(ctx, id));
+  views.set(id, view);
+  try {
+    yield* view.watch(signal);
+  } finally {
+    if (!view.watched) views.delete(id);
+  }
 }

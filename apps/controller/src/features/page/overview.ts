@@ -3,7 +3,6 @@ import type { Status } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
 import { type Card, cardsOf, SINCE } from '../../store/cards.ts';
-import type { SyncDeps } from '../../sync/deps.ts';
 import { type Activity, readActivity } from './activity.ts';
 
 /** All that the fleet page shows. Its lists are cut short, and `totals` says how long they are in full. */
@@ -20,7 +19,7 @@ const MOST_NEEDS = 50;
 const MOST_JOBS_PER_STATE = 100;
 const EXCERPT_LENGTH = 400;
 
-export async function readOverview(ctx: StatusDeps & SyncDeps): Promise<Overview> {
+export async function readOverview(ctx: StatusDeps, quota: Quota | null): Promise<Overview> {
   const status = await readStatus(ctx);
   const waiting = ctx.db.selectFrom('items').where('phase', '=', 'human');
   const rows = await waiting
@@ -45,7 +44,7 @@ export async function readOverview(ctx: StatusDeps & SyncDeps): Promise<Overview
     needs: await cardsOf(ctx, rows.reverse(), EXCERPT_LENGTH),
     totals: { needs, jobs: status.jobs.length, running: seen.get('running') ?? 0 },
     activity: await readActivity(ctx, status.workers),
-    quota: ctx.forge.budget.quota,
+    quota,
     label: ctx.config.labels.agent,
   };
 }

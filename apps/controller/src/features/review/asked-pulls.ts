@@ -12,7 +12,6 @@ import type { StatusDeps } from '../../runs/queue/status.ts';
 import { type ItemRow, itemName } from '../../store/items.ts';
 import { locate } from '../../store/lookup.ts';
 import type { Store } from '../../store/store.ts';
-import type { SyncDeps } from '../../sync/deps.ts';
 import { findSubject, refresh, requestUnlabelled } from '../../sync/ingest.ts';
 import { type Item, isBusy } from '../../workflow/item.ts';
 import { waitingFor } from './waiting.ts';
@@ -20,11 +19,7 @@ import { waitingFor } from './waiting.ts';
 // `nightcrew review PR`: one round of the gate, whose verdict goes to the person who asked.
 
 /** Starts a round, or joins the one under way. `round` is the number to follow it by. */
-export async function askAboutPull(
-  ctx: SyncDeps,
-  text: string,
-  actor: string,
-): Promise<{ item: string; round: number }> {
+export async function askAboutPull(ctx: Store, text: string, actor: string): Promise<{ item: string; round: number }> {
   const { repo, number } = locate(ctx, text);
   const name = formatItem(repo.name, number);
   if (!repo.watched) throw new UsageError(`Nightcrew does not watch ${repo.name}. Add it to config.yaml.`);

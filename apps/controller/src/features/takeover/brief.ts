@@ -3,15 +3,15 @@ import { commitsFor, shareCommits } from '../../runs/brief.ts';
 import { jobSettings } from '../../runs/job-settings.ts';
 import { itemName, readItem } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
+import type { Store } from '../../store/store.ts';
 import type { Takeover } from '../../store/takeovers.ts';
 import { fetchTips, type Tips } from '../../sync/branch.ts';
-import type { SyncDeps } from '../../sync/deps.ts';
 import { isFinished } from '../../workflow/item.ts';
 
-export async function briefFor(ctx: SyncDeps, { id, item_id, holds, agent }: Takeover): Promise<TakeoverBrief> {
+export async function briefFor(ctx: Store, { id, item_id, holds, agent }: Takeover): Promise<TakeoverBrief> {
   const row = await readItem(ctx.db, item_id);
   const { state } = row;
-  const repo = ctx.repos.get(row.repo_id);
+  const repo = ctx.repos.of(row);
   const tips = await fetchTips(repo, state);
   const commits =
     isFinished(state) && state.pull

@@ -1,14 +1,14 @@
 import { type TakeoverEnding, takeoverRefPrefix, UserError } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { storeMessage } from '../../runs/messages/messages.ts';
-import { addNote, applyEvents, itemName, lockItem } from '../../store/items.ts';
+import { addNote, applyEvents, itemName, lockItem, readItem } from '../../store/items.ts';
 import { type Store, transact } from '../../store/store.ts';
 import { activeTakeover, discardTakeover, endTakeover } from '../../store/takeovers.ts';
 import { isFinished } from '../../workflow/item.ts';
 import { liveTakeover, withTakeover } from './fence.ts';
 
 /** An id above every lease's so far, so that no worker mistakes its own worktree for the newest work. */
-export const NEXT_LEASE = sql<number>`(select coalesce(max(id), 0) + 1 from leases)`;
+const NEXT_LEASE = sql<number>`(select coalesce(max(id), 0) + 1 from leases)`;
 
 const EDITED =
   'I took this job over and edited the files by hand. My edits are in the worktree: keep them, finish what is left, ' +
@@ -23,12 +23,7 @@ export interface Work {
 export async function handBack(ctx: Store, token: string, { commit, edited }: Work): Promise<TakeoverEnding> {
   const { id, item_id, holds, opened } = await liveTakeover(ctx, token);
   if (!holds || !opened) throw new UserError('This take-over has no work to hand back.');
-  const { repo_id } = await ctx.db
-    .selectFrom('items')
-    .select('repo_id')
-    .where('id', '=', item_id)
-    .executeTakeFirstOrThrow();
-  const { mirror } = ctx.repos.get(repo_id);
+  const { mirror } = ctx.repos.of(await readItem(ctx.db, item_id));
   if (commit) {
     if (!(await mirror.isUnder(takeoverRefPrefix(id), commit))) throw new UserError(`Commit ${commit} was not pushed.`);
     await mirror.setRefs({ [`refs/items/${item_id}/takeover-${id}/${commit}`]: commit });
@@ -47,6 +42,15 @@ export async function handBack(ctx: Store, token: string, { commit, edited }: Wo
     if (edited) await storeMessage(tx, { item_id, actor, text: EDITED, comment: null });
     await applyEvents(tx, row, [{ type: 'handed-back', actor, edited }]);
     return endTakeover(tx, row, takeover, 'handed-back');
+  });
+}
+
+/** `keep` puts the uploaded file in place. */
+export function handBackConversation(ctx: Store, token: string, keep: () => Promise<void>): Promise<void> {
+  return withTakeover(ctx, token, async ({ db }, _row, { item_id, agent }) => {
+    const stored = db.updateTable('conversations').where('item_id', '=', item_id).where('agent', '=', agent);
+    await stored.set({ handed_back_for_lease: NEXT_LEASE }).execute();
+    await keep();
   });
 }
 

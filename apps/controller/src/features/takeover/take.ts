@@ -6,7 +6,6 @@ import { isReviewer } from '../../store/jobs.ts';
 import { settleSetback } from '../../store/setbacks.ts';
 import { type Store, type Tx, transact } from '../../store/store.ts';
 import { activeTakeover, type Takeover } from '../../store/takeovers.ts';
-import type { SyncDeps } from '../../sync/deps.ts';
 import { isFinished, subjectsOf } from '../../workflow/item.ts';
 import { hasAuthorJob } from '../../workflow/requests/stepping-in.ts';
 import { briefFor } from './brief.ts';
@@ -45,7 +44,7 @@ export function beginTakeover(ctx: Store, itemId: number, { token, machine, work
 }
 
 /** Safe to repeat. The caller asks until it is ready. */
-export async function openTakeover(ctx: SyncDeps, token: string): Promise<TakeoverStep> {
+export async function openTakeover(ctx: Store, token: string): Promise<TakeoverStep> {
   const step = await withTakeover(ctx, token, async (tx, row, takeover) => {
     const way = takeover.holds && !takeover.opened ? await makeWay(tx, row, takeover) : { warning: null };
     if ('reason' in way) return way;

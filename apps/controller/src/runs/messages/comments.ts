@@ -2,7 +2,6 @@ import { atMost } from '@nightcrew/host';
 import { clip, MESSAGE_BYTES, messageOf } from '@nightcrew/protocol';
 import { fenced, findLeasedJob, type LeasedJob, type WorkerLease } from '../../store/leases.ts';
 import type { Store } from '../../store/store.ts';
-import type { SyncDeps } from '../../sync/deps.ts';
 import { discussionOf } from '../../sync/discussion.ts';
 import type { PollSource, PollSpec } from '../../sync/poller.ts';
 import type { Remark } from '../../workflow/events.ts';
@@ -16,7 +15,7 @@ const PULL_LISTS = 3;
 const LAST_READ_MS = 10_000;
 
 /** Reads the comments of each item whose agent is at work, and of no other. */
-export function commentPolls(ctx: SyncDeps): PollSource {
+export function commentPolls(ctx: Store): PollSource {
   let polls: Promise<PollSpec[]> | null = null;
   const forget = (): void => {
     polls = null;
@@ -31,7 +30,7 @@ export function commentPolls(ctx: SyncDeps): PollSource {
   };
 }
 
-async function listPolls(ctx: SyncDeps): Promise<PollSpec[]> {
+async function listPolls(ctx: Store): Promise<PollSpec[]> {
   const jobs = await ctx.db
     .selectFrom('jobs')
     .innerJoin('items', 'items.id', 'jobs.item_id')
@@ -42,11 +41,11 @@ async function listPolls(ctx: SyncDeps): Promise<PollSpec[]> {
     .execute();
   const everyMs = ctx.config.github.pollSeconds * 1000 * PACE;
   return jobs
-    .filter((job) => takesMessages(job) && ctx.repos.get(job.repo_id).watched)
+    .filter((job) => takesMessages(job) && ctx.repos.of(job).watched)
     .map(({ item_id, repo_id, lease, id, name, pull_number }) => ({
       key: `item ${item_id} comments ${lease}`,
-      repo: ctx.repos.get(repo_id),
-      budget: ctx.repos.get(repo_id).forge.budget,
+      repo: ctx.repos.of({ repo_id }),
+      budget: ctx.repos.of({ repo_id }).forge.budget,
       urgent: false,
       everyMs,
       firstInMs: everyMs,
@@ -55,21 +54,21 @@ async function listPolls(ctx: SyncDeps): Promise<PollSpec[]> {
     }));
 }
 
-async function pollComments(ctx: SyncDeps, claimed: WorkerLease): Promise<void> {
+async function pollComments(ctx: Store, claimed: WorkerLease): Promise<void> {
   const leased = await findLeasedJob(ctx, claimed);
   // Once the lease has lapsed, no agent is there to be given the comments.
   if (leased?.job.state === 'running') await takeInComments(ctx, leased);
 }
 
 /** Reads what was written since the last poll, as a job ends. A result waits only briefly for GitHub, and never fails for it. */
-export async function takeInLastComments(ctx: SyncDeps, leased: LeasedJob): Promise<void> {
+export async function takeInLastComments(ctx: Store, leased: LeasedJob): Promise<void> {
   const reading = takeInComments(ctx, leased).catch((error: unknown) =>
     ctx.log.warn({ reason: messageOf(error) }, "a job's last comments could not be read"),
   );
   await atMost(LAST_READ_MS, reading);
 }
 
-async function takeInComments(ctx: SyncDeps, leased: LeasedJob): Promise<void> {
+async function takeInComments(ctx: Store, leased: LeasedJob): Promise<void> {
   const found = await ctx.db
     .selectFrom(['items', 'prompted_comments'])
     .select('state')
@@ -78,7 +77,7 @@ async function takeInComments(ctx: SyncDeps, leased: LeasedJob): Promise<void> {
     .executeTakeFirst();
   // Either the prompt is not written yet and will have the comments, or the job takes no messages.
   if (!found) return;
-  const discussion = await discussionOf(ctx, ctx.repos.get(leased.job.repo_id), found.state);
+  const discussion = await discussionOf(ctx.repos.of(leased.job), found.state);
   const spoken = discussion.filter(({ ours, body, verdict }) => !ours && body.trim() && verdict !== 'PENDING');
   if (spoken.length === 0) return;
   await fenced(ctx, leased, async (tx, item) => {

@@ -73,11 +73,11 @@ export async function readQueuedItems({ db, repos, backlog }: QueueDeps): Promis
     .where('jobs.repo_id', '=', anyOf(repos.watched.map(({ id }) => id)))
     .execute();
   return rows.map(({ item_id, repo_id, priority, begun, hasPull, unasked, labels }) => {
-    const repo = repos.get(repo_id);
+    const repo = repos.of({ repo_id });
     const heedsBlockingLabels = repo.config.greedy && unasked === true && !begun;
     return {
       itemId: item_id,
-      repoId: repo_id,
+      repoId: repo.id,
       priority,
       isNew: !begun && !hasPull,
       heedsBlockingLabels,

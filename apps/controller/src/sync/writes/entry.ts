@@ -1,8 +1,8 @@
 import type { ItemRow } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
+import type { Store } from '../../store/store.ts';
 import type { GitHubWrite, WriteOf } from '../../workflow/effects.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
-import type { SyncDeps } from '../deps.ts';
 
 export interface Entry<Kind extends GitHubWrite['kind']> {
   id: number;
@@ -15,4 +15,4 @@ export interface Entry<Kind extends GitHubWrite['kind']> {
 }
 
 /** Makes one write, safely however often it is called, and returns what the workflow should hear of it. */
-export type Sender<Kind extends GitHubWrite['kind']> = (ctx: SyncDeps, entry: Entry<Kind>) => Promise<ItemEvent[]>;
+export type Sender<Kind extends GitHubWrite['kind']> = (ctx: Store, entry: Entry<Kind>) => Promise<ItemEvent[]>;

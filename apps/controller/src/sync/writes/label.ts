@@ -6,10 +6,9 @@ import { json } from '../../db/sql.ts';
 import { lagMs } from '../../outbox/waits.ts';
 import { lockItem } from '../../store/items.ts';
 import type { Row } from '../../store/schema.ts';
-import { transact } from '../../store/store.ts';
+import { type Store, transact } from '../../store/store.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
 import { flowOf } from '../../workflow/labels.ts';
-import type { SyncDeps } from '../deps.ts';
 import { refresh } from '../ingest.ts';
 import type { Entry } from './entry.ts';
 
@@ -22,7 +21,7 @@ const lastReplies = new QuickLRU<string, { labels: string[]; at: number }>({ max
 const subjectOf = ({ repo, write }: Entry<'label'>): string => `${repo.id} ${write.number}`;
 
 /** Leaves one flow label on a subject, or none. */
-export async function ensureLabel(ctx: SyncDeps, entry: Entry<'label'>): Promise<ItemEvent[]> {
+export async function ensureLabel(ctx: Store, entry: Entry<'label'>): Promise<ItemEvent[]> {
   const { label: wanted } = entry.write;
   // Reading first shows a person's newer label, which supersedes this write. After an unclear try, the events say
   // whether it landed; an intent that they leave unused stands for nothing.
@@ -46,7 +45,7 @@ export async function ensureLabel(ctx: SyncDeps, entry: Entry<'label'>): Promise
 }
 
 /** A read that disagrees with what GitHub has only just replied may be the older of the two, so it is made again later. */
-async function readPastLag(ctx: SyncDeps, entry: Entry<'label'>): Promise<Issue | null> {
+async function readPastLag(ctx: Store, entry: Entry<'label'>): Promise<Issue | null> {
   const read = (): Promise<Issue | null> => refresh(ctx, entry.repo, entry.write.number, entry.isRepeat);
   const flowLabels = (labels: string[]): string =>
     String(labels.filter((label) => flowOf(label, ctx.config.labels)).sort());
@@ -58,7 +57,7 @@ async function readPastLag(ctx: SyncDeps, entry: Entry<'label'>): Promise<Issue 
   return read();
 }
 
-async function change(ctx: SyncDeps, entry: Entry<'label'>, kind: LabelAction, label: string): Promise<void> {
+async function change(ctx: Store, entry: Entry<'label'>, kind: LabelAction, label: string): Promise<void> {
   const { repo, write } = entry;
   let intent = 0;
   const declare = async (): Promise<void> => {
@@ -79,7 +78,7 @@ async function change(ctx: SyncDeps, entry: Entry<'label'>, kind: LabelAction, l
 }
 
 function declareIntent(
-  ctx: SyncDeps,
+  ctx: Store,
   { id, item, repo, write }: Entry<'label'>,
   kind: LabelAction,
   label: string,
@@ -98,7 +97,7 @@ function declareIntent(
 }
 
 /** An issue's events can lag behind its labels, so an intent also stands when the labels show that it came true. */
-async function dropUnusedIntents({ db }: SyncDeps, entry: Entry<'label'>, labels: string[]): Promise<void> {
+async function dropUnusedIntents({ db }: Store, entry: Entry<'label'>, labels: string[]): Promise<void> {
   const intents = await db.selectFrom('label_intents').selectAll().where('outbox_id', '=', entry.id).execute();
   for (const { id, kind, label } of intents) {
     const cameTrue = labels.some((present) => sameName(present, label)) === (kind === 'labeled');
@@ -108,7 +107,7 @@ async function dropUnusedIntents({ db }: SyncDeps, entry: Entry<'label'>, labels
 
 /** Keeps our own change from looking like drift, which would cost the next write two more requests. */
 async function trackOwnChange(
-  ctx: SyncDeps,
+  ctx: Store,
   { item, repo, write }: Entry<'label'>,
   kind: LabelAction,
   label: string,
@@ -132,7 +131,7 @@ async function trackOwnChange(
 }
 
 /** A later write of ours is about to replace this label, so adding it would spend two writes for nothing. */
-async function isOvertaken({ db }: SyncDeps, { id, item, write }: Entry<'label'>): Promise<boolean> {
+async function isOvertaken({ db }: Store, { id, item, write }: Entry<'label'>): Promise<boolean> {
   const later = await db
     .selectFrom('outbox')
     .select('write')

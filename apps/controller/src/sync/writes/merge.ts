@@ -1,10 +1,10 @@
 import { ForgeError, type Pull, TryLater } from '@nightcrew/forge';
 import { addUsage, NO_USAGE } from '@nightcrew/protocol';
 import { policyFor, readItem } from '../../store/items.ts';
+import type { Store } from '../../store/store.ts';
 import type { ItemEvent, MergeOutcome } from '../../workflow/events.ts';
 import { evidenceOf } from '../../workflow/merge/merging.ts';
 import { type MergeRuling, ruleOnMerge } from '../../workflow/merge/rules.ts';
-import type { SyncDeps } from '../deps.ts';
 import { gitViewOf } from '../git-view.ts';
 import { readPull } from '../inspect.ts';
 import { readMergeFacts } from '../merge-facts.ts';
@@ -20,7 +20,7 @@ class CalledOff extends Error {
 }
 
 /** Uses a pull request's turn: merges it if every rule holds at the moment of the call, or else lets it catch up. */
-export async function ensureMerged(ctx: SyncDeps, entry: Entry<'merge'>): Promise<ItemEvent[]> {
+export async function ensureMerged(ctx: Store, entry: Entry<'merge'>): Promise<ItemEvent[]> {
   const { pulls } = entry.repo.forge;
   const number = entry.item.state.pull?.number ?? 0;
   const before = await pulls.get(number);
@@ -34,7 +34,7 @@ export async function ensureMerged(ctx: SyncDeps, entry: Entry<'merge'>): Promis
 }
 
 /** Null when it was merged. */
-async function takeTurn(ctx: SyncDeps, entry: Entry<'merge'>, pull: Pull): Promise<MergeOutcome | null> {
+async function takeTurn(ctx: Store, entry: Entry<'merge'>, pull: Pull): Promise<MergeOutcome | null> {
   const { write, repo } = entry;
   const { merging, mergeQueue } = repo.forge;
   // Writes take turns, so no other merge of ours can come between this check and the call.
@@ -65,7 +65,7 @@ async function takeTurn(ctx: SyncDeps, entry: Entry<'merge'>, pull: Pull): Promi
 }
 
 async function ruleAfresh(
-  ctx: SyncDeps,
+  ctx: Store,
   { item, repo, write }: Entry<'merge'>,
   number: number,
 ): Promise<MergeRuling | null> {
@@ -78,11 +78,11 @@ async function ruleAfresh(
   // Read last, so that a `cancel` made while GitHub was being read still counts.
   const { state } = await readItem(ctx.db, item.id);
   if (state.phase !== 'merging' || state.merge?.step !== 'sending') return null;
-  const now = repo.forge.now();
+  const now = repo.now();
   return ruleOnMerge(facts, evidenceOf(state, facts, now), policyFor(ctx, repo), now);
 }
 
-export async function ensureDequeued(_ctx: SyncDeps, { item, repo }: Entry<'dequeue'>): Promise<ItemEvent[]> {
+export async function ensureDequeued(_ctx: Store, { item, repo }: Entry<'dequeue'>): Promise<ItemEvent[]> {
   const { pulls, mergeQueue } = repo.forge;
   const pull = item.state.pull && (await pulls.get(item.state.pull.number));
   if (pull?.state !== 'open') return [];
@@ -90,12 +90,12 @@ export async function ensureDequeued(_ctx: SyncDeps, { item, repo }: Entry<'dequ
   return [{ type: 'dequeued' }];
 }
 
-export async function ensureRetargeted(_ctx: SyncDeps, { write, repo }: Entry<'retarget'>): Promise<ItemEvent[]> {
+export async function ensureRetargeted(_ctx: Store, { write, repo }: Entry<'retarget'>): Promise<ItemEvent[]> {
   await repo.forge.pulls.retarget(write.number, write.baseBranch);
   return [];
 }
 
-export async function ensureReceipt(ctx: SyncDeps, entry: Entry<'receipt'>): Promise<ItemEvent[]> {
+export async function ensureReceipt(ctx: Store, entry: Entry<'receipt'>): Promise<ItemEvent[]> {
   const runs = await ctx.db.selectFrom('leases').select('usage').where('item_id', '=', entry.item.id).execute();
   const { costUsd, inputTokens, cachedTokens, outputTokens } = runs
     .map(({ usage }) => usage ?? NO_USAGE)
@@ -109,10 +109,7 @@ export async function ensureReceipt(ctx: SyncDeps, entry: Entry<'receipt'>): Pro
 }
 
 /** Deleting a branch closes the pull requests that are stacked on it, so they move to its base first. */
-export async function ensureBranchRetired(
-  _ctx: SyncDeps,
-  { write, repo }: Entry<'retire-branch'>,
-): Promise<ItemEvent[]> {
+export async function ensureBranchRetired(_ctx: Store, { write, repo }: Entry<'retire-branch'>): Promise<ItemEvent[]> {
   const { pulls, merging } = repo.forge;
   await repo.mirror.update();
   // A branch that has moved since holds commits that were not merged.

@@ -5,18 +5,18 @@ import { addedSecrets } from '../../git/secrets.ts';
 import { oversized, unpublishedFiles } from '../../git/sizes.ts';
 import { commitSettings } from '../../store/held-changes.ts';
 import { readItem } from '../../store/items.ts';
+import type { Store } from '../../store/store.ts';
 import type { ItemEvent, PushRejection } from '../../workflow/events.ts';
 import { frontOf, type Item, type Unpublished } from '../../workflow/item.ts';
 import { hasCommentSince, isOutdated } from '../../workflow/requests/held.ts';
 import { beingPublished } from '../../workflow/requests/publishing.ts';
 import { fetchTips, workflowChanges } from '../branch.ts';
-import type { SyncDeps } from '../deps.ts';
 import { discussionOf } from '../discussion.ts';
 import { refresh } from '../ingest.ts';
 import type { Entry } from './entry.ts';
 
 /** Puts an accepted commit on the item's branch, unless that would overwrite anything, show a secret or run new workflows. */
-export async function ensurePushed(ctx: SyncDeps, entry: Entry<'push'>): Promise<ItemEvent[]> {
+export async function ensurePushed(ctx: Store, entry: Entry<'push'>): Promise<ItemEvent[]> {
   const { head } = entry.write;
   await refresh(ctx, entry.repo, frontOf(entry.item.state).number);
   const { state } = await readItem(ctx.db, entry.item.id);
@@ -30,13 +30,13 @@ export async function ensurePushed(ctx: SyncDeps, entry: Entry<'push'>): Promise
 }
 
 async function push(
-  ctx: SyncDeps,
+  ctx: Store,
   { repo, write }: Entry<'push'>,
   item: Item,
   change: Unpublished,
 ): Promise<PushRejection | null> {
   const { head, allowed, unlessCommentedSince } = write;
-  if (unlessCommentedSince && hasCommentSince(await discussionOf(ctx, repo, item), unlessCommentedSince)) {
+  if (unlessCommentedSince && hasCommentSince(await discussionOf(repo, item), unlessCommentedSince)) {
     return { why: 'commented' };
   }
   const tips = await fetchTips(repo, item);

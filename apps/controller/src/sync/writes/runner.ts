@@ -7,7 +7,6 @@ import type { Row } from '../../store/schema.ts';
 import { type Store, transact } from '../../store/store.ts';
 import type { GitHubWrite } from '../../workflow/effects.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
-import type { SyncDeps } from '../deps.ts';
 import { ensureClosed, ensureComment } from './comment.ts';
 import type { Sender } from './entry.ts';
 import { ensureLabel } from './label.ts';
@@ -35,7 +34,7 @@ const SENDERS: { [Kind in GitHubWrite['kind']]: Sender<Kind> } = {
 };
 
 /** Sends what the workflow has asked for, in order within an item. */
-export function workflowOutbox(ctx: SyncDeps): Outbox<Row<'outbox'>, ItemEvent[]> {
+export function workflowOutbox(ctx: Store): Outbox<Row<'outbox'>, ItemEvent[]> {
   return new Outbox<Row<'outbox'>, ItemEvent[]>(ctx, {
     table: 'outbox',
     reasonColumn: 'waiting_for',
@@ -52,7 +51,7 @@ export function workflowOutbox(ctx: SyncDeps): Outbox<Row<'outbox'>, ItemEvent[]
     async send({ id, item_id, nonce, write }, { isRepeat }) {
       const item = await readItem(ctx.db, item_id);
       const send = SENDERS[write.kind] as Sender<GitHubWrite['kind']>;
-      return send(ctx, { id, nonce, write, isRepeat, item, repo: ctx.repos.get(item.repo_id) });
+      return send(ctx, { id, nonce, write, isRepeat, item, repo: ctx.repos.of(item) });
     },
     retry: (error, row) => retryWrite(ctx, error, row),
     async postponed({ item_id, tries, write }, reason) {

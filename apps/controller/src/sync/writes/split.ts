@@ -1,25 +1,22 @@
 import type { Issue } from '@nightcrew/forge';
 import { UserError } from '@nightcrew/protocol';
+import type { Store } from '../../store/store.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
 import { withMarker } from '../../workflow/marker.ts';
-import type { SyncDeps } from '../deps.ts';
 import { observe } from '../translate.ts';
 import { isOurs } from './comment.ts';
 import type { Entry } from './entry.ts';
 
 /** Opens an issue's parts and links them. They wear no flow label yet, so nothing starts before its links exist. */
-export async function ensureSplit(
-  ctx: SyncDeps,
-  { write, nonce, isRepeat, repo }: Entry<'split'>,
-): Promise<ItemEvent[]> {
+export async function ensureSplit(ctx: Store, { write, nonce, isRepeat, repo }: Entry<'split'>): Promise<ItemEvent[]> {
   const { issues, relations } = repo.forge;
   if (!relations) throw new UserError(`${repo.name} has no links between issues, so none can be split.`);
-  const earlier = isRepeat ? await issues.listBy(ctx.account.login) : [];
+  const earlier = isRepeat ? await issues.listBy(repo.client.account.login) : [];
   const parts: { issue: Issue; after: number[] }[] = [];
   for (const [index, { title, body, after }] of write.parts.entries()) {
     const partNonce = `${nonce}${index}`;
     const issue =
-      earlier.find((candidate) => isOurs(ctx, candidate, partNonce)) ??
+      earlier.find((candidate) => isOurs(repo, candidate, partNonce)) ??
       (await issues.create({
         title: ctx.scrub(title),
         body: withMarker(ctx.scrub(body), partNonce),

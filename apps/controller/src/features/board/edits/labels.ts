@@ -1,4 +1,5 @@
 import { sameName, UserError } from '@nightcrew/protocol';
+import { isOurAccount } from '../../../store/repos.ts';
 import { refresh } from '../../../sync/ingest.ts';
 import { flowOf } from '../../../workflow/labels.ts';
 import type { BoardDeps } from '../deps.ts';
@@ -26,7 +27,7 @@ export function sendFlow(ctx: BoardDeps, attempt: Attempt<'flow'>): Promise<null
 
 export async function changeLabels(
   ctx: BoardDeps,
-  { row, api, repo, number }: LabelAttempt,
+  { row, api, account, repo, number }: LabelAttempt,
   diffFrom: (present: string[]) => LabelDiff,
 ): Promise<null> {
   // What happened before is taken in first, so that a label which this removes has had its effect.
@@ -42,7 +43,7 @@ export async function changeLabels(
     ({ id, kind, actor, label }) =>
       id > after &&
       kind === 'labeled' &&
-      sameName(actor ?? '', ctx.account.login) &&
+      isOurAccount({ account }, actor) &&
       add.some((wanted) => sameName(wanted, label ?? '')),
   );
   if (landed) return null;

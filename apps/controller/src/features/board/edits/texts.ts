@@ -1,6 +1,6 @@
 import { type Comment, ForgeError } from '@nightcrew/forge';
-import { formatItem, sameName } from '@nightcrew/protocol';
-import type { SyncDeps } from '../../../sync/deps.ts';
+import { formatItem } from '@nightcrew/protocol';
+import { isOurAccount } from '../../../store/repos.ts';
 import { splitPageMarker, withPageMarker } from '../../../workflow/marker.ts';
 import type { BoardDeps } from '../deps.ts';
 import type { Attempt } from './attempt.ts';
@@ -9,14 +9,14 @@ import { changeLabels } from './labels.ts';
 /** Allows for the difference between our clock and GitHub's when a repeat looks for an earlier try. */
 const CLOCK_SLACK_MS = 24 * 60 * 60_000;
 
-function cameOf({ account }: SyncDeps, nonce: string): (text: Pick<Comment, 'author' | 'body'>) => boolean {
-  return ({ author, body }) => sameName(author ?? '', account.login) && splitPageMarker(body).nonce === nonce;
+function cameOf(attempt: Attempt<'comment'> | Attempt<'create'>): (text: Pick<Comment, 'author' | 'body'>) => boolean {
+  return ({ author, body }) => isOurAccount(attempt, author) && splitPageMarker(body).nonce === attempt.row.nonce;
 }
 
-export async function sendComment(ctx: BoardDeps, attempt: Attempt<'comment'>): Promise<null> {
+export async function sendComment(_ctx: BoardDeps, attempt: Attempt<'comment'>): Promise<null> {
   const { row, edit, isRepeat, api, number } = attempt;
   const earlier = isRepeat ? await api.issues.comments(number) : [];
-  if (!earlier.some(cameOf(ctx, row.nonce))) await api.issues.comment(number, withPageMarker(edit.body, row.nonce));
+  if (!earlier.some(cameOf(attempt))) await api.issues.comment(number, withPageMarker(edit.body, row.nonce));
   return null;
 }
 
@@ -34,11 +34,12 @@ export async function sendNewIssue(ctx: BoardDeps, attempt: Attempt<'create'>): 
   }
 }
 
-async function create(ctx: BoardDeps, { row, edit, isRepeat, api }: Attempt<'create'>): Promise<number> {
+async function create(ctx: BoardDeps, attempt: Attempt<'create'>): Promise<number> {
+  const { row, edit, isRepeat, api, account } = attempt;
   const since = new Date(row.at.getTime() - CLOCK_SLACK_MS);
-  const earlier = isRepeat ? await api.issues.listBy(ctx.account.login, since) : [];
+  const earlier = isRepeat ? await api.issues.listBy(account.login, since) : [];
   const { number } =
-    earlier.find(cameOf(ctx, row.nonce)) ??
+    earlier.find(cameOf(attempt)) ??
     (await api.issues.create({ title: edit.title, body: withPageMarker(edit.body, row.nonce), labels: [] }));
   await ctx.db
     .updateTable('edits')

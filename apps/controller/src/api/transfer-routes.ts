@@ -1,0 +1,131 @@
+import { createReadStream, existsSync, type ReadStream } from 'node:fs';
+import type { Readable } from 'node:stream';
+import { baseRoutes, leaseRefPrefix, takeoverRefPrefix, takeoverRoutes, UserError } from '@nightcrew/protocol';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { basesFor, readRefusals } from '../features/fleet/bases.ts';
+import { handBackConversation } from '../features/takeover/end.ts';
+import { liveTakeover, TakeoverEnded } from '../features/takeover/fence.ts';
+import { GIT_PATHS, serveGit } from '../git/backend.ts';
+import type { Mirror } from '../git/mirror.ts';
+import { conversationFile, readConversation, receiveConversation, storeConversation } from '../runs/conversations.ts';
+import { readItem } from '../store/items.ts';
+import { findLeasedJob } from '../store/leases.ts';
+import type { FileStore } from '../store/store.ts';
+import type { WorkerIdentity } from '../workflow/placement.ts';
+import { refusalOf } from './access/rules.ts';
+import type { Identify } from './callers.ts';
+
+type Request = FastifyRequest<{ Params: { lease?: string; repo?: string } }>;
+
+/** What a lease or a take-over may fetch and store. */
+interface Holder {
+  mirror: Mirror;
+  refPrefix: string;
+  readConversation(): Promise<ReadStream | null>;
+  storeConversation(body: Readable): Promise<void>;
+}
+
+class Refused extends UserError {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+const STALE = 'This lease has ended, or belongs to another worker.';
+
+/** Git and conversations, which are too large for a message: for leases, for take-overs, and for base branches. */
+export function addTransferRoutes(app: FastifyInstance, ctx: FileStore, identify: Identify): void {
+  // Bodies are streamed, never parsed.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', (_request, _body, done) => done(null));
+  app.setErrorHandler((error, _request, reply) => {
+    if (!(error instanceof UserError)) throw error;
+    // Any other is the limit on a conversation's size.
+    const status = error instanceof Refused ? error.status : error instanceof TakeoverEnded ? 409 : 413;
+    return reply.code(status).send(`${error.message}\n`);
+  });
+
+  async function workerOf({ raw }: Request): Promise<WorkerIdentity> {
+    const caller = await identify(raw);
+    if (caller.role !== 'worker') throw new Refused(403, refusalOf(caller));
+    return caller.worker;
+  }
+
+  addHolder(app, '/leases/:lease/git', '/leases/:lease/conversation', async (request) =>
+    leaseHolder(ctx, await workerOf(request), request.params.lease),
+  );
+  addHolder(app, takeoverRoutes.git, takeoverRoutes.conversation, ({ headers }) =>
+    takeoverHolder(ctx, headers.authorization?.replace(/^Bearer /, '') ?? ''),
+  );
+
+  app.get(baseRoutes.list, async (request: Request) => {
+    const query = new URLSearchParams(request.url.split('?')[1]);
+    return basesFor(ctx, await workerOf(request), query.getAll('repo'), query.has('fresh'));
+  });
+  addGit(app, '/bases/:repo/git', async (request) => {
+    const worker = await workerOf(request);
+    const repo = ctx.repos.watched.find(({ id }) => String(id) === request.params.repo);
+    if (!repo) throw new Refused(403, "That repository is not in the controller's configuration.");
+    const refusal = (await readRefusals(ctx, worker))(repo);
+    if (refusal) throw new Refused(403, refusal);
+    return { mirror: repo.mirror, refPrefix: null };
+  });
+}
+
+type Admit<T> = (request: Request) => Promise<T>;
+
+function addGit(app: FastifyInstance, url: string, admit: Admit<{ mirror: Mirror; refPrefix: string | null }>): void {
+  for (const path of GIT_PATHS) {
+    const handler = async (request: Request, reply: FastifyReply): Promise<void> => {
+      const { mirror, refPrefix } = await admit(request);
+      reply.hijack();
+      serveGit(mirror, refPrefix, path, request.raw, reply.raw);
+    };
+    app.route({ method: ['GET', 'POST'], url: url + path, handler });
+  }
+}
+
+function addHolder(app: FastifyInstance, gitUrl: string, conversationUrl: string, admit: Admit<Holder>): void {
+  addGit(app, gitUrl, admit);
+  app.get(conversationUrl, async (request: Request, reply) => {
+    const stream = await (await admit(request)).readConversation();
+    return stream ? reply.type('application/octet-stream').send(stream) : reply.code(404).send();
+  });
+  app.put(conversationUrl, async (request: Request, reply) => {
+    await (await admit(request)).storeConversation(request.raw);
+    return reply.code(204).send();
+  });
+}
+
+async function leaseHolder(ctx: FileStore, worker: WorkerIdentity, id: string | undefined): Promise<Holder> {
+  const lease = z.int32().safeParse(Number(id)).data;
+  const leased = lease && (await findLeasedJob(ctx, { worker, lease }));
+  if (!leased) throw new Refused(409, STALE);
+  return {
+    mirror: ctx.repos.get(leased.job.repo_id).mirror,
+    refPrefix: leaseRefPrefix(leased.lease.id),
+    readConversation: () => readConversation(ctx, leased),
+    async storeConversation(body) {
+      if ((await storeConversation(ctx, leased, body)) !== 'accepted') throw new Refused(409, STALE);
+    },
+  };
+}
+
+async function takeoverHolder(ctx: FileStore, token: string): Promise<Holder> {
+  const { id, item_id, agent, holds, opened } = await liveTakeover(ctx, token);
+  if (!opened) throw new Refused(409, 'A worker still has the job.');
+  const file = agent && conversationFile(ctx, { item_id, agent });
+  return {
+    mirror: ctx.repos.of(await readItem(ctx.db, item_id)).mirror,
+    refPrefix: takeoverRefPrefix(id),
+    readConversation: async () => (file && existsSync(file) ? createReadStream(file) : null),
+    async storeConversation(body) {
+      if (!file || !holds) throw new Refused(403, 'This take-over has no conversation to hand back.');
+      await receiveConversation(file, body, (keep) => handBackConversation(ctx, token, keep));
+    },
+  };
+}

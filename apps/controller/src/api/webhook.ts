@@ -1,0 +1,73 @@
+import type { AddressInfo } from 'node:net';
+import type { Forge, WebhookHint } from '@nightcrew/forge';
+import { hostOf, LIMITS, messageOf, UserError } from '@nightcrew/protocol';
+import { fastify } from 'fastify';
+import type { Store } from '../store/store.ts';
+import { pollSourceEarly } from '../sync/poll-early.ts';
+import { feedKey } from '../sync/poller.ts';
+
+export interface WebhookServer {
+  url: string;
+  close(): Promise<void>;
+}
+
+type Subject = { number: number; head: string | null; branch: string };
+
+const PATH = '/webhook';
+/** GitHub itself gives up on a delivery after this long. */
+const REQUEST_TIMEOUT_MS = 10_000;
+
+/** A server of its own, so that it can face the internet with nothing else behind it. */
+export async function startWebhookServer(ctx: Store, forge: Forge, secret: string): Promise<WebhookServer> {
+  const app = fastify({
+    forceCloseConnections: true,
+    bodyLimit: LIMITS.webhookBytes,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+  });
+  // The signature is of the bytes as they were sent, and nothing is parsed until it has been checked.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+  app.post<{ Body: Buffer | undefined }>(PATH, async ({ body = Buffer.alloc(0), headers }, reply) => {
+    const hint = forge.readWebhook({ headers, body }, secret);
+    if (hint === 'unsigned') {
+      return reply.code(401).send("The signature is missing or wrong. Set the webhook's secret to Nightcrew's.");
+    }
+    if (hint === 'malformed') return reply.code(400).send("The payload is not in GitHub's format.");
+    await pollEarly(ctx, forge, hint).catch((error: unknown) =>
+      ctx.log.warn({ reason: messageOf(error) }, 'a webhook was left to polling'),
+    );
+    return reply.code(202).send();
+  });
+
+  const { webhookHost: host, webhookPort: port } = ctx.config.github;
+  await app.listen({ host, port }).catch((error: unknown) => {
+    throw new UserError(
+      `Cannot listen for webhooks (${messageOf(error)}). Change github.webhookPort or github.webhookHost in config.yaml.`,
+    );
+  });
+  const bound = (app.server.address() as AddressInfo).port;
+  return { url: `http://${hostOf(host, bound)}${PATH}`, close: () => app.close() };
+}
+
+/** A push to the base branch concerns everything, since any pull request may now conflict or be behind. */
+export function concerns({ number, commit, branch }: WebhookHint, subject: Subject, baseBranch: string): boolean {
+  return number === subject.number || commit === subject.head || branch === subject.branch || branch === baseBranch;
+}
+
+async function pollEarly({ db, repos, signals }: Store, forge: Forge, hint: WebhookHint): Promise<void> {
+  const repo = repos.watched.find(({ client, row }) => client.forge === forge && row.forge_id === hint.repoId);
+  if (!repo) return;
+  if (hint.feed) signals.emit('poll', feedKey(repo));
+  if (hint.number) pollSourceEarly({ signals }, repo.row.configured_as, 'recent');
+  const subjects = await db
+    .selectFrom('subjects')
+    .innerJoin('items', 'items.id', 'subjects.item_id')
+    .select(({ ref }) => ['item_id', 'subjects.number', ref('state', '->>').key('branch').as('branch')])
+    .select(({ ref }) => ref('state', '->>').key('head').key('sha').as('head'))
+    .where('subjects.repo_id', '=', repo.id)
+    .where('subjects.open', '=', true)
+    .execute();
+  for (const subject of subjects) {
+    if (concerns(hint, subject, repo.baseBranch)) signals.emit('poll', `item ${subject.item_id}`);
+  }
+}

@@ -9,7 +9,7 @@ const SLOTS = 20;
 const AGENT = `cat >/dev/null; sleep 5; echo done >"work-$$.txt"
 echo '{"outcome":"changed","body":"Did it."}' >"$NIGHTCREW_RESULT_FILE"`;
 
-/** What a person would write for the same work: no queue, no leases, no comments and no pull requests. */
+/** What a person would write for the same work: no queue, no leases and no comments. */
 const SCRIPT = `set -e
 cd "$1"
 git fetch --quiet --no-write-fetch-head origin
@@ -18,7 +18,9 @@ cd "../work-$2"
 echo prompt | NIGHTCREW_RESULT_FILE="../result-$2" sh "$3"
 git add --all
 git -c user.name=Script -c user.email=script@example.com commit --quiet --message "Do $2"
-git push --quiet origin "HEAD:refs/heads/script-$2"`;
+git push --quiet origin "HEAD:refs/heads/script-$2"
+curl --silent --fail --output /dev/null --header "Authorization: Bearer $TOKEN" "$PULLS" \\
+  --data '{"title":"Do","base":"main","head":"script-'$2'"}'`;
 
 export function overhead({ signal, progress }) {
   return withRig(signal, async (rig) => {
@@ -37,11 +39,10 @@ export function overhead({ signal, progress }) {
 }
 
 async function timeScript({ dir, bin, sim, owner }, agent) {
-  const url = Object.assign(new URL(`${sim.url}/${await owner.createRepo('scripted')}.git`), {
-    username: 'script',
-    password: owner.token,
-  });
-  const run = execa({ cwd: dir, env: { PATH: bin, HOME: dir }, extendEnv: false });
+  const repo = await owner.createRepo('scripted');
+  const url = Object.assign(new URL(`${sim.url}/${repo}.git`), { username: 'script', password: owner.token });
+  const env = { PATH: bin, HOME: dir, TOKEN: owner.token, PULLS: `${sim.url}/repos/${repo}/pulls` };
+  const run = execa({ cwd: dir, env, extendEnv: false });
   let next = 0;
   const from = performance.now();
   // A clone for each lane, since git fails when a fetch meets a half-made worktree.
@@ -72,6 +73,6 @@ async function timeFleet(rig, agent) {
   await rig.until('the queue to fill', isReady, 500);
   await controller.cli('resume');
   const from = Date.now();
-  const opened = () => rig.requests().filter(({ path, status }) => path.endsWith('/pulls') && status === 201);
+  const opened = () => rig.requests().filter(({ path, status }) => path === `/repos/${repo}/pulls` && status === 201);
   return ((await rig.until('the pull requests', () => opened()[JOBS - 1], 500)).at - from) / 1000;
 }

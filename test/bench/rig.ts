@@ -12,7 +12,7 @@ import { startPuppet } from '../support/puppet.ts';
 
 const COMMAND = fileURLToPath(new URL('../../bin/nightcrew.js', import.meta.url));
 /** No real agent can be found among these. */
-const TOOLS = ['git', 'sh', 'ps', 'cat', 'sleep', ...(process.platform === 'linux' ? ['bwrap'] : [])];
+const TOOLS = ['git', 'sh', 'ps', 'cat', 'sleep', 'curl', ...(process.platform === 'linux' ? ['bwrap'] : [])];
 const PATIENCE_MS = 300_000;
 const KEPT_OUTPUT = 50_000;
 

@@ -1,4 +1,5 @@
-import { execa } from 'execa';
+import { type ExecFileException, execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 
 export interface GitOptions {
   /** Settings for this one command. They travel in the environment, so a credential shows in no process list or file. */
@@ -24,6 +25,11 @@ export class GitError extends Error {
 // A repository that an agent can write must not be able to make our own git commands run its programs.
 const ALWAYS = { 'core.hooksPath': '/dev/null', 'core.fsmonitor': 'false', 'core.quotePath': 'false' };
 
+const MAX_OUTPUT_BYTES = 100_000_000;
+
+// Not execa, which takes more time to start a process than most git commands take to run.
+const run = promisify(execFile);
+
 const INHERITED =
   /^(?:PATH|HOME|TMPDIR|XDG_CONFIG_HOME|SSL_CERT_\w+|GIT_SSL_\w+|GIT_EXEC_PATH|(?:https?|all|no)_proxy)$/i;
 
@@ -48,20 +54,22 @@ export function gitEnvironment({ config, env }: GitOptions = {}): Record<string,
 /** Runs git in `cwd` and reports how it ended, for commands whose failure is an answer. */
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitOutcome> {
   const [file = 'git', ...rest] = [...(options.through ?? []), 'git', ...args];
-  const run = await execa(file, rest, {
-    cwd,
-    env: gitEnvironment(options),
-    extendEnv: false,
-    input: options.input ?? '',
-    cancelSignal: options.signal,
-    reject: false,
-  });
-  return {
-    ok: !run.failed,
-    exitCode: run.exitCode,
-    stdout: run.stdout,
-    stderr: run.stderr || (run.shortMessage ?? ''),
-  };
+  try {
+    const env = gitEnvironment(options);
+    const running = run(file, rest, { cwd, env, signal: options.signal, maxBuffer: MAX_OUTPUT_BYTES });
+    // Git need not read all of its input.
+    running.child.stdin?.on('error', () => {}).end(options.input);
+    const { stdout, stderr } = await running;
+    return { ok: true, exitCode: 0, stdout: chomp(stdout), stderr: chomp(stderr) };
+  } catch (error) {
+    const { code, stdout = '', stderr, message } = error as ExecFileException;
+    const exitCode = typeof code === 'number' ? code : undefined;
+    return { ok: false, exitCode, stdout: chomp(stdout), stderr: chomp(stderr || message) };
+  }
+}
+
+function chomp(output: string): string {
+  return output.replace(/\r?\n$/, '');
 }
 
 /** Runs git in `cwd` and returns its output, less the final newline. */

@@ -18,12 +18,16 @@ export const MIRROR_CONFIG: Record<string, string> = {
   'core.bigFileThreshold': String(BIG_FILE_BYTES),
 };
 
-const BRANCHES_AND_TAGS = ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'];
+const ALL_BRANCHES = '+refs/heads/*:refs/heads/*';
+const ALL_TAGS = '+refs/tags/*:refs/tags/*';
 
 /** The controller's bare copy of a repository: the only place where our git talks to GitHub. */
 export class Mirror {
   readonly #fetching = new Mutex();
+  readonly #wanted = new Set<string>();
   #nextFetch: Promise<void> | null = null;
+  /** The tips by branch, kept until a fetch changes one. */
+  #tips: Map<string, string> | null = null;
   #prepared = false;
   #updatedAt = -Infinity;
 
@@ -33,12 +37,21 @@ export class Mirror {
     private readonly stopping?: AbortSignal,
   ) {}
 
-  /** Resolves after a fetch that began after this call. Callers who arrive during one share the next. */
-  update(): Promise<void> {
-    this.#nextFetch ??= this.#fetching.runExclusive(async () => {
+  /**
+   * Resolves after a fetch that began after this call, of these branches or else of all branches and tags. Callers who
+   * arrive during one share the next.
+   */
+  update(branches?: string[]): Promise<void> {
+    // A pattern, since git fails on the name of a branch that does not exist, where it should prune it.
+    const refspecs = branches?.map((branch) => `+refs/heads/${branch}*:refs/heads/${branch}*`) ?? [ALL_BRANCHES];
+    for (const refspec of refspecs) this.#wanted.add(refspec);
+    this.#nextFetch ??= this.#fetching.runExclusive(() => {
+      const wanted = [...this.#wanted];
+      this.#wanted.clear();
       this.#nextFetch = null;
+      if (!wanted.includes(ALL_BRANCHES)) return this.#fetch(['--prune', '--no-auto-gc'], wanted);
       this.#updatedAt = performance.now();
-      await this.#fetch(['--prune'], BRANCHES_AND_TAGS);
+      return this.#fetch(['--prune'], [ALL_BRANCHES, ALL_TAGS]);
     });
     return this.#nextFetch;
   }
@@ -63,6 +76,7 @@ export class Mirror {
       const input = `tree ${await this.run(['mktree'])}\nauthor ${nobody}\ncommitter ${nobody}\n\nNothing\n`;
       const commit = await this.run(['hash-object', '-w', '-t', 'commit', '--stdin'], { input });
       await this.setRefs({ [`refs/heads/${branch}`]: commit });
+      this.#tips = null;
       return commit;
     });
   }
@@ -76,15 +90,9 @@ export class Mirror {
     return git(this.dir, args, { ...options, config: { ...MIRROR_CONFIG, ...options.config } });
   }
 
-  async branchTip(branch: string): Promise<string | null> {
-    return (await this.branchTips(branch))[0] ?? null;
-  }
-
   /** Null for a branch that does not exist. */
-  async branchTips(...branches: string[]): Promise<(string | null)[]> {
-    const refs = branches.map((branch) => `refs/heads/${branch}`);
-    const found = (await this.run(['for-each-ref', '--format=%(refname) %(objectname)', ...refs])).split('\n');
-    return refs.map((ref) => found.find((line) => line.startsWith(`${ref} `))?.slice(ref.length + 1) ?? null);
+  async branchTip(branch: string): Promise<string | null> {
+    return (this.#tips ?? (await this.#readTips())).get(branch) ?? null;
   }
 
   async contains(descendant: string, ancestor: string): Promise<boolean> {
@@ -130,9 +138,16 @@ export class Mirror {
 
   async #fetch(flags: string[], refspecs: string[]): Promise<void> {
     if (!this.#prepared) await this.#prepare();
-    const args = ['fetch', '--quiet', '--no-tags', ...flags, '--', this.remote().url, ...refspecs];
-    const { ok, stderr } = await this.#toGitHub(args);
+    const { ok, stderr } = await this.#toGitHub(['fetch', '--no-tags', ...flags, '--', this.remote().url, ...refspecs]);
+    // Git names each ref that it changes.
+    if (stderr) this.#tips = null;
     if (!ok) throw new GitError(`git fetch failed: ${stderr.trim()}`);
+    this.#tips ??= await this.#readTips();
+  }
+
+  async #readTips(): Promise<Map<string, string>> {
+    const listed = await this.run(['for-each-ref', '--format=%(refname:strip=2) %(objectname)', 'refs/heads']);
+    return new Map([...listed.matchAll(/^(.+) (\w+)$/gm)].map(([, branch = '', tip = '']) => [branch, tip]));
   }
 
   async #prepare(): Promise<void> {

@@ -116,7 +116,7 @@ async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
   const repo = ctx.repos.of(job);
   const found = await readItem(ctx.db, job.item_id);
   const [tips, discussion] = await Promise.all([
-    fetchTips(repo, found.state),
+    fetchTips(repo, found.state, 'all'),
     discussionOf(repo, found.state),
     recheckBlockers(ctx, leased, found),
   ]);

@@ -11,13 +11,13 @@ export interface Tips {
   branch: string | null;
 }
 
-/** Fetches, and says where an item's branch and its base are on GitHub now. */
-export async function fetchTips(repo: Repo, item: Item): Promise<Tips> {
+/** Says where an item's branch and its base are on GitHub now. A new checkout needs `all` branches and tags fetched. */
+export async function fetchTips(repo: Repo, item: Item, scope: 'all' | 'item' = 'item'): Promise<Tips> {
   const { mirror } = repo;
   const pull = item.pull?.open ? item.pull : null;
   const baseBranch = pull?.baseBranch ?? repo.baseBranch;
-  await mirror.update();
-  const [base, ours = null] = await mirror.branchTips(baseBranch, item.branch);
+  await mirror.update(scope === 'all' ? undefined : [baseBranch, item.branch]);
+  const [base, ours] = await Promise.all([mirror.branchTip(baseBranch), mirror.branchTip(item.branch)]);
   // A fork's branch may have the same name as one of ours, such as main.
   const branch = pull?.fork ? await mirror.fetchPull(pull.number) : ours;
   if (base) return { baseBranch, base, branch };

@@ -53,7 +53,7 @@ export async function runBase(run: BaseRun): Promise<{ seconds: Seconds; failure
     await worktree.create(base.commit, base.author);
     // A clone has this branch anyway, so the job that takes a spare finds no stray one.
     await startBranch(worktree, base.baseBranch, base.commit);
-    await worktree.useLocalFiles(localFiles);
+    await worktree.localFiles.use(localFiles);
     const { folder: dir } = item;
     const opened = await Runner.open({ worker, brief, checkout: worktree, dir, mark: markOf(dir), signal, log });
     runner = opened;

@@ -73,8 +73,17 @@ export class RepoCache {
       const refspecs = [...more, '+refs/heads/*:refs/remotes/origin/*', '+refs/tags/*:refs/tags/*'];
       const flags = ['--quiet', '--prune', '--no-recurse-submodules', '--no-write-fetch-head'];
       await this.run(['fetch', ...flags, source.url, ...refspecs], { config: remoteSettings(source), signal });
-      await this.run(['update-ref', `refs/remotes/origin/${baseBranch}`, commit]);
+      const base = `refs/remotes/origin/${baseBranch}`;
+      if (commit !== (await this.looseRef(base))) await this.run(['update-ref', base, commit]);
     });
+  }
+
+  /** What a ref points at, read without starting git. Undefined if it is packed or missing. */
+  looseRef(ref: string): Promise<string | undefined> {
+    return readFile(join(this.gitDir, ref), 'utf8').then(
+      (text) => text.trim(),
+      () => undefined,
+    );
   }
 
   async push(remote: Remote, commit: string, ref: string, signal: AbortSignal): Promise<void> {

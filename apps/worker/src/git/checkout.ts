@@ -3,6 +3,7 @@ import { cp, readdir, rm } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { GitError, type GitOptions, type GitOutcome, git, tryGit, writePrivateFile } from '@nightcrew/host';
 import type { Brief } from '@nightcrew/protocol';
+import QuickLRU from 'quick-lru';
 import type { RepoCache } from './cache.ts';
 import { UNATTENDED_CONFIG, unattendedConfig, WORKER_SETTINGS } from './settings.ts';
 
@@ -21,6 +22,7 @@ export class Checkout {
   readonly excludesFile: string;
   /** Where the job's clone is kept between programs, so that a person or a hook who runs git here does not open it. */
   readonly cloneDir: string;
+  readonly #answers = new QuickLRU<string, string>({ maxSize: 8 });
 
   constructor(cache: RepoCache, path: string) {
     this.cache = cache;
@@ -37,6 +39,14 @@ export class Checkout {
   }
 
   readonly git: Git = (args, input) => git(this.path, args, this.#options({ input }));
+
+  /** For a question about objects named by their ids, whose answer cannot change. Git is asked only once. */
+  readonly lookUp: Git = async (args, input) => {
+    const key = JSON.stringify([args, input]);
+    const answer = this.#answers.get(key) ?? (await this.git(args, input));
+    this.#answers.set(key, answer);
+    return answer;
+  };
 
   tryGit(args: string[], options: GitOptions = {}): Promise<GitOutcome> {
     return tryGit(this.path, args, this.#options(options));

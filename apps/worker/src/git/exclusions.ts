@@ -36,7 +36,7 @@ export async function findExclusions(worktree: WorkCheckout, changes: FileDiff[]
 }
 
 async function unwantedLargeBlobs(worktree: WorkCheckout, changes: FileDiff[], tree: string): Promise<string[]> {
-  const large = [...(await blobSizes(worktree.git, changes))].filter(([, size]) => size > LARGE_FILE_BYTES);
+  const large = [...(await blobSizes(worktree.lookUp, changes))].filter(([, size]) => size > LARGE_FILE_BYTES);
   if (large.length === 0) return [];
   const kept = await worktree.git(['ls-tree', '-r', tree]);
   return large.filter(([blob, size]) => size > LIMITS.publishedFileBytes || !kept.includes(blob)).map(([blob]) => blob);

@@ -1,7 +1,7 @@
 import { lstat, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GitError } from '@nightcrew/host';
-import { ownChanges, unstagedEdits } from './changes.ts';
+import { type Edit, ownChanges, unstagedEdits } from './changes.ts';
 import { cleanAt, isClean, parentsOf, type Snapshot, treeOf } from './snapshot.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -29,7 +29,7 @@ export async function mergeCommits(
     await clearTheWay(worktree, head, commit);
     const { ok, stderr } = await worktree.merge(['--quiet', '--no-edit', commit]);
     if (!ok && !(await worktree.merging())) throw new GitError(`git merge failed: ${stderr}`);
-    await worktree.copyLocalFiles();
+    await worktree.localFiles.copyIn();
     now = ok ? cleanAt(await worktree.git(['rev-parse', 'HEAD'])) : await worktree.snapshot();
   }
   return now;
@@ -38,7 +38,7 @@ export async function mergeCommits(
 // Git merges over no edited or untracked file. With the work in `head`, any such is a local file or came from `setup`.
 async function clearTheWay(worktree: Worktree, head: string, incoming: string): Promise<void> {
   await worktree.git(['reset', '--quiet', '--hard', head]);
-  const changed = new Set((await ownChanges(worktree.git, incoming, [head])).map(({ path }) => path));
+  const changed = new Set((await ownChanges(worktree.lookUp, incoming, [head])).map(({ path }) => path));
   const inTheWay = (await unstagedEdits(worktree.git)).filter(({ path }) => changed.has(path));
   for (const { path } of inTheWay) await rm(join(worktree.path, path), { force: true });
 }
@@ -46,12 +46,20 @@ async function clearTheWay(worktree: Worktree, head: string, incoming: string): 
 const MARKER = '^(<{7}|>{7}) ';
 
 /** The files with a conflict that nobody has resolved. `known` commits may hold marker-like lines of their own. */
-export async function unresolvedFiles(worktree: Worktree, snapshot: Snapshot, known: string[]): Promise<string[]> {
-  const unmerged = (await unstagedEdits(worktree.git)).filter((edit) => edit.unmerged).map(({ path }) => path);
+export async function unresolvedFiles(
+  worktree: Worktree,
+  snapshot: Snapshot,
+  known: string[],
+  edits?: Edit[],
+): Promise<string[]> {
+  const unmerged = (edits ?? (await unstagedEdits(worktree.git)))
+    .filter((edit) => edit.unmerged)
+    .map(({ path }) => path);
+  const { head, merging } = snapshot;
   const merged =
-    snapshot.merging ?? (await worktree.git(['rev-list', '-1', '--merges', snapshot.head, '--not', ...known]));
+    merging ?? (!known.includes(head) && (await worktree.git(['rev-list', '-1', '--merges', head, '--not', ...known])));
   if (!merged && unmerged.length === 0) return [];
-  const changed = new Set((await ownChanges(worktree.git, treeOf(snapshot), known)).map(({ path }) => path));
+  const changed = new Set((await ownChanges(worktree.lookUp, treeOf(snapshot), known)).map(({ path }) => path));
   const [now, ...earlier] = await Promise.all([treeOf(snapshot), ...known].map((tree) => markers(worktree, tree)));
   const marked = [...(now ?? [])]
     .filter(([path, count]) => changed.has(path) && earlier.every((counts) => count > (counts.get(path) ?? 0)))

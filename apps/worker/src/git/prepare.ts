@@ -38,8 +38,8 @@ export async function prepareWorktree(options: PrepareOptions): Promise<Prepared
   // A job that reads is given no checkpoint, so it must not make the worktree pass for newer than one.
   const use = brief.access === 'read' ? { undo: found } : { lease: lease.id, published };
   await worktree.item.update({ name: lease.item, beforeRemoval: brief.beforeRemoval ?? null, ...use });
-  if (wasSpare) worktree.keepLocalFiles(localFiles);
-  else await worktree.useLocalFiles(localFiles);
+  if (wasSpare) worktree.localFiles.keep(localFiles);
+  else await worktree.localFiles.use(localFiles);
   const start = await mergeCommits(worktree, found, [published, ...merge], brief.commitMessage);
   return { worktree, found, start, unfinished: await holdsUnpublished(worktree, found, brief.commits.start) };
 }

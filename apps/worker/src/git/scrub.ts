@@ -66,8 +66,8 @@ async function listCommits(checkout: Checkout, tip: string, known: string[]): Pr
   return commits;
 }
 
-async function changesOf({ git }: Checkout, tree: string, parents: string[]): Promise<FileDiff[]> {
-  return ownChanges(git, tree, parents.length > 0 ? parents : [await git(['mktree'])]);
+async function changesOf({ lookUp }: Checkout, tree: string, parents: string[]): Promise<FileDiff[]> {
+  return ownChanges(lookUp, tree, parents.length > 0 ? parents : [await lookUp(['mktree'])]);
 }
 
 async function revert(checkout: Checkout, tree: string, changes: FileDiff[]): Promise<string> {

@@ -25,6 +25,7 @@ export function unattendedConfig({ name, email }: Brief['author']): string {
     commit: 'gpgSign = false',
     tag: 'gpgSign = false',
     gc: 'auto = 0',
+    maintenance: 'auto = false',
   };
   return Object.entries(sections)
     .map(([section, settings]) => `[${section}]\n${settings}\n`)

@@ -3,7 +3,6 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { rulesFor } from '@nightcrew/agents';
 import { type GitOutcome, readFileIfPresent } from '@nightcrew/host';
-import { createRedactor } from '@nightcrew/protocol';
 import { JobCheckout } from '../clone/clone.ts';
 import { putBackRepositories, withoutSubmodules } from '../clone/nested.ts';
 import { REBASES } from '../clone/refresh.ts';
@@ -13,10 +12,10 @@ import type { RepoCache } from './cache.ts';
 import type { Edit } from './changes.ts';
 import { type Git, joinNul } from './checkout.ts';
 import { type Edits, listEdits } from './edits.ts';
-import { blobIn, statIn } from './files.ts';
+import { statIn } from './files.ts';
 import { ignoredFiles } from './ignored.ts';
 import { Leftovers } from './leftovers.ts';
-import { copyLocalFile, type LocalFile, removeLocalFile } from './local-files.ts';
+import { LocalCopies } from './local-copies.ts';
 import { scrubTree } from './scrub.ts';
 import { parentsOf, type Snapshot } from './snapshot.ts';
 import type { Private, WorkCheckout } from './work-checkout.ts';
@@ -26,11 +25,12 @@ const OPERATIONS = [...REBASES, 'sequencer'];
 /** An item's lasting checkout. It tells the agent's work from the local files and from what `setup` left. */
 export class Worktree extends JobCheckout implements WorkCheckout {
   readonly item: Item;
-  #localFiles: LocalFile[] = [];
+  readonly localFiles: LocalCopies;
 
   constructor(cache: RepoCache, item: Item) {
     super(cache, item.worktreePath);
     this.item = item;
+    this.localFiles = new LocalCopies(this, item);
   }
 
   override get branchRef(): string {
@@ -94,7 +94,7 @@ export class Worktree extends JobCheckout implements WorkCheckout {
       await this.#stage(git);
       await git(['read-tree', '--reset', '-u', tree ?? head]);
     });
-    await this.copyLocalFiles();
+    await this.localFiles.copyIn();
     // Part of what `setup` did has been undone along with the rest.
     if (tracked.length > 0 || added.some(([path]) => !statIn(this, path))) await this.item.update({ setup: null });
   }
@@ -103,7 +103,7 @@ export class Worktree extends JobCheckout implements WorkCheckout {
   async stageOn([head = 'HEAD', ...merging]: string[], tree: string): Promise<void> {
     const mergeHead = join(this.gitDir, 'MERGE_HEAD');
     await this.attach();
-    await this.git(['update-ref', 'HEAD', head]);
+    if (head !== (await this.cache.looseRef(this.branchRef))) await this.git(['update-ref', 'HEAD', head]);
     if (merging.length > 0) await writeFile(mergeHead, `${merging.join('\n')}\n`);
     else await rm(mergeHead, { force: true });
     await this.git(['read-tree', '--reset', tree]);
@@ -114,7 +114,12 @@ export class Worktree extends JobCheckout implements WorkCheckout {
   }
 
   async attach(): Promise<void> {
-    await this.git(['symbolic-ref', 'HEAD', this.branchRef]);
+    if (!(await this.isAttached())) await this.git(['symbolic-ref', 'HEAD', this.branchRef]);
+  }
+
+  /** Whether HEAD is on the item's branch. */
+  async isAttached(): Promise<boolean> {
+    return String(await readFileIfPresent(join(this.gitDir, 'HEAD'))) === `ref: ${this.branchRef}\n`;
   }
 
   isRebasing(): boolean {
@@ -168,58 +173,6 @@ export class Worktree extends JobCheckout implements WorkCheckout {
     for (const path of [...ignored, ...inner.map((edit) => edit.path)])
       if (!(await leftovers.has(path))) others.push(path);
     return { edits: [...files, ...oversized, ...clones], others: [...others, ...local] };
-  }
-
-  /** From now on these files are kept out of commits, and put back whenever the work is replaced. */
-  async useLocalFiles(files: LocalFile[]): Promise<void> {
-    const known = this.private;
-    if (files.length === 0 && known.paths.length === 0) return;
-    const paths = [...files.map(({ path }) => path), ...this.item.state.personal];
-    const secret = files.filter(({ values }) => values.some((value) => createRedactor([value])(value) !== value));
-    const blobs = await Promise.all(secret.map(({ source }) => this.git(['hash-object', '--no-filters', source])));
-    for (const path of known.paths.filter((given) => !paths.includes(given)))
-      blobs.push(...(await this.#withdraw(path)));
-    await this.item.update({ private: { paths, blobs: [...new Set([...known.blobs, ...blobs])] } });
-    this.#localFiles = files;
-    await this.copyLocalFiles();
-  }
-
-  /** Removes a file that is no longer a local one, so that its path is free. Gives the versions that were committed. */
-  async #withdraw(path: string): Promise<string[]> {
-    const flags = ['--format=', '--raw', '--no-abbrev', '--no-renames', '--diff-filter=d'];
-    const unpublished = ['HEAD', '--not', '--remotes=origin'];
-    const log = await this.git(['--literal-pathspecs', 'log', ...flags, ...unpublished, '--', path]);
-    await removeLocalFile(path, this.path);
-    // A committed version must not come back as the file: one edit later, nothing would know it for a secret.
-    const source = (log && this.item.state.published) || 'HEAD';
-    await this.git(['--literal-pathspecs', 'reset', '--quiet', source, '--', path]);
-    await this.tryGit(['checkout-index', '--', path]);
-    return [...log.matchAll(/^:\d+ \d+ \w+ (\w+)/gm)].map(([, blob = '']) => blob);
-  }
-
-  /** For a spare, which was given these very files before its `setup` ran, and may have added to them. */
-  keepLocalFiles(files: LocalFile[]): void {
-    this.#localFiles = files;
-  }
-
-  async copyLocalFiles(): Promise<void> {
-    // What `setup` wrote in one, such as a generated key, is about to be lost.
-    if ((await this.#changedLocalFiles()).some(({ bySetup }) => bySetup)) await this.item.update({ setup: null });
-    for (const file of this.#localFiles) await copyLocalFile(file, this.path);
-  }
-
-  /** Those that differ from the worker's own, and not through `setup`. */
-  async editedLocalFiles(): Promise<string[]> {
-    return (await this.#changedLocalFiles()).filter(({ bySetup }) => !bySetup).map(({ path }) => path);
-  }
-
-  async #changedLocalFiles(): Promise<{ path: string; bySetup: boolean }[]> {
-    const changed = [];
-    for (const { path, source } of this.#localFiles) {
-      const [now, given] = await Promise.all([blobIn(this, path), this.git(['hash-object', '--no-filters', source])]);
-      if (now && now !== given) changed.push({ path, bySetup: await this.leftovers.has(path) });
-    }
-    return changed;
   }
 
   async #stage(git: Git): Promise<Edits> {

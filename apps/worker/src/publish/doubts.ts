@@ -66,7 +66,7 @@ function extensionOf(path: string): string {
 
 async function largeFiles({ worktree, changes }: Left): Promise<Doubt[]> {
   const moved = new Set(changes.map(({ oldBlob }) => oldBlob));
-  const sizes = await blobSizes(worktree.git, changes);
+  const sizes = await blobSizes(worktree.lookUp, changes);
   return changes
     .filter(({ blob }) => (sizes.get(blob) ?? 0) > LARGE_FILE_BYTES && !moved.has(blob))
     .map(({ path, blob }) => ({
@@ -99,7 +99,7 @@ async function privateFiles(left: Left, start: string): Promise<Doubt[]> {
     advice: 'If others need that change, make it in an example file or in the documentation.',
     leftOut: true,
   });
-  const doubts = (await worktree.editedLocalFiles()).map((path) => doubt(path, "is one of the worker's local files"));
+  const doubts = (await worktree.localFiles.edited()).map((path) => doubt(path, "is one of the worker's local files"));
   const written = blobs.length > 0 ? [...edits.files, ...(await stagedSince(worktree.git, start))] : [];
   for (const path of new Set(written.map((file) => file.path)))
     if (!paths.includes(path) && blobs.includes(await blobIn(worktree, path)) && !(await leftovers.has(path)))

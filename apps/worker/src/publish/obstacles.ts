@@ -24,7 +24,7 @@ export interface Left {
 export async function findObstacle({ worktree, snapshot, edits, upstream, changes }: Left): Promise<Failure | null> {
   if (worktree.isRebasing())
     return { kind: 'bad-result', message: 'A rebase was left in progress. It must be finished or aborted.' };
-  const conflicts = await unresolvedFiles(worktree, snapshot, upstream);
+  const conflicts = await unresolvedFiles(worktree, snapshot, upstream, [...edits.files, ...edits.oversized]);
   if (conflicts.length > 0) return conflictProblem(conflicts);
   const why = 'is stored in Git LFS, which workers cannot upload to. Put it back as it was.';
   const lfs = (await changedLfsFiles(worktree, changes)).map((path) => ({ path, why }));

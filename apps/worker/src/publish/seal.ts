@@ -25,7 +25,13 @@ export async function readLeft({ prepared: { worktree }, brief }: Sealing): Prom
   const { published, merge, base } = brief.commits;
   const upstream = [published, base, ...merge];
   const { snapshot, edits } = await worktree.survey();
-  return { worktree, snapshot, edits, upstream, changes: await ownChanges(worktree.git, treeOf(snapshot), upstream) };
+  return {
+    worktree,
+    snapshot,
+    edits,
+    upstream,
+    changes: await ownChanges(worktree.lookUp, treeOf(snapshot), upstream),
+  };
 }
 
 /** Turns all that the agent left into a commit that can be published without force, and puts the branch there. */
@@ -63,12 +69,12 @@ async function stageWork(sealing: Sealing, { worktree, snapshot, upstream }: Lef
     '\n',
   );
   if (!isDeepStrictEqual(scrubbed.parents, parentsOf(snapshot))) {
-    const files = (await ownChanges(worktree.git, treeOf(snapshot), [tree])).map(({ path }) => path);
+    const files = (await ownChanges(worktree.lookUp, treeOf(snapshot), [tree])).map(({ path }) => path);
     if (files.length > 0) sealing.notify("These were taken out of the agent's commits", { files: listed(files) });
   }
   if (parents[0] !== snapshot.head)
     await worktree.item.update({ rewritten: [...worktree.item.state.rewritten, snapshot.head] });
-  await rescueBranch(worktree, parentsOf(snapshot), sealing.notify);
+  if (!(await worktree.isAttached())) await rescueBranch(worktree, parentsOf(snapshot), sealing.notify);
   await worktree.stageOn(parents, tree);
   return { parents, tree, toCommit: parents.length > 1 || tree !== parentTree };
 }

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { sleep } from '@nightcrew/host';
-import { innermostPid, listProcesses, type ProcessRow } from './table.ts';
+import { innermostPid, listProcesses, type ProcessRow, startTime } from './table.ts';
 
 const MARK_VARIABLE = 'NIGHTCREW_MARK';
 const POLL_MS = 50;
@@ -26,9 +26,10 @@ function membersOf(rows: ProcessRow[], known: ReadonlySet<number>, group: number
  */
 export class Family {
   readonly env: Record<string, string>;
-  /** The process group of the first process, once there is one. */
-  group: number | undefined;
   readonly #needle: string;
+  /** The process group of the first process, and when that began, once there is one. */
+  #group: number | undefined;
+  #since = 0;
   #members = new Set<number>();
   #rows: ProcessRow[] = [];
 
@@ -39,17 +40,23 @@ export class Family {
     this.#needle = `${MARK_VARIABLE}=${value}`;
   }
 
+  /** Names the first process, which leads a group of its own. */
+  beganWith(pid: number | undefined): void {
+    this.#group = pid;
+    this.#since = pid ? startTime(pid) : 0;
+  }
+
   /** Call before ending a parent: afterwards nothing ties its unmarked children to it. */
   async survey(): Promise<Set<number>> {
-    this.#rows = await listProcesses(this.#needle);
-    this.#members = membersOf(this.#rows, this.#members, this.group);
+    this.#rows = await listProcesses(this.#needle, this.#since);
+    this.#members = membersOf(this.#rows, this.#members, this.#group);
     this.#members.delete(process.pid);
     return this.#members;
   }
 
   /** Signals the program in the first process's pid namespace, where it follows the reaper. False if the survey saw none. */
   async signalConfined(signal: NodeJS.Signals = 'SIGTERM'): Promise<boolean> {
-    const reaper = this.#rows.find(({ parent }) => parent === this.group);
+    const reaper = this.#rows.find(({ parent }) => parent === this.#group);
     for (const { pid } of this.#rows.filter(({ parent }) => parent === reaper?.pid)) {
       if ((await innermostPid(pid)) !== 2) continue;
       send(pid, signal);

@@ -71,7 +71,7 @@ export async function supervise(program: Program): Promise<Supervision> {
   } catch (error) {
     return { ending: { kind: 'unstartable', reason: messageOf(error) }, elapsedMs: 0 };
   }
-  family.group = child.pid;
+  family.beganWith(child.pid);
   const exited = new Promise((resolve) => child.once('exit', resolve));
   const drained = new Promise((resolve) => child.once('close', resolve));
   // A program need not read its input.

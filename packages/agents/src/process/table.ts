@@ -1,8 +1,11 @@
+import { readFileSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { execa } from 'execa';
 
 /** Among a process's flags. */
 const KERNEL_THREAD = 0x200000;
+/** Counted from the state. */
+const START_TIME_FIELD = 19;
 
 export interface ProcessRow {
   pid: number;
@@ -11,29 +14,43 @@ export interface ProcessRow {
   marked: boolean;
 }
 
-/** Lists the live processes, and whether each one's environment holds `needle`. Nothing else of it is kept. */
-export function listProcesses(needle: string): Promise<ProcessRow[]> {
-  return process.platform === 'linux' ? listFromProc(needle) : listFromPs(needle);
+/**
+ * Lists the live processes, and whether each one's environment holds `needle`. Nothing else of it is kept. Those that
+ * began before `since`, a `startTime`, are taken to be unmarked.
+ */
+export function listProcesses(needle: string, since = 0): Promise<ProcessRow[]> {
+  return process.platform === 'linux' ? listFromProc(needle, since) : listFromPs(needle);
 }
 
-async function listFromProc(needle: string): Promise<ProcessRow[]> {
+/** When a process began, in the kernel's ticks. 0 where that is unknown. */
+export function startTime(pid: number): number {
+  return readStat(pid)?.startTime ?? 0;
+}
+
+async function listFromProc(needle: string, since: number): Promise<ProcessRow[]> {
   const rows: ProcessRow[] = [];
-  const pids = (await readdir('/proc')).map(Number).filter(Number.isInteger);
-  // A process may end at any moment, and another user's environment cannot be read.
-  const read = (pid: number, file: string): Promise<string> => readFile(`/proc/${pid}/${file}`, 'utf8').catch(() => '');
-  const readRows = async (): Promise<void> => {
-    for (let pid = pids.pop(); pid !== undefined; pid = pids.pop()) {
-      const stat = await read(pid, 'stat');
-      // The name, in brackets, may itself hold spaces and brackets.
-      const [state, parent, group, , , , flags] = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-      if (!state || state === 'Z' || Number(flags) & KERNEL_THREAD) continue;
-      const marked = (await read(pid, 'environ')).includes(needle);
-      rows.push({ pid, parent: Number(parent), group: Number(group), marked });
-    }
-  };
-  // A few at a time: thousands at once would run out of file descriptors.
-  await Promise.all(Array.from({ length: 16 }, readRows));
+  for (const pid of (await readdir('/proc')).map(Number).filter(Number.isInteger)) {
+    const stat = readStat(pid);
+    if (!stat?.isLive) continue;
+    // Another user's environment cannot be read.
+    const environment = stat.startTime >= since ? await readFile(`/proc/${pid}/environ`, 'utf8').catch(() => '') : '';
+    rows.push({ pid, parent: stat.parent, group: stat.group, marked: environment.includes(needle) });
+  }
   return rows;
+}
+
+/** Null once the process has ended. It is read in place, since the thread pool would cost ten times as much. */
+function readStat(pid: number): { parent: number; group: number; startTime: number; isLive: boolean } | null {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    // The name, in brackets, may itself hold spaces and brackets.
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    const [state, parent, group, , , , flags] = fields;
+    const isLive = state !== 'Z' && !(Number(flags) & KERNEL_THREAD);
+    return { parent: Number(parent), group: Number(group), startTime: Number(fields[START_TIME_FIELD]), isLive };
+  } catch {
+    return null;
+  }
 }
 
 /** The id that a process has in its own pid namespace. Linux only. */

@@ -12,7 +12,7 @@ export async function briefFor(ctx: Store, { id, item_id, holds, agent }: Takeov
   const row = await readItem(ctx.db, item_id);
   const { state } = row;
   const repo = ctx.repos.of(row);
-  const tips = await fetchTips(repo, state);
+  const tips = await fetchTips(repo, state, 'all');
   const commits =
     isFinished(state) && state.pull
       ? await finalCommits(repo, state.pull.number, tips)

@@ -111,7 +111,7 @@ export async function ensureReceipt(ctx: Store, entry: Entry<'receipt'>): Promis
 /** Deleting a branch closes the pull requests that are stacked on it, so they move to its base first. */
 export async function ensureBranchRetired(_ctx: Store, { write, repo }: Entry<'retire-branch'>): Promise<ItemEvent[]> {
   const { pulls, merging } = repo.forge;
-  await repo.mirror.update();
+  await repo.mirror.update([write.branch]);
   // A branch that has moved since holds commits that were not merged.
   if ((await repo.mirror.branchTip(write.branch)) !== write.head) return [];
   for (const stacked of await pulls.into(write.branch)) await pulls.retarget(stacked.number, write.baseBranch);

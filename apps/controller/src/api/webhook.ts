@@ -2,8 +2,8 @@ import type { AddressInfo } from 'node:net';
 import type { Forge, WebhookHint } from '@nightcrew/forge';
 import { hostOf, LIMITS, messageOf, UserError } from '@nightcrew/protocol';
 import { fastify } from 'fastify';
+import { pollSourceEarly } from '../store/signals.ts';
 import type { Store } from '../store/store.ts';
-import { pollSourceEarly } from '../sync/poll-early.ts';
 import { feedKey } from '../sync/poller.ts';
 
 export interface WebhookServer {
@@ -58,7 +58,7 @@ async function pollEarly({ db, repos, signals }: Store, forge: Forge, hint: Webh
   const repo = repos.watched.find(({ client, row }) => client.forge === forge && row.forge_id === hint.repoId);
   if (!repo) return;
   if (hint.feed) signals.emit('poll', feedKey(repo));
-  if (hint.number) pollSourceEarly({ signals }, repo.row.configured_as, 'recent');
+  if (hint.number) pollSourceEarly(signals, repo.row.configured_as, 'recent');
   const subjects = await db
     .selectFrom('subjects')
     .innerJoin('items', 'items.id', 'subjects.item_id')

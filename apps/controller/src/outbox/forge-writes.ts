@@ -4,7 +4,10 @@ import { UserError } from '@nightcrew/protocol';
 import { type AliasedRawBuilder, sql } from 'kysely';
 import { NOW } from '../db/sql.ts';
 import { isOutage } from '../git/outage.ts';
+import type { ItemRow } from '../store/items.ts';
+import type { Repo } from '../store/repos.ts';
 import type { Store } from '../store/store.ts';
+import type { GitHubWrite, WriteOf } from '../workflow/effects.ts';
 import { backoffMs, lagMs, type Retry } from './waits.ts';
 
 // What the workflow's writes and the page's edits have in common.
@@ -34,4 +37,14 @@ export function retryWrite(
   if (isFinal(error, failures)) return null;
   const pause = retryInMs(error) ?? backoffMs(tries + 1, FIRST_RETRY_MS);
   return { delayMs: Math.max(pause, lagMs(ctx)), failures: isOutage(error) ? failures : failures + 1 };
+}
+
+export interface Entry<Kind extends GitHubWrite['kind']> {
+  id: number;
+  nonce: string;
+  write: WriteOf<Kind>;
+  /** An earlier try may have reached GitHub: look before writing again. */
+  isRepeat: boolean;
+  item: ItemRow;
+  repo: Repo;
 }

@@ -12,7 +12,7 @@ import { cancelJobs, enqueue, setAvoidedVendors, setPriority } from './jobs.ts';
 import { notifyOfTransition } from './notices.ts';
 import type { Namespace, Repo } from './repos.ts';
 import type { Db, Row, StateColumns } from './schema.ts';
-import type { Store, Tx } from './store.ts';
+import { type Store, type Tx, transact } from './store.ts';
 
 /** Code reads `state`: the columns made from it are out of date in a row that `applyEvents` returns. */
 export type ItemRow = Omit<Row<'items'>, keyof StateColumns>;
@@ -32,6 +32,11 @@ export function readItem(db: Db, id: number): Promise<ItemRow> {
 /** Every transaction that changes an item, its jobs or its outbox takes this lock first. */
 export function lockItem({ db }: Tx, id: number): Promise<ItemRow> {
   return db.selectFrom('items').selectAll().where('id', '=', id).forNoKeyUpdate().executeTakeFirstOrThrow();
+}
+
+/** Runs `work` in a transaction, with the item locked. */
+export function withItem<T>(ctx: Store, id: number, work: (tx: Tx, item: ItemRow) => Promise<T>): Promise<T> {
+  return transact(ctx, async (tx) => work(tx, await lockItem(tx, id)));
 }
 
 /** Locks the item with this number, creating it if need be. */

@@ -1,9 +1,10 @@
 import { CHECKOUTS_REPO, formatItem, parseItemRef, sameName, UsageError, UserError } from '@nightcrew/protocol';
 import type { SelectQueryBuilder } from 'kysely';
+import { json } from '../db/sql.ts';
 import type { ItemRow } from './items.ts';
 import type { Repo } from './repos.ts';
-import type { Db, Tables } from './schema.ts';
-import type { Store } from './store.ts';
+import type { Db, Row, Tables } from './schema.ts';
+import type { Store, Tx } from './store.ts';
 
 /** Finds the item that a person named, by its issue or by any of its pull requests. */
 export async function findItem(ctx: Store, text: string): Promise<ItemRow> {
@@ -49,4 +50,20 @@ function onlyRepo(ctx: Store, number: number): Repo {
 
 function watchedNames({ repos }: Store): string {
   return repos.watched.map((repo) => repo.name).join(', ') || 'no repository';
+}
+
+export type SubjectRow = Row<'subjects'>;
+
+export function findSubject(db: Db, repo: Repo, number: number): Promise<SubjectRow | undefined> {
+  return db
+    .selectFrom('subjects')
+    .selectAll()
+    .where('repo_id', '=', repo.id)
+    .where('number', '=', number)
+    .executeTakeFirst();
+}
+
+export async function updateSubject({ db }: Tx, repo: Repo, number: number, seen: Partial<SubjectRow>): Promise<void> {
+  const values = { ...seen, labels: seen.labels && json(seen.labels) };
+  await db.updateTable('subjects').set(values).where('repo_id', '=', repo.id).where('number', '=', number).execute();
 }

@@ -4,8 +4,8 @@ import { refsOf } from '../workflow/backlog/dependencies.ts';
 import { openBlockers } from '../workflow/item.ts';
 import { type Contender, type Plan, planMerges } from '../workflow/merge/plan.ts';
 import { openRound } from '../workflow/review/ledger.ts';
-import { applyEvents, type ItemRow, itemName, lockItem } from './items.ts';
-import { type Store, transact } from './store.ts';
+import { applyEvents, type ItemRow, itemName, withItem } from './items.ts';
+import type { Store } from './store.ts';
 
 /** A pull request's reserved turn expires with no signal, so the plan is also made on a timer. */
 const TICK_MS = 1000;
@@ -19,7 +19,7 @@ export function startPlanner(ctx: Store): Loop {
       const plans = await readPlans(ctx);
       for (const { rows, plan } of plans) {
         const next = rows.find(({ state }) => state.pull?.number === plan.next);
-        if (next) await transact(ctx, async (tx) => applyEvents(tx, await lockItem(tx, next.id), [{ type: 'turn' }]));
+        if (next) await withItem(ctx, next.id, (tx, row) => applyEvents(tx, row, [{ type: 'turn' }]));
       }
       return plans.length > 0 ? TICK_MS : IDLE_MS;
     },

@@ -1,8 +1,9 @@
 import assert from 'node:assert';
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import type { Account, Forge, RepoForge, Repository } from '@nightcrew/forge';
+import type { Account, Budget, Forge, RepoForge, Repository } from '@nightcrew/forge';
 import { CHECKOUTS_REPO, type Config, defaultRepoConfig, type RepoConfig, sameName } from '@nightcrew/protocol';
+import QuickLRU from 'quick-lru';
 import { Mirror, type Remote } from '../git/mirror.ts';
 import type { Db, Row } from './schema.ts';
 
@@ -31,6 +32,7 @@ export class Repo implements Namespace {
   config: RepoConfig;
   /** False for one that has left the configuration: its records can be read, and its jobs wait. */
   watched = false;
+  readonly #answers = new QuickLRU<string, unknown>({ maxSize: 1000 });
 
   constructor(
     public row: Row<'repos'>,
@@ -63,8 +65,25 @@ export class Repo implements Namespace {
     return this.client.forge.repo(this.name);
   }
 
+  get budget(): Budget {
+    return this.client.forge.budget;
+  }
+
   now(): number {
     return this.client.forge.now();
+  }
+
+  /** Reuses the answer that `read` gave for `key` within `maxAge` milliseconds, unless it is null or `fresh` is set. */
+  async remember<T>(
+    key: string,
+    { maxAge, fresh }: { maxAge: number; fresh?: boolean },
+    read: () => Promise<T>,
+  ): Promise<T> {
+    const known = fresh ? null : (this.#answers.get(key) ?? null);
+    if (known !== null) return known as T;
+    const answer = await read();
+    this.#answers.set(key, answer, { maxAge });
+    return answer;
   }
 
   urlOf(kind: 'issues' | 'pull', number: number | null): string {

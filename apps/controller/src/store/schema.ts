@@ -1,5 +1,5 @@
 import type { AgentResult, Brief, Edit, EditRecord, Notice, Stage, TakeoverEnding, Usage } from '@nightcrew/protocol';
-import type { Generated, GeneratedAlways, Kysely, Selectable } from 'kysely';
+import { type Generated, type GeneratedAlways, type Kysely, type RawBuilder, type Selectable, sql } from 'kysely';
 import type { GitHubWrite, JobKind, Milestone } from '../workflow/effects.ts';
 import type { CommitSettings } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
@@ -253,3 +253,8 @@ interface LabelIntentTable {
 }
 
 export type Row<Table extends keyof Tables> = Selectable<Tables[Table]>;
+
+export type EditRow = Row<'edits'>;
+
+/** The entry that an edit is about, in lower case. */
+export const ENTRY: RawBuilder<string> = sql<string>`lower(coalesce(created, key))`;

@@ -48,3 +48,13 @@ export class Signals extends EventEmitter<SignalMap> {
     return () => void this.off('item', filtered);
   }
 }
+
+/** The key of one of the polls of a source of the board. */
+export function pollKey(source: string, poll: string): string {
+  return `board ${source.toLowerCase()} ${poll}`;
+}
+
+/** Brings forward a look at a repository's latest changes, or at its labels and milestones. */
+export function pollSourceEarly(signals: Signals, name: string, poll: 'recent' | 'about'): void {
+  signals.emit('poll', pollKey(name, poll));
+}

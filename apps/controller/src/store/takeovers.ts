@@ -1,9 +1,9 @@
 import { hashToken } from '@nightcrew/host';
 import type { Lease, TakeoverEnding, TakeoverRecord } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import { addNote, applyEvents, type ItemRow, lockItem } from './items.ts';
+import { addNote, applyEvents, type ItemRow, withItem } from './items.ts';
 import type { Row } from './schema.ts';
-import { type Store, type Tx, transact } from './store.ts';
+import type { Store, Tx } from './store.ts';
 
 export type Takeover = Row<'takeovers'>;
 
@@ -47,8 +47,7 @@ export async function endTakeoversOf(ctx: Store, workerId: number, actor: string
   const live = ({ db }: Store): Promise<Takeover[]> =>
     db.selectFrom('takeovers').selectAll().where('worker_id', '=', workerId).where('ending', 'is', null).execute();
   for (const { id, item_id } of await live(ctx)) {
-    await transact(ctx, async (tx) => {
-      const row = await lockItem(tx, item_id);
+    await withItem(ctx, item_id, async (tx, row) => {
       const takeover = (await live(tx)).find((candidate) => candidate.id === id);
       if (takeover) await discardTakeover(tx, row, takeover, actor);
     });

@@ -1,8 +1,8 @@
 import type { IssueEvent } from '@nightcrew/forge';
 import { type Edit, formatItem, sameName } from '@nightcrew/protocol';
 import { fromNow } from '../db/sql.ts';
-import { type EditRow, ENTRY } from '../store/edits.ts';
 import type { Repo } from '../store/repos.ts';
+import { type EditRow, ENTRY } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 
 /** An event on GitHub, with what the page's record adds to it. */

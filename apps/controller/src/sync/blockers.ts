@@ -1,9 +1,9 @@
 import { ForgeError, type Issue } from '@nightcrew/forge';
 import { formatItem, sameName } from '@nightcrew/protocol';
-import { applyEvents, lockItem, readItem } from '../store/items.ts';
+import { applyEvents, readItem, withItem } from '../store/items.ts';
 import { itemAbout } from '../store/lookup.ts';
 import type { ForgeClient, Repo } from '../store/repos.ts';
-import { type Store, transact } from '../store/store.ts';
+import type { Store } from '../store/store.ts';
 import type { EventOf } from '../workflow/events.ts';
 import type { Blocker, Item } from '../workflow/item.ts';
 
@@ -39,8 +39,7 @@ export async function watchBlockers(ctx: Store, itemId: number, findCycles: bool
   const { state, repo_id, number } = await readItem(ctx.db, itemId);
   if (state.split?.step === 'creating') return;
   const event = await readBlockers(ctx, ctx.repos.of({ repo_id }), number, state.split, findCycles);
-  await transact(ctx, async (tx) => {
-    const row = await lockItem(tx, itemId);
+  await withItem(ctx, itemId, async (tx, row) => {
     if (row.state.split?.step === state.split?.step) await applyEvents(tx, row, [event]);
   });
 }

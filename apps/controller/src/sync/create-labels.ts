@@ -1,7 +1,8 @@
-import { type Labels, sameName } from '@nightcrew/protocol';
+import { type Labels, type RepoConfig, sameName } from '@nightcrew/protocol';
 import type { Repo } from '../store/repos.ts';
 
 type Look = [color: string, description: string];
+type Label = { name: string; look: Look };
 
 const LOOKS: Record<Exclude<keyof Labels, 'priorities' | 'requester'>, Look> = {
   agent: ['5319e7', 'Nightcrew: ask an agent to work on this'],
@@ -23,17 +24,21 @@ const PRIORITY_LOOKS: Look[] = [
   ['ededed', 'Nightcrew: when nothing else waits'],
 ];
 
-/** Creates those of our labels that the repository lacks, and leaves the others as they are. */
-export async function createLabels(repo: Repo, labels: Labels): Promise<void> {
-  const existing = await repo.forge.labels();
-  const wanted = [
+/** The labels that Nightcrew uses in a repository. */
+export function wantedLabels({ roles, requesters }: RepoConfig, labels: Labels): Label[] {
+  return [
     ...Object.entries(LOOKS).map(([key, look]) => ({ name: labels[key as keyof typeof LOOKS], look })),
-    ...Object.keys(repo.config.roles).map((role) => ({ name: `${labels.agent}/${role}`, look: LOOKS.agent })),
-    ...(repo.config.requesters.length > 0 ? [{ name: labels.requester, look: REQUESTER_LOOK }] : []),
+    ...Object.keys(roles).map((role) => ({ name: `${labels.agent}/${role}`, look: LOOKS.agent })),
+    ...(requesters.length > 0 ? [{ name: labels.requester, look: REQUESTER_LOOK }] : []),
     ...PRIORITY_LOOKS.map((look, rank) => ({ name: labels.priorities[rank] ?? '', look })),
   ];
+}
+
+/** Creates those that the repository lacks, and leaves the others as they are. */
+export async function createLabels({ forge }: Repo, wanted: Label[]): Promise<void> {
+  const existing = await forge.labels();
   for (const { name, look } of wanted) {
     if (existing.some((label) => sameName(label, name))) continue;
-    await repo.forge.ensureLabel({ name, color: look[0], description: look[1] });
+    await forge.ensureLabel({ name, color: look[0], description: look[1] });
   }
 }

@@ -2,9 +2,9 @@ import { ForgeError, type Issue, type IssueEvent } from '@nightcrew/forge';
 import { messageOf, UserError } from '@nightcrew/protocol';
 import { fromNow } from '../db/sql.ts';
 import { type Repo, saveRepo } from '../store/repos.ts';
+import { pollSourceEarly } from '../store/signals.ts';
 import type { Store } from '../store/store.ts';
 import { hasDrifted, ingest, refresh } from './ingest.ts';
-import { pollSourceEarly } from './poll-early.ts';
 import { requestKindOf } from './translate.ts';
 
 /** An event that has not appeared this long after its write never will. */
@@ -19,7 +19,7 @@ export async function pollEvents(ctx: Store, repo: Repo): Promise<void> {
   if (cursor === before) return;
   await ctx.db.updateTable('repos').set({ event_cursor: cursor }).where('id', '=', repo.id).execute();
   repo.row.event_cursor = cursor;
-  pollSourceEarly(ctx, repo.row.configured_as, 'recent');
+  pollSourceEarly(ctx.signals, repo.row.configured_as, 'recent');
 }
 
 /** Lists everything open, to catch what the feed does not show: earlier labels, deletions, transfers and renames. */

@@ -1,28 +1,17 @@
 import { type Issue, type IssueEvent, type Pull, TryLater } from '@nightcrew/forge';
 import { sleep } from '@nightcrew/host';
-import { anyOf, json } from '../db/sql.ts';
+import { anyOf } from '../db/sql.ts';
 import { lagMs } from '../outbox/waits.ts';
-import { applyEvents, ensureItem, type ItemRow, lockItem, readItem } from '../store/items.ts';
+import { applyEvents, ensureItem, type ItemRow, lockItem, withItem } from '../store/items.ts';
+import { findSubject, itemAbout, type SubjectRow, updateSubject } from '../store/lookup.ts';
 import { type Repo, saveRepo } from '../store/repos.ts';
-import type { Db, Row } from '../store/schema.ts';
 import { type Store, type Tx, transact } from '../store/store.ts';
-import type { Actor, EventOf, ItemEvent } from '../workflow/events.ts';
-import { type Item, subjectsOf } from '../workflow/item.ts';
+import type { EventOf, ItemEvent } from '../workflow/events.ts';
+import { type Item, issueOfBranch, subjectsOf } from '../workflow/item.ts';
 import { withPageActors } from './attribution.ts';
 import { readBlockers } from './blockers.ts';
 import { type EventContext, isRequest, matchIntents, observe, stillStanding, toItemEvents } from './translate.ts';
-import { actorFor, isTrusted } from './trust.ts';
-
-export type SubjectRow = Row<'subjects'>;
-
-export function findSubject(db: Db, repo: Repo, number: number): Promise<SubjectRow | undefined> {
-  return db
-    .selectFrom('subjects')
-    .selectAll()
-    .where('repo_id', '=', repo.id)
-    .where('number', '=', number)
-    .executeTakeFirst();
-}
+import { actorsOf, isTrusted } from './trust.ts';
 
 /** Whether an issue has changed in a way that matters since we last took it in. */
 export function hasDrifted(subject: SubjectRow, { open, labels }: Issue): boolean {
@@ -49,26 +38,23 @@ export async function ingest(ctx: Store, repo: Repo, issue: Issue, events: Issue
   const parent = pull && !known ? await issueBehind(ctx, repo, pull) : null;
   const trusted = parent !== null && (await isTrusted(repo, parent.author));
   const context = await readEventContext(ctx, repo, issue, pull, events, requests);
-  const blockers = requests.length > 0 ? await blockersFor(ctx, repo, issue, known) : [];
+  const blockers = requests.length > 0 ? await blockersFor(ctx, repo, issue) : [];
 
   await transact(ctx, async (tx) => {
     const row = known ? await lockItem(tx, known.item_id) : await ensureItem(tx, repo, (parent ?? issue).number);
     const seenUpTo = (await findSubject(tx.db, repo, issue.number))?.last_event_id ?? 0;
     const newest = events.at(-1)?.id ?? 0;
     if (newest < seenUpTo) return;
-    const byPeople = await withoutOurOwn(
-      tx,
-      repo,
-      issue.number,
-      unseen.filter(({ id }) => id > seenUpTo),
-    );
+    const stillUnseen = unseen.filter(({ id }) => id > seenUpTo);
+    const byPeople = await withoutOurOwn(tx, repo, issue.number, stillUnseen);
     const observed: ItemEvent[] = [{ type: 'observed', subject: context.subject }];
     if (parent && !row.state.issue) observed.unshift({ type: 'observed', subject: observe(parent, null), trusted });
     const { state } = await applyEvents(tx, row, observed);
     const isCurrent = subjectsOf(state).some(({ number }) => number === issue.number);
     const acts = isCurrent ? byPeople.flatMap((event) => toItemEvents(event, context)) : [];
     if (acts.length > 0) await applyEvents(tx, { ...row, state }, [...blockers, ...acts]);
-    await markSeen(tx, repo, { ...issue, open: context.subject.open }, newest);
+    const { open } = context.subject;
+    await updateSubject(tx, repo, issue.number, { open, labels: issue.labels, last_event_id: newest });
   });
 }
 
@@ -96,48 +82,31 @@ export async function requestUnlabelled(
   const known = await findSubject(ctx.db, repo, issue.number);
   const pull = issue.isPull ? await repo.forge.pulls.get(issue.number) : null;
   const parent = pull && !known ? await issueBehind(ctx, repo, pull) : null;
-  const blockers = await blockersFor(ctx, repo, issue, known);
+  const blockers = await blockersFor(ctx, repo, issue);
   // Its past is not news: an old `pending/human`, say, would stop it at the first full read.
   past ??= await repo.forge.issues.eventsOf(issue.number);
   return transact(ctx, async (tx) => {
     const row = known ? await lockItem(tx, known.item_id) : await ensureItem(tx, repo, (parent ?? issue).number);
     if (!admits(row.state)) return row;
-    const seen = parent ? [observe(parent, null), observe(issue, pull)] : [observe(issue, pull)];
     const on = observe(issue, pull);
-    const label = {
-      name: tx.config.labels[request.asksFor],
-      role: null,
-      on,
-      at: on.pull?.updatedAt ?? issue.updatedAt,
-      editedSince: false,
-    };
-    const updated = await applyEvents(tx, row, [
-      ...seen.map((subject) => ({ type: 'observed' as const, subject })),
-      ...blockers,
-      { type: 'requested', ...request, label },
-    ]);
+    const at = pull?.updatedAt ?? issue.updatedAt;
+    const label = { name: tx.config.labels[request.asksFor], role: null, on, at, editedSince: false };
+    const observed: ItemEvent[] = [{ type: 'observed', subject: on }];
+    if (parent) observed.unshift({ type: 'observed', subject: observe(parent, null) });
+    const updated = await applyEvents(tx, row, [...observed, ...blockers, { type: 'requested', ...request, label }]);
     // What happens to an item that is being followed is still news, and the feed brings it.
-    if (!known || row.state.phase === 'idle') await markSeen(tx, repo, on, past.at(-1)?.id ?? 0);
+    if (!known || row.state.phase === 'idle')
+      await updateSubject(tx, repo, on.number, {
+        open: on.open,
+        labels: on.labels,
+        last_event_id: past.at(-1)?.id ?? 0,
+      });
     return updated;
   });
 }
 
-async function markSeen(
-  { db }: Tx,
-  repo: Repo,
-  { number, open, labels }: Pick<Issue, 'number' | 'open' | 'labels'>,
-  lastEvent: number,
-): Promise<void> {
-  await db
-    .updateTable('subjects')
-    .set({ open, labels: json(labels), last_event_id: lastEvent })
-    .where('repo_id', '=', repo.id)
-    .where('number', '=', number)
-    .execute();
-}
-
-async function blockersFor(ctx: Store, repo: Repo, issue: Issue, known: SubjectRow | undefined): Promise<ItemEvent[]> {
-  const item = known && (await readItem(ctx.db, known.item_id)).state;
+async function blockersFor(ctx: Store, repo: Repo, issue: Issue): Promise<ItemEvent[]> {
+  const item = (await itemAbout(ctx.db, repo, issue.number))?.state;
   if (issue.isPull || item?.pull?.open || item?.split?.step === 'creating') return [];
   return [await readBlockers(ctx, repo, issue.number, item?.split ?? null, true)];
 }
@@ -167,38 +136,21 @@ async function noteGone(ctx: Store, repo: Repo, { item_id, number }: SubjectRow)
     repo.row = await saveRepo(ctx.db, repo.row.configured_as, details);
     throw new TryLater(`The repository has moved to ${details.name}`);
   }
-  await transact(ctx, async (tx) => {
-    const row = await lockItem(tx, item_id);
-    await tx.db
-      .updateTable('subjects')
-      .set({ open: false })
-      .where('repo_id', '=', repo.id)
-      .where('number', '=', number)
-      .execute();
+  await withItem(ctx, item_id, async (tx, row) => {
+    await updateSubject(tx, repo, number, { open: false });
     if (row.state.issue?.number !== number) return;
-    const subject = {
-      number,
-      isPull: false,
-      title: row.state.title,
-      body: '',
-      author: null,
-      open: false,
-      labels: [],
-      pull: null,
-    };
-    await applyEvents(tx, row, [{ type: 'observed', subject }]);
+    const gone = { number, isPull: false, title: row.state.title, body: '', author: null, open: false, labels: [] };
+    await applyEvents(tx, row, [{ type: 'observed', subject: { ...gone, pull: null } }]);
   });
 }
 
 /** A pull request from an issue's own branch belongs to that issue's item, unless another already does. */
 async function issueBehind(ctx: Store, repo: Repo, pull: Pull): Promise<Issue | null> {
-  const { branchPrefix } = repo.config;
-  const digits = /^\d{1,9}(?=$|-\d+$)/.exec(pull.branch.slice(branchPrefix.length))?.[0];
-  if (pull.fork || !pull.branch.startsWith(branchPrefix) || !digits) return null;
-  const tracked = await findSubject(ctx.db, repo, Number(digits));
-  const item: ItemRow | undefined = tracked && (await readItem(ctx.db, tracked.item_id));
+  const number = issueOfBranch(pull.branch, repo.config);
+  if (pull.fork || number === null) return null;
+  const item = await itemAbout(ctx.db, repo, number);
   if (item?.state.pull?.open && item.state.pull.number !== pull.number) return null;
-  const issue = await repo.forge.issues.get(Number(digits));
+  const issue = await repo.forge.issues.get(number);
   return issue?.isPull === false ? issue : null;
 }
 
@@ -210,8 +162,6 @@ async function readEventContext(
   events: IssueEvent[],
   requests: IssueEvent[],
 ): Promise<EventContext> {
-  const actors = new Map<string | null, Actor>();
-  for (const { actor } of requests) actors.set(actor, await actorFor(repo, actor));
   // We may see a label long after it was added, and a stranger can rewrite their issue in between.
   const changedSince = requests.some(({ at }) => Date.parse(issue.updatedAt) > Date.parse(at));
   const suspect = changedSince && !(await isTrusted(repo, issue.author));
@@ -219,7 +169,7 @@ async function readEventContext(
   const edits = suspect
     ? [await repo.forge.issues.lastEditedAt(issue.number), renamedAt].flatMap((at) => at ?? [])
     : [];
-  return { subject: observe(issue, pull), labels: ctx.config.labels, actors, edits };
+  return { subject: observe(issue, pull), labels: ctx.config.labels, actors: await actorsOf(repo, requests), edits };
 }
 
 async function withoutOurOwn({ db }: Tx, repo: Repo, number: number, events: IssueEvent[]): Promise<IssueEvent[]> {

@@ -1,33 +1,22 @@
 import type { Pull } from '@nightcrew/forge';
 import { isCleanMergeOfBase } from '../git/compare.ts';
-import { applyEvents, lockItem, readItem } from '../store/items.ts';
+import type { Entry } from '../outbox/forge-writes.ts';
+import { applyEvents, readItem, withItem } from '../store/items.ts';
 import type { Repo } from '../store/repos.ts';
-import { type Store, transact } from '../store/store.ts';
+import type { Store } from '../store/store.ts';
 import type { Inspection, ItemEvent, Remark } from '../workflow/events.ts';
 import { frontOf, type Item } from '../workflow/item.ts';
 import { isReviewBot } from '../workflow/review/comments.ts';
 import { stampOf } from '../workflow/review/inspection.ts';
-import { remarksOn, trustedOnly } from './discussion.ts';
-import { gitViewOf } from './git-view.ts';
-import { readMergeFacts } from './merge-facts.ts';
+import { gitViewOf, readMergeFacts } from './merge-facts.ts';
 import { observePull } from './translate.ts';
-
-const NOTHING = {
-  subject: null,
-  base: null,
-  isCleanMerge: false,
-  paths: null,
-  conflicts: null,
-  checks: null,
-  remarks: null,
-  merge: null,
-};
+import { remarksOn, trustedOnly } from './trust.ts';
 
 /** Looks at an item on GitHub and acts on what it finds. */
 export async function watchItem(ctx: Store, itemId: number): Promise<void> {
   const { state, repo_id } = await readItem(ctx.db, itemId);
   const events = await inspect(ctx, ctx.repos.of({ repo_id }), state);
-  if (events.length > 0) await transact(ctx, async (tx) => applyEvents(tx, await lockItem(tx, itemId), events));
+  if (events.length > 0) await withItem(ctx, itemId, (tx, row) => applyEvents(tx, row, events));
 }
 
 /** Reads what the item's phase has a use for. Returns nothing while GitHub's API and its git disagree. */
@@ -35,19 +24,14 @@ export async function inspect(ctx: Store, repo: Repo, item: Item): Promise<ItemE
   const listens = item.phase === 'reviewing' || repo.config.review.reviseOnRequest;
   const remarks = listens ? await heardOn(repo, item) : null;
   const found = item.pull?.open ? await inspectPull(ctx, repo, item, item.pull.number) : {};
-  return found ? [{ type: 'inspected', inspection: { ...NOTHING, stamp: stampOf(item), remarks, ...found } }] : [];
+  return found ? [{ type: 'inspected', inspection: { stamp: stampOf(item), remarks, ...found } }] : [];
 }
 
 async function heardOn(repo: Repo, item: Item): Promise<Remark[]> {
   const remarks = await remarksOn(repo, frontOf(item).number, item.pull?.open === true);
   const isBot = ({ author }: Remark): boolean => isReviewBot(repo.config, author);
-  return [
-    ...remarks.filter(isBot),
-    ...(await trustedOnly(
-      repo,
-      remarks.filter((remark) => !isBot(remark)),
-    )),
-  ];
+  const byPeople = remarks.filter((remark) => !isBot(remark));
+  return [...remarks.filter(isBot), ...(await trustedOnly(repo, byPeople))];
 }
 
 /** GitHub works out whether a pull request conflicts only once it is asked, so the first answer is often none. */
@@ -80,4 +64,12 @@ async function inspectPull(ctx: Store, repo: Repo, item: Item, number: number): 
   // It may have left the queue by being merged since it was read.
   const latest = item.merge?.step === 'queued' && !merge.queue.queued ? await repo.forge.pulls.get(number) : null;
   return latest && latest.state !== 'open' ? { subject: observePull(latest) } : { ...seen, checks, paths, merge };
+}
+
+/** The inspection that the workflow asks for after its writes. */
+export async function sendInspection(ctx: Store, { repo, item }: Entry<'inspect'>): Promise<ItemEvent[]> {
+  const events = await inspect(ctx, repo, item.state);
+  // Our own label writes, just before this, may have reached the item meanwhile and made the inspection void.
+  const { state } = await readItem(ctx.db, item.id);
+  return stampOf(state) === stampOf(item.state) ? events : inspect(ctx, repo, state);
 }

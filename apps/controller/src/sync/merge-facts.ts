@@ -1,6 +1,6 @@
-import type { BranchRules, Check, Comment, Pull } from '@nightcrew/forge';
+import type { Check, Comment, Pull } from '@nightcrew/forge';
 import { sameName } from '@nightcrew/protocol';
-import QuickLRU from 'quick-lru';
+import { changedPaths } from '../git/compare.ts';
 import { isOurAccount, type Repo } from '../store/repos.ts';
 import type { Store } from '../store/store.ts';
 import type { MergeFacts } from '../workflow/events.ts';
@@ -9,18 +9,27 @@ import { namesOf } from '../workflow/merge/rules.ts';
 import { isRequesterBot } from '../workflow/requests/requesters.ts';
 import { isReviewBot } from '../workflow/review/comments.ts';
 import { lastVerdict } from '../workflow/review/ledger.ts';
-import type { Freshness, GitView } from './git-view.ts';
+import { fetchTips } from './branch.ts';
 import { isTrusted } from './trust.ts';
 
-export interface PullState extends GitView {
+/** `recent` may use what we already know, to decide whether to try. Only `fresh` facts are ever merged on. */
+export type Freshness = 'recent' | 'fresh';
+
+/** What git says about a pull request's head. */
+export interface GitView {
+  base: string;
+  paths: string[];
+  upToDate: boolean;
+}
+
+interface PullState extends GitView {
   pull: Pull;
   checks: Check[];
 }
 
-type BaseRules = BranchRules & { hasQueue: boolean };
-
 const RULES_LAST_MS = 60_000;
-const rulesByRepo = new WeakMap<Repo, QuickLRU<string, BaseRules>>();
+/** A pull request is looked at every few seconds while its checks run, and need not be fetched each time. */
+const VIEW_LASTS_MS = 30_000;
 
 export async function readMergeFacts(
   ctx: Store,
@@ -30,7 +39,11 @@ export async function readMergeFacts(
   freshness: Freshness,
 ): Promise<MergeFacts> {
   const { forge } = repo;
-  const rules = await rulesFor(repo, pull, freshness);
+  const caching = { maxAge: RULES_LAST_MS, fresh: freshness === 'fresh' };
+  const rules = await repo.remember(`rules ${pull.baseBranch}`, caching, async () => ({
+    ...(await forge.merging.rulesOf(pull.baseBranch)),
+    hasQueue: (await forge.mergeQueue?.state(pull.number))?.enabled,
+  }));
   const facts = {
     head: pull.head,
     baseBranch: pull.baseBranch,
@@ -43,10 +56,7 @@ export async function readMergeFacts(
     baseChecks: checks.every(({ state }) => state === 'green') ? namesOf(await forge.checks.on(base)) : [],
     paths,
     parent: await parentOf(repo, pull, base),
-    queue:
-      rules.hasQueue && forge.mergeQueue
-        ? await forge.mergeQueue.state(pull.number)
-        : { enabled: false, queued: false },
+    queue: (rules.hasQueue && (await forge.mergeQueue?.state(pull.number))) || { enabled: false, queued: false },
     changesRequestedBy: await changesRequestedBy(repo, item, await forge.pulls.reviews(pull.number)),
   };
   // Nothing tells an item about the labels on the issue that it was split from.
@@ -54,17 +64,6 @@ export async function readMergeFacts(
     return { ...facts, ...(await readAuthority(ctx, repo, item, pull)) };
   const labels = [...pull.labels, ...(item.issue?.labels ?? [])];
   return { ...facts, open: item.issue?.open ?? true, labels, authorisedBy: item.autopilot?.by ?? null };
-}
-
-async function rulesFor(repo: Repo, { baseBranch, number }: Pull, freshness: Freshness): Promise<BaseRules> {
-  const known = rulesByRepo.get(repo) ?? new QuickLRU<string, BaseRules>({ maxSize: 100, maxAge: RULES_LAST_MS });
-  rulesByRepo.set(repo, known);
-  const remembered = freshness === 'recent' && known.get(baseBranch);
-  if (remembered) return remembered;
-  const { merging, mergeQueue } = repo.forge;
-  const rules = { ...(await merging.rulesOf(baseBranch)), hasQueue: !!(await mergeQueue?.state(number))?.enabled };
-  known.set(baseBranch, rules);
-  return rules;
 }
 
 /** A branch that has moved on since its pull request ended is a long-lived one, not a stack. */
@@ -116,4 +115,16 @@ async function readAuthority(
     labels: subjects.flatMap((subject) => subject?.labels ?? []),
     authorisedBy: isStillThere ? writer : null,
   };
+}
+
+/** Null while GitHub's API and its git disagree about the head. */
+export function gitViewOf(repo: Repo, item: Item, pull: Pull, freshness: Freshness): Promise<GitView | null> {
+  const [{ mirror }, { head, baseBranch }] = [repo, pull];
+  const fresh = freshness === 'fresh' || head !== item.head?.sha;
+  return repo.remember(`git ${head} ${baseBranch}`, { maxAge: VIEW_LASTS_MS, fresh }, async () => {
+    // Against the base that it has now, which a person may just have changed.
+    const { base, branch } = await fetchTips(repo, { ...item, pull: item.pull && { ...item.pull, baseBranch } });
+    if (branch !== head) return null;
+    return { base, paths: await changedPaths(mirror, base, head), upToDate: await mirror.contains(head, base) };
+  });
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nextPoll, promptedLookAt } from './schedule.ts';
+import { earlyLookAt, nextPoll } from './schedule.ts';
 
 /** Fifteen minutes at four requests a second, with a hundred other polls of six requests each. */
 function saturate(feeds) {
@@ -34,9 +34,9 @@ test('what has never been read goes before other polls, and gets half of the bud
   expect(nextPoll([feed, routine, unread], 0.5, 60_000)).toBe(feed);
 });
 
-test('a prompt earns one look at once and three later ones, and then no more', () => {
+test('a request to poll early earns one look at once and three later ones, and then no more', () => {
   const looks = [];
-  for (let at = promptedLookAt(100, 50); at < Infinity; at = promptedLookAt(100, at)) looks.push(at);
+  for (let at = earlyLookAt(100, 50); at < Infinity; at = earlyLookAt(100, at)) looks.push(at);
   expect(looks).toEqual([100, 1100, 4100, 15_100]);
-  expect(promptedLookAt(-Infinity, -Infinity)).toBe(Infinity);
+  expect(earlyLookAt(-Infinity, -Infinity)).toBe(Infinity);
 });

@@ -1,6 +1,8 @@
+import type { Budget } from '@nightcrew/forge';
+
 export interface Scheduled {
   /** The feed that shows new labels, which keeps priority when not everything can be polled on time. */
-  urgent: boolean;
+  urgent?: boolean;
   dueAt: number;
   /** It has never run, so what it reads is not known at all. */
   isNew: boolean;
@@ -21,10 +23,41 @@ export function nextPoll<T extends Scheduled>(polls: T[], feedsPerRequest: numbe
   return feedsPerRequest < feedsShare ? feed : other;
 }
 
-/** GitHub's API can lag its webhooks, so a prompt is followed by a few more looks. */
-const LOOKS_AFTER_PROMPT_MS = [0, 1000, 4000, 15_000];
+/** GitHub's API can lag its webhooks, so a request to poll early is followed by a few more looks. */
+const EARLY_LOOKS_MS = [0, 1000, 4000, 15_000];
 
-/** When a poll that last began at `startedAt` is next wanted for a prompt. However many came, the latest covers them. */
-export function promptedLookAt(promptedAt: number, startedAt: number): number {
-  return LOOKS_AFTER_PROMPT_MS.map((ms) => promptedAt + ms).find((at) => at > startedAt) ?? Infinity;
+/** When a poll that last began at `startedAt` is next wanted early. However many requests came, the latest covers them. */
+export function earlyLookAt(askedAt: number, startedAt: number): number {
+  return EARLY_LOOKS_MS.map((ms) => askedAt + ms).find((at) => at > startedAt) ?? Infinity;
+}
+
+export interface Turn extends Scheduled {
+  cost: number;
+  /** A feed that a webhook has asked for. */
+  isAskedFor: boolean;
+}
+
+/** So many of those may go ahead of the pause between polls. The next poll in turn then waits for all of them. */
+const MOST_OUT_OF_TURN = 2;
+
+/** Spaces the polls that draw on one budget. */
+export class Timeline {
+  #urgentStreak = 0;
+  #lastOtherCost = 1;
+  #outOfTurn = 0;
+  #nextStartAt = 0;
+
+  /** The poll to start now, which is counted as started, or else how long to wait. */
+  take<T extends Turn>(polls: T[], { pollGapMs, isShort }: Budget, now: number): T | number {
+    const early = this.#outOfTurn < MOST_OUT_OF_TURN ? polls.find(({ isAskedFor }) => isAskedFor) : undefined;
+    if (!early && now < this.#nextStartAt) return this.#nextStartAt - now;
+    const poll = early ?? nextPoll(polls, this.#urgentStreak / this.#lastOtherCost, now);
+    if (!poll) return Math.min(...polls.map(({ dueAt }) => dueAt - now));
+    this.#urgentStreak = poll.urgent ? this.#urgentStreak + 1 : 0;
+    if (!poll.urgent) this.#lastOtherCost = poll.cost;
+    this.#outOfTurn = early ? this.#outOfTurn + 1 : 0;
+    // Polls take half their share while other requests wait.
+    this.#nextStartAt = Math.max(now, this.#nextStartAt) + poll.cost * pollGapMs * (isShort ? 2 : 1);
+    return poll;
+  }
 }

@@ -1,31 +1,67 @@
+import type { Comment, IssueEvent, RepoForge } from '@nightcrew/forge';
 import { sameName } from '@nightcrew/protocol';
-import QuickLRU from 'quick-lru';
 import { isOurAccount, type Repo } from '../store/repos.ts';
-import type { Actor } from '../workflow/events.ts';
+import type { Actor, Remark } from '../workflow/events.ts';
+import type { Item } from '../workflow/item.ts';
+import { splitPageMarker, withoutMarker } from '../workflow/marker.ts';
+import { currentRequester } from '../workflow/requests/requesters.ts';
 
 /** Long enough to cover a burst of labels, short enough that a change of access soon counts. */
 const REMEMBER_MS = 15_000;
 
-const writersByRepo = new WeakMap<Repo, QuickLRU<string, boolean>>();
-
 /** Trust comes from permission, never from a label or from `author_association`. A deleted account has none. */
-export async function actorFor(repo: Repo, login: string | null): Promise<Actor> {
+async function actorFor(repo: Repo, login: string | null): Promise<Actor> {
   if (login === null) return { name: 'ghost', standing: 'stranger' };
-  if (isOurAccount(repo.client, login) || (await canWrite(repo, login))) return { name: login, standing: 'maintainer' };
+  const canWrite = (): Promise<boolean> =>
+    repo.remember(`writer ${login}`, { maxAge: REMEMBER_MS }, () => repo.forge.canWrite(login));
+  if (isOurAccount(repo.client, login) || (await canWrite())) return { name: login, standing: 'maintainer' };
   const listed = repo.config.trustedUsers.some((user) => sameName(user, login));
   return { name: login, standing: listed ? 'trusted' : 'stranger' };
+}
+
+/** Who made each of these requests, by login. */
+export async function actorsOf(repo: Repo, requests: IssueEvent[]): Promise<Map<string | null, Actor>> {
+  const actors = new Map<string | null, Actor>();
+  for (const { actor } of requests) actors.set(actor, await actorFor(repo, actor));
+  return actors;
 }
 
 export async function isTrusted(repo: Repo, login: string | null): Promise<boolean> {
   return (await actorFor(repo, login)).standing !== 'stranger';
 }
 
-async function canWrite(repo: Repo, login: string): Promise<boolean> {
-  const writers = writersByRepo.get(repo) ?? new QuickLRU<string, boolean>({ maxSize: 1000, maxAge: REMEMBER_MS });
-  writersByRepo.set(repo, writers);
-  const known = writers.get(login);
-  if (known !== undefined) return known;
-  const answer = await repo.forge.canWrite(login);
-  writers.set(login, answer);
-  return answer;
+/** Every comment on an issue, or on all three surfaces of a pull request, whoever wrote it. */
+export async function commentsOn({ issues, pulls }: RepoForge, number: number, isPull: boolean): Promise<Comment[]> {
+  const surfaces = [issues.comments(number), ...(isPull ? [pulls.reviews(number), pulls.inlineComments(number)] : [])];
+  return (await Promise.all(surfaces)).flat();
+}
+
+/** The same, with Nightcrew's own told apart and the hidden markers taken off. */
+export async function remarksOn(repo: Repo, number: number, isPull: boolean): Promise<Remark[]> {
+  return (await commentsOn(repo.forge, number, isPull)).map((comment) => {
+    const stripped = isOurAccount(repo.client, comment.author) ? withoutMarker(comment.body) : null;
+    return { ...comment, on: number, body: stripped ?? splitPageMarker(comment.body).text, ours: stripped !== null };
+  });
+}
+
+/** What trusted people and Nightcrew have said, oldest first. */
+export async function trustedOnly(repo: Repo, remarks: Remark[], requester: string | null = null): Promise<Remark[]> {
+  const spoken = remarks.filter((remark) => remark.body.trim() || remark.verdict === 'CHANGES_REQUESTED');
+  const trusted = new Set<string | null>();
+  for (const author of new Set(spoken.map((remark) => remark.author))) {
+    if ((author && requester && sameName(author, requester)) || (await isTrusted(repo, author))) trusted.add(author);
+  }
+  return spoken
+    .filter(({ author }) => trusted.has(author))
+    .sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt));
+}
+
+/** The trusted discussion on an item's issue and pull request. */
+export async function discussionOf(repo: Repo, item: Item): Promise<Remark[]> {
+  const { issue, pull } = item;
+  const remarks = await Promise.all([
+    issue ? remarksOn(repo, issue.number, false) : [],
+    pull ? remarksOn(repo, pull.number, true) : [],
+  ]);
+  return trustedOnly(repo, remarks.flat(), currentRequester(item, { repo: repo.config }));
 }

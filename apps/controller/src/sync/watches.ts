@@ -47,16 +47,7 @@ function pollsFor(ctx: Store, { id, repo_id, state }: Watched, justChanged: bool
   const repo = ctx.repos.of({ repo_id });
   const { pollSeconds, relistSeconds } = ctx.config.github;
   const poll = (name: string, everyMs: number, cost: number, run: PollSpec['run'], atOnce = false): PollSpec => {
-    return {
-      key: `item ${id} ${name}`,
-      repo,
-      budget: repo.forge.budget,
-      urgent: false,
-      everyMs,
-      firstInMs: justChanged && !atOnce ? everyMs : 0,
-      cost,
-      run,
-    };
+    return { key: `item ${id} ${name}`, repo, everyMs, firstInMs: justChanged && !atOnce ? everyMs : 0, cost, run };
   };
   if (!repo.watched) return [];
   if (state.phase === 'blocked') {

@@ -95,19 +95,19 @@ export interface MergeFacts {
   queue: { enabled: boolean; queued: boolean };
 }
 
-/** A close look at an item on GitHub. What its phase has no use for is null. */
+/** A close look at an item on GitHub. What its phase has no use for is left out. */
 export interface Inspection {
   stamp: string;
   /** The pull request. */
-  subject: Observation | null;
-  base: string | null;
+  subject?: Observation;
+  base?: string | null;
   /** The head is new, but only merges the base branch into the previous head and changes nothing else. */
-  isCleanMerge: boolean;
-  paths: string[] | null;
-  conflicts: boolean | null;
-  checks: Check[] | null;
-  remarks: Remark[] | null;
-  merge: MergeFacts | null;
+  isCleanMerge?: boolean;
+  paths?: string[];
+  conflicts?: boolean | null;
+  checks?: Check[];
+  remarks?: Remark[] | null;
+  merge?: MergeFacts;
 }
 
 export type MergeOutcome =

@@ -233,6 +233,12 @@ export function newItem(branch: string): Item {
   };
 }
 
+/** The issue that Nightcrew would make a branch of this name for. */
+export function issueOfBranch(branch: string, { branchPrefix }: RepoConfig): number | null {
+  const digits = branch.startsWith(branchPrefix) && /^\d{1,9}(?=$|-\d+$)/.exec(branch.slice(branchPrefix.length));
+  return digits ? Number(digits[0]) : null;
+}
+
 export function newHead(sha: string, ours: boolean, now: Date): Head {
   return { sha, ours, seenAt: now.toISOString(), readyAt: null };
 }

@@ -1,17 +1,18 @@
 import type { ListedIssue } from '@nightcrew/forge';
 import type { Labels } from '@nightcrew/protocol';
 import { policyFor } from '../../store/items.ts';
+import { findSubject } from '../../store/lookup.ts';
 import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import { readBlockers } from '../../sync/blockers.ts';
-import { findSubject, hasDrifted } from '../../sync/ingest.ts';
+import { hasDrifted } from '../../sync/ingest.ts';
 import { isRequest, observe, requestKindOf, stillStanding, toItemEvents } from '../../sync/translate.ts';
-import { actorFor } from '../../sync/trust.ts';
+import { actorsOf } from '../../sync/trust.ts';
 import { refsOf } from '../../workflow/backlog/dependencies.ts';
 import { GREEDY } from '../../workflow/backlog/rules.ts';
 import { decide } from '../../workflow/decide.ts';
 import type { Effect } from '../../workflow/effects.ts';
-import type { Actor, ItemEvent, Observation } from '../../workflow/events.ts';
+import type { ItemEvent, Observation } from '../../workflow/events.ts';
 import { type Item, newItem, openBlockers, subjectsOf } from '../../workflow/item.ts';
 import { flowOf } from '../../workflow/labels.ts';
 import { whyNotGreedy } from './greedy.ts';
@@ -69,9 +70,8 @@ async function actsSince(
   const { labels } = ctx.config;
   const standing = stillStanding(await repo.forge.issues.eventsOf(issue.number), issue);
   const unseen = standing.filter(({ id }) => id > (seenUpTo ?? 0));
-  const actors = new Map<string | null, Actor>();
-  for (const { actor } of unseen.filter((event) => isRequest(event, labels)))
-    actors.set(actor, await actorFor(repo, actor));
+  const requests = unseen.filter((event) => isRequest(event, labels));
+  const actors = await actorsOf(repo, requests);
   return unseen.flatMap((event) => toItemEvents(event, { subject, labels, actors, edits: [] }));
 }
 

@@ -23,7 +23,7 @@ export function backlogPolls(ctx: QueueDeps): PollSource {
       .flatMap((repo) => {
         const poller = pollers.get(repo.config) ?? new BacklogPoller(ctx, repo);
         pollers.set(repo.config, poller);
-        return poller.polls();
+        return poller.polls().map((poll) => ({ ...poll, key: `${repo.id} ${poll.key}`, repo }));
       });
 }
 
@@ -39,15 +39,15 @@ class BacklogPoller {
     ctx.backlog.of(repo).problems.clear();
   }
 
-  polls(): PollSpec[] {
+  polls(): Omit<PollSpec, 'repo'>[] {
     const { ctx, repo } = this;
     const { greedy, projects } = repo.config;
     const { priorityFrom, priorityField, addTo } = projects;
-    const projectMs = feedMs(ctx, repo.forge) * PROJECT_PACE;
+    const projectMs = feedMs(ctx, repo) * PROJECT_PACE;
     // Otherwise once is enough, to clear the ranks of a Project that has left the configuration.
-    const everyMs = greedy || priorityFrom ? feedMs(ctx, repo.forge) : Infinity;
+    const everyMs = greedy || priorityFrom ? feedMs(ctx, repo) : Infinity;
     const polls = [{ key: `backlog ${everyMs}`, everyMs, cost: Number(greedy), run: () => this.#tend() }];
-    if (!ctx.backlog.of(repo).surveyed) return this.#specs(polls);
+    if (!ctx.backlog.of(repo).surveyed) return polls;
     if (priorityFrom) {
       const [key, cost] = [`ranks ${priorityFrom} ${priorityField}`, 1 + this.#rankPages];
       polls.push({ key, everyMs: projectMs * this.#rankPages, cost, run: () => this.#readRanks() });
@@ -58,18 +58,7 @@ class BacklogPoller {
       const everyMs = projectMs * (ctx.backlog.of(repo).problems.has(key) ? REFUSED_SLOWDOWN : 1);
       polls.push({ key, everyMs, cost: 2, run: () => this.#reporting(key, fileInProject(ctx, repo, name)) });
     }
-    return this.#specs(polls);
-  }
-
-  #specs(polls: Omit<PollSpec, 'repo' | 'budget' | 'urgent'>[]): PollSpec[] {
-    const { repo } = this;
-    return polls.map((poll) => ({
-      ...poll,
-      key: `${repo.id} ${poll.key}`,
-      repo,
-      budget: repo.forge.budget,
-      urgent: false,
-    }));
+    return polls;
   }
 
   async #tend(): Promise<void> {

@@ -1,9 +1,9 @@
 import { projectOn } from '@nightcrew/forge';
 import { sameName, UserError } from '@nightcrew/protocol';
 import type { QueueDeps } from '../../runs/queue/backlog-limits.ts';
-import { applyEvents, lockItem } from '../../store/items.ts';
+import { applyEvents, withItem } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
-import { type Store, transact } from '../../store/store.ts';
+import type { Store } from '../../store/store.ts';
 import { type Ranks, rankOf } from '../../workflow/backlog/rules.ts';
 
 /** An option's place in its field is its rank, so the first four rank as the four priority labels do. */
@@ -53,5 +53,5 @@ export async function applyRanks(ctx: QueueDeps, repo: Repo): Promise<void> {
   // While the Project is out of reach, the ranks of the last run stand.
   if (!ranks) return;
   for (const [id, rank] of await rankChanges(ctx, repo, ranks))
-    await transact(ctx, async (tx) => applyEvents(tx, await lockItem(tx, id), [{ type: 'ranked', rank }]));
+    await withItem(ctx, id, (tx, row) => applyEvents(tx, row, [{ type: 'ranked', rank }]));
 }

@@ -2,13 +2,14 @@ import { type Check, type Comment, ForgeError, type Issue, type Pull } from '@ni
 import { clip, type EditRecord, type MergeConcern, messageOf, UserError } from '@nightcrew/protocol';
 import { isOurAccount } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
+import { commentsOn } from '../../sync/trust.ts';
 import { splitPageMarker, withoutMarker } from '../../workflow/marker.ts';
 import { knownRows } from './compose.ts';
 import type { BoardDeps } from './deps.ts';
 import type { DetailsCache } from './details-cache.ts';
-import { concernsOf, type GateVerdict, gateVerdictOn } from './edits/concerns.ts';
+import { concernsOf, type GateVerdict, gateVerdictOn } from './edits/merge.ts';
 import { editsOf } from './edits/store.ts';
-import { findTarget, type Target } from './target.ts';
+import { findTarget, type Target } from './lookup.ts';
 
 /** Something that was written on an issue or a pull request. */
 export interface Post {
@@ -100,13 +101,11 @@ function stampOf(ctx: BoardDeps, key: string, edits: EditRecord[]): string {
 async function readGitHub({ api, number }: Target, key: string): Promise<FromGitHub> {
   const issue = await api.issues.get(number);
   if (!issue) throw new UserError(`GitHub has no ${key}. It may have been deleted or moved.`);
-  const [pull, ...surfaces] = await Promise.all([
+  const [pull, comments] = await Promise.all([
     issue.isPull ? api.pulls.get(number) : null,
-    api.issues.comments(number),
-    issue.isPull ? api.pulls.reviews(number) : [],
-    issue.isPull ? api.pulls.inlineComments(number) : [],
+    commentsOn(api, number, issue.isPull),
   ]);
-  return { issue, pull, comments: surfaces.flat(), checks: pull ? await api.checks.on(pull.head) : [] };
+  return { issue, pull, comments, checks: pull ? await api.checks.on(pull.head) : [] };
 }
 
 /** Anybody can type a marker, so one counts only under our own account. */

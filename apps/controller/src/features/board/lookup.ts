@@ -1,31 +1,12 @@
-import type { Placement, ProjectOutline, RepoForge, Summary } from '@nightcrew/forge';
-import { parseItemRef, type RepoSource, sameName, UsageError, UserError } from '@nightcrew/protocol';
+import { type Account, type Listed, type ProjectOutline, projectOn, type RepoForge } from '@nightcrew/forge';
+import { parseItemRef, sameName, UsageError, UserError } from '@nightcrew/protocol';
+import type { Repo } from '../../store/repos.ts';
 import { knownRows } from './compose.ts';
 import type { BoardDeps } from './deps.ts';
-import type { RepoAbout } from './source.ts';
-import { readProjectItem } from './sync-project.ts';
+import type { Source } from './source.ts';
 import { RepoSync } from './sync-repo.ts';
 
 // What a write needs to know about the board's sources. Only `refreshEntry` asks GitHub.
-
-/** A repository of the board, with its labels and its milestones' numbers. */
-export interface FoundRepo extends RepoAbout {
-  mode: RepoSource['mode'];
-  api: RepoForge;
-}
-
-export interface FoundEntry extends Summary {
-  nodeId: string;
-  /** By the Project's name. */
-  placements: Map<string, Placement>;
-}
-
-export function findRepo({ sources, forge }: BoardDeps, name: string): FoundRepo {
-  const found = sources.repo(name);
-  if (!found) throw new UsageError(`${name} is not on the board. Add it in Settings.`);
-  const about = aboutOf(found.copy);
-  return { ...about, mode: found.mode, api: forge.repo(about.name) };
-}
 
 /** With the ids of its fields and their options. */
 export function findProject({ sources }: BoardDeps, name: string): ProjectOutline {
@@ -34,15 +15,10 @@ export function findProject({ sources }: BoardDeps, name: string): ProjectOutlin
   return aboutOf(found);
 }
 
-export function findEntry(ctx: BoardDeps, key: string): FoundEntry {
+export function nodeIdOf(ctx: BoardDeps, key: string): string {
   const row = [...knownRows(ctx).values()].find(({ summary }) => sameName(summary.key, key));
   if (!row) throw new UsageError(`${key} is not on the board.`);
-  const placements = new Map<string, Placement>();
-  for (const { name, rows } of ctx.sources.projects) {
-    const placed = rows.get(row.nodeId);
-    if (placed) placements.set(name, placed.placement);
-  }
-  return { ...row.summary, nodeId: row.nodeId, placements };
+  return row.nodeId;
 }
 
 /**
@@ -60,19 +36,37 @@ export async function refreshEntry(
   for (const copy of ctx.sources.projects) {
     const known = [...copy.rows.values()].find(({ summary }) => sameName(summary.key, key))?.placement;
     const itemId = (added && sameName(added.project, copy.name) ? added : known)?.itemId;
-    if (itemId) await readProjectItem(ctx, copy, itemId);
+    const readAt = performance.now();
+    const row = itemId && copy.about && (await projectOn(ctx.forge, copy.name).item(copy.about, itemId));
+    if (row) await copy.save({ readAt, rows: [row] });
   }
 }
 
-function aboutOf<About>({
-  name,
-  about,
-  problem,
-}: {
-  name: string;
-  about: About | null;
-  problem: string | null;
-}): About {
+function aboutOf<About>({ name, about, problem }: Pick<Source<About, Listed>, 'name' | 'about' | 'problem'>): About {
   if (!about) throw new UserError(`${name} has not been read yet. ${problem ?? 'Try again in a moment.'}`);
   return about;
+}
+
+/** The issue, pull request or repository that the page reads or edits. */
+export interface Target {
+  api: RepoForge;
+  account: Account;
+  /** Null unless agents work on the repository. */
+  repo: Repo | null;
+  /** 0 when only a repository was named. */
+  number: number;
+}
+
+/** Finds `owner/repo#N` or `owner/repo`. The token can reach much more than the sources, and the page must not. */
+export function findTarget(ctx: BoardDeps, key: string): Target {
+  const [name = '', digits] = key.split('#');
+  const number = Number(digits ?? 0);
+  const repo = ctx.repos.named(name);
+  if (repo?.watched) return { api: repo.forge, account: repo.client.account, repo, number };
+  const shown = ctx.sources.repo(name);
+  if (!shown) throw new UsageError(`${name} is not on the board. Add it in Settings.`);
+  const api = ctx.forge.repo(aboutOf(shown.copy).name);
+  // Of a repository that is here only through a Project, only the Project's entries are allowed: this throws for others.
+  if (shown.mode === 'project') nodeIdOf(ctx, key);
+  return { api, account: ctx.account, repo: null, number };
 }

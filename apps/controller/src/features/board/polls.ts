@@ -1,13 +1,13 @@
+import { projectOn } from '@nightcrew/forge';
 import { DAY_MS } from '@nightcrew/protocol';
 import { waitingReason } from '../../outbox/waits.ts';
-import { pollKey } from '../../sync/poll-early.ts';
+import { pollKey } from '../../store/signals.ts';
 import { feedMs, type PollSource, type PollSpec } from '../../sync/poller.ts';
 import type { BoardDeps } from './deps.ts';
 import type { ProjectCopy, RepoCopy, RepoRow } from './source.ts';
-import { readProject } from './sync-project.ts';
 import { RepoSync } from './sync-repo.ts';
 
-type Poll = Omit<PollSpec, 'repo' | 'budget' | 'urgent'>;
+type Poll = Omit<PollSpec, 'repo'>;
 
 /** A multiple of the poll interval. GraphQL has no conditional requests, so every look at a Project costs quota. */
 const PACE = { recent: 2, checks: 5, failedChecks: 30, project: 15 };
@@ -36,12 +36,9 @@ export function boardPolls(ctx: BoardDeps): PollSource {
 
   return () => {
     const [{ version }, at] = [ctx.sources, performance.now()];
-    if (version !== plan.version || at - plan.at > REPLAN_MS)
-      plan = {
-        version,
-        at,
-        polls: [...repoPolls(ctx, syncOf), ...projectPolls(ctx), ...checkPolls(ctx, syncOf, startedAt)],
-      };
+    if (version === plan.version && at - plan.at <= REPLAN_MS) return plan.polls;
+    const polls = [...repoPolls(ctx, syncOf), ...projectPolls(ctx), ...checkPolls(ctx, syncOf, startedAt)];
+    plan = { version, at, polls };
     return plan.polls;
   };
 }
@@ -60,7 +57,7 @@ function repoPolls(ctx: BoardDeps, syncOf: (copy: RepoCopy) => RepoSync): PollSp
   return repos.flatMap(({ copy, mode }) => {
     const sync = syncOf(copy);
     const about = { key: 'about', cost: 3, run: async () => void (await sync.readAbout()) };
-    if (mode === 'project') return specsOf(ctx, copy, [{ ...about, key: 'words', everyMs: wholeMs }]);
+    if (mode === 'project') return specsOf(ctx, copy, [{ ...about, key: 'vocabulary', everyMs: wholeMs }]);
     const whole = { key: 'whole', everyMs: wholeMs, cost: WHOLE_OVERHEAD + 1, run: () => sync.readWhole() };
     if (!copy.syncedAt) return specsOf(ctx, copy, [whole]);
     return specsOf(ctx, copy, [
@@ -100,34 +97,36 @@ function checkPolls(ctx: BoardDeps, syncOf: (copy: RepoCopy) => RepoSync, starte
   return followed.map(({ copy, row }) => {
     const head = row.links?.head ?? '';
     const pace = row.links?.checks === 'failing' && !isFresh(row) ? PACE.failedChecks : PACE.checks;
-    return {
-      key: pollKey(copy.name, `checks ${row.nodeId} ${head}`),
-      repo: copy,
-      budget: ctx.forge.budget,
-      urgent: false,
-      everyMs: Math.max(feedMs(ctx, ctx.forge) * pace, shortestMs),
-      cost: 2,
-      run: () => syncOf(copy).readChecks(row.nodeId, head),
-    };
+    const everyMs = Math.max(feedMs(ctx, ctx.forge) * pace, shortestMs);
+    const run = (): Promise<void> => syncOf(copy).readChecks(row.nodeId, head);
+    return specOf(ctx, copy, { key: `checks ${row.nodeId} ${head}`, everyMs, cost: 2, run });
   });
 }
 
 /** A failure shows as the source's problem until that poll succeeds, or the source is next read whole. */
 function specsOf(ctx: BoardDeps, copy: RepoCopy | ProjectCopy, polls: Poll[]): PollSpec[] {
-  return polls.map(({ key, run, ...poll }) => ({
-    ...poll,
-    key: pollKey(copy.name, key),
-    repo: copy,
-    budget: ctx.forge.budget,
-    urgent: false,
-    async run(): Promise<void> {
-      try {
-        await run();
-        for (const cleared of key === 'whole' ? [...copy.problems.keys()] : [key]) copy.report(cleared, null);
-      } catch (error) {
-        copy.report(key, ctx.scrub(waitingReason(error)));
-        throw error;
-      }
-    },
-  }));
+  async function reporting({ key, run }: Poll): Promise<void> {
+    try {
+      await run();
+      for (const cleared of key === 'whole' ? [...copy.problems.keys()] : [key]) copy.report(cleared, null);
+    } catch (error) {
+      copy.report(key, ctx.scrub(waitingReason(error)));
+      throw error;
+    }
+  }
+  return polls.map((poll) => specOf(ctx, copy, { ...poll, run: () => reporting(poll) }));
+}
+
+function specOf({ forge: { budget } }: BoardDeps, { name }: RepoCopy | ProjectCopy, poll: Poll): PollSpec {
+  return { ...poll, key: pollKey(name, poll.key), repo: { name, budget, problem: null } };
+}
+
+/** Reads a Project whole, and only then drops the rows that have left it. */
+async function readProject({ forge }: BoardDeps, copy: ProjectCopy): Promise<void> {
+  const api = projectOn(forge, copy.name);
+  const readAt = performance.now();
+  const about = await api.outline();
+  const rows = await api.items(about);
+  const kept = new Set(rows.map(({ nodeId }) => nodeId));
+  await copy.save({ readAt, about, rows, gone: [...copy.rows.keys()].filter((id) => !kept.has(id)), whole: true });
 }

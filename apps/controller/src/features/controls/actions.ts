@@ -1,8 +1,8 @@
 import { UserError } from '@nightcrew/protocol';
-import { applyEvents, itemName, lockItem } from '../../store/items.ts';
+import { applyEvents, itemName, withItem } from '../../store/items.ts';
 import { hurryJobs } from '../../store/jobs.ts';
 import { writeSetting } from '../../store/settings.ts';
-import { type Store, transact } from '../../store/store.ts';
+import type { Store } from '../../store/store.ts';
 import type { EventOf } from '../../workflow/events.ts';
 import { isBusy, subjectsOf } from '../../workflow/item.ts';
 import { refusalOf } from '../../workflow/requests/requests.ts';
@@ -10,8 +10,7 @@ import { refusalOf } from '../../workflow/requests/requests.ts';
 // What an administrator can do directly. Each is recorded with its actor, and returns a sentence to show them.
 
 export function cancelItem(ctx: Store, itemId: number, actor: string): Promise<string> {
-  return transact(ctx, async (tx) => {
-    const row = await lockItem(tx, itemId);
+  return withItem(ctx, itemId, async (tx, row) => {
     const name = itemName(tx, row);
     if (!isBusy(row.state)) throw new UserError(`${name} has no job to cancel.`);
     await applyEvents(tx, row, [{ type: 'stopped', actor, with: null }]);
@@ -20,8 +19,7 @@ export function cancelItem(ctx: Store, itemId: number, actor: string): Promise<s
 }
 
 export function retryItem(ctx: Store, itemId: number, actor: string): Promise<string> {
-  return transact(ctx, async (tx) => {
-    const row = await lockItem(tx, itemId);
+  return withItem(ctx, itemId, async (tx, row) => {
     const name = itemName(tx, row);
     if (await hurryJobs(tx, itemId)) return `The job on ${name} no longer waits out its delay.`;
     if (isBusy(row.state)) throw new UserError(`${name} already has a job. To start over, cancel it first.`);

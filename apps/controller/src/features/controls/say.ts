@@ -9,8 +9,8 @@ import {
 } from '@nightcrew/protocol';
 import { openMessages, storeMessage } from '../../runs/messages/messages.ts';
 import { whatMessagesWaitFor } from '../../runs/messages/records.ts';
-import { applyEvents, itemName, lockItem } from '../../store/items.ts';
-import { type Store, transact } from '../../store/store.ts';
+import { applyEvents, itemName, withItem } from '../../store/items.ts';
+import type { Store } from '../../store/store.ts';
 import { isFinished } from '../../workflow/item.ts';
 import { hasAuthorJob } from '../../workflow/requests/stepping-in.ts';
 
@@ -22,8 +22,7 @@ export async function say(ctx: Store, itemId: number, actor: string, typed: stri
     throw new UsageError(`A message may hold ${formatBytes(MESSAGE_BYTES)}. Put anything longer in the issue.`);
   const text = ctx.scrub(typed).replaceAll('\r\n', '\n').trim();
   if (!text) throw new UsageError('The message is empty.');
-  const { row, stored } = await transact(ctx, async (tx) => {
-    const row = await lockItem(tx, itemId);
+  const { row, stored } = await withItem(ctx, itemId, async (tx, row) => {
     const name = itemName(tx, row);
     if (isFinished(row.state))
       throw new UserError(`${name} is finished. \`nightcrew takeover ${name}\` reopens its conversation.`);

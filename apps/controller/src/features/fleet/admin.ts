@@ -1,11 +1,11 @@
 import { UserError } from '@nightcrew/protocol';
 import type { Updateable } from 'kysely';
-import { lockItem } from '../../store/items.ts';
+import { withItem } from '../../store/items.ts';
 import { findLeasedJob, leasesOf } from '../../store/leases.ts';
 import type { Tables } from '../../store/schema.ts';
 import { settleSetback } from '../../store/setbacks.ts';
 import { readSetting } from '../../store/settings.ts';
-import { type Store, transact } from '../../store/store.ts';
+import type { Store } from '../../store/store.ts';
 import { endTakeoversOf } from '../../store/takeovers.ts';
 import type { WorkerIdentity } from '../../workflow/placement.ts';
 
@@ -41,8 +41,7 @@ export async function revokeWorker(ctx: Store, name: string, actor: string): Pro
 
 async function requeueJobsOf(ctx: Store, worker: WorkerIdentity, reason: string): Promise<void> {
   for (const { id, itemId } of await leasesOf(ctx, worker.id)) {
-    await transact(ctx, async (tx) => {
-      const item = await lockItem(tx, itemId);
+    await withItem(ctx, itemId, async (tx, item) => {
       const leased = await findLeasedJob(tx, { worker, lease: id });
       if (leased) await settleSetback(tx, item, leased.job, { kind: 'postponed', reason, delayMs: 0 });
     });

@@ -10,9 +10,9 @@ import {
 } from '@nightcrew/protocol';
 import type { StatusDeps } from '../../runs/queue/status.ts';
 import { type ItemRow, itemName } from '../../store/items.ts';
-import { locate } from '../../store/lookup.ts';
+import { findSubject, locate } from '../../store/lookup.ts';
 import type { Store } from '../../store/store.ts';
-import { findSubject, refresh, requestUnlabelled } from '../../sync/ingest.ts';
+import { refresh, requestUnlabelled } from '../../sync/ingest.ts';
 import { type Item, isBusy } from '../../workflow/item.ts';
 import { waitingFor } from './waiting.ts';
 

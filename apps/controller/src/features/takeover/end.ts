@@ -1,8 +1,8 @@
 import { type TakeoverEnding, takeoverRefPrefix, UserError } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { storeMessage } from '../../runs/messages/messages.ts';
-import { addNote, applyEvents, itemName, lockItem, readItem } from '../../store/items.ts';
-import { type Store, transact } from '../../store/store.ts';
+import { addNote, applyEvents, itemName, readItem, withItem } from '../../store/items.ts';
+import type { Store } from '../../store/store.ts';
 import { activeTakeover, discardTakeover, endTakeover } from '../../store/takeovers.ts';
 import { isFinished } from '../../workflow/item.ts';
 import { liveTakeover, withTakeover } from './fence.ts';
@@ -60,8 +60,7 @@ export function leaveTakeover(ctx: Store, token: string): Promise<void> {
 
 /** The way out when the machine that took an item over is gone. */
 export function discardActiveTakeover(ctx: Store, itemId: number, actor: string): Promise<string> {
-  return transact(ctx, async (tx) => {
-    const row = await lockItem(tx, itemId);
+  return withItem(ctx, itemId, async (tx, row) => {
     const takeover = await activeTakeover(tx, itemId);
     if (!takeover) throw new UserError(`${itemName(tx, row)} is not taken over.`);
     await discardTakeover(tx, row, takeover, actor);

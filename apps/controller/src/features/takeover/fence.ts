@@ -1,6 +1,6 @@
 import { UserError } from '@nightcrew/protocol';
-import { type ItemRow, lockItem } from '../../store/items.ts';
-import { type Store, type Tx, transact } from '../../store/store.ts';
+import { type ItemRow, withItem } from '../../store/items.ts';
+import type { Store, Tx } from '../../store/store.ts';
 import { type Takeover, takeoverWithToken } from '../../store/takeovers.ts';
 
 /** A finished item's take-over only fetches. It expires, since nothing else would end it if its command is killed. */
@@ -26,8 +26,5 @@ export async function withTakeover<T>(
   work: (tx: Tx, item: ItemRow, takeover: Takeover) => Promise<T>,
 ): Promise<T> {
   const { item_id } = await liveTakeover(ctx, token);
-  return transact(ctx, async (tx) => {
-    const item = await lockItem(tx, item_id);
-    return work(tx, item, await liveTakeover(tx, token));
-  });
+  return withItem(ctx, item_id, async (tx, item) => work(tx, item, await liveTakeover(tx, token)));
 }

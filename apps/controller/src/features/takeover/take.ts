@@ -1,10 +1,10 @@
 import { hashToken } from '@nightcrew/host';
 import { type TakeoverStep, UserError } from '@nightcrew/protocol';
 import { signalWorkers } from '../../runs/messages/messages.ts';
-import { addNote, applyEvents, type ItemRow, itemName, lockItem } from '../../store/items.ts';
+import { addNote, applyEvents, type ItemRow, itemName, withItem } from '../../store/items.ts';
 import { isReviewer } from '../../store/jobs.ts';
 import { settleSetback } from '../../store/setbacks.ts';
-import { type Store, type Tx, transact } from '../../store/store.ts';
+import type { Store, Tx } from '../../store/store.ts';
 import { activeTakeover, type Takeover } from '../../store/takeovers.ts';
 import { isFinished, subjectsOf } from '../../workflow/item.ts';
 import { hasAuthorJob } from '../../workflow/requests/stepping-in.ts';
@@ -22,8 +22,7 @@ export interface Taker {
 
 /** From here on, no job of the item starts, and the one that runs is asked to make way. */
 export function beginTakeover(ctx: Store, itemId: number, { token, machine, workerId }: Taker): Promise<void> {
-  return transact(ctx, async (tx) => {
-    const row = await lockItem(tx, itemId);
+  return withItem(ctx, itemId, async (tx, row) => {
     const name = itemName(tx, row);
     const holds = !isFinished(row.state);
     const rival = holds && (await activeTakeover(tx, itemId));

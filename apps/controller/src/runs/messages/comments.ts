@@ -1,9 +1,9 @@
 import { atMost } from '@nightcrew/host';
 import { clip, MESSAGE_BYTES, messageOf } from '@nightcrew/protocol';
-import { fenced, findLeasedJob, type LeasedJob, type WorkerLease } from '../../store/leases.ts';
+import { fenced, findLeasedJob, type LeasedJob } from '../../store/leases.ts';
 import type { Store } from '../../store/store.ts';
-import { discussionOf } from '../../sync/discussion.ts';
 import type { PollSource, PollSpec } from '../../sync/poller.ts';
+import { discussionOf } from '../../sync/trust.ts';
 import type { Remark } from '../../workflow/events.ts';
 import { storeMessage, takesMessages } from './messages.ts';
 import { commentKey } from './prompted.ts';
@@ -45,19 +45,15 @@ async function listPolls(ctx: Store): Promise<PollSpec[]> {
     .map(({ item_id, repo_id, lease, id, name, pull_number }) => ({
       key: `item ${item_id} comments ${lease}`,
       repo: ctx.repos.of({ repo_id }),
-      budget: ctx.repos.of({ repo_id }).forge.budget,
-      urgent: false,
       everyMs,
       firstInMs: everyMs,
       cost: pull_number === null ? 1 : 1 + PULL_LISTS,
-      run: () => pollComments(ctx, { worker: { id, name }, lease }),
+      async run() {
+        const leased = await findLeasedJob(ctx, { worker: { id, name }, lease });
+        // Once the lease has lapsed, no agent is there to be given the comments.
+        if (leased?.job.state === 'running') await takeInComments(ctx, leased);
+      },
     }));
-}
-
-async function pollComments(ctx: Store, claimed: WorkerLease): Promise<void> {
-  const leased = await findLeasedJob(ctx, claimed);
-  // Once the lease has lapsed, no agent is there to be given the comments.
-  if (leased?.job.state === 'running') await takeInComments(ctx, leased);
 }
 
 /** Reads what was written since the last poll, as a job ends. A result waits only briefly for GitHub, and never fails for it. */
@@ -69,11 +65,10 @@ export async function takeInLastComments(ctx: Store, leased: LeasedJob): Promise
 }
 
 async function takeInComments(ctx: Store, leased: LeasedJob): Promise<void> {
-  const found = await ctx.db
-    .selectFrom(['items', 'prompted_comments'])
+  const withPrompt = ({ db }: Store) => db.selectFrom('prompted_comments').where('lease_id', '=', leased.lease.id);
+  const found = await withPrompt(ctx)
+    .innerJoin('items', (join) => join.on('items.id', '=', leased.job.item_id))
     .select('state')
-    .where('items.id', '=', leased.job.item_id)
-    .where('lease_id', '=', leased.lease.id)
     .executeTakeFirst();
   // Either the prompt is not written yet and will have the comments, or the job takes no messages.
   if (!found) return;
@@ -81,22 +76,13 @@ async function takeInComments(ctx: Store, leased: LeasedJob): Promise<void> {
   const spoken = discussion.filter(({ ours, body, verdict }) => !ours && body.trim() && verdict !== 'PENDING');
   if (spoken.length === 0) return;
   await fenced(ctx, leased, async (tx, item) => {
-    const prompted = await promptedComments(tx, leased);
+    const prompted = (await withPrompt(tx).select('comments').executeTakeFirst())?.comments;
     for (const remark of spoken) {
       const comment = commentKey(remark);
       if (prompted?.includes(comment)) continue;
       await storeMessage(tx, { item_id: item.id, actor: remark.author ?? 'ghost', text: textOf(remark), comment });
     }
   });
-}
-
-async function promptedComments({ db }: Store, { lease }: LeasedJob): Promise<string[] | undefined> {
-  const row = await db
-    .selectFrom('prompted_comments')
-    .select('comments')
-    .where('lease_id', '=', lease.id)
-    .executeTakeFirst();
-  return row?.comments;
 }
 
 function textOf({ place, body }: Remark): string {

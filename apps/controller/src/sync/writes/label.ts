@@ -2,15 +2,14 @@ import { ForgeError, type Issue } from '@nightcrew/forge';
 import { sleep } from '@nightcrew/host';
 import { sameName } from '@nightcrew/protocol';
 import QuickLRU from 'quick-lru';
-import { json } from '../../db/sql.ts';
+import type { Entry } from '../../outbox/forge-writes.ts';
 import { lagMs } from '../../outbox/waits.ts';
-import { lockItem } from '../../store/items.ts';
+import { withItem } from '../../store/items.ts';
+import { findSubject, updateSubject } from '../../store/lookup.ts';
 import type { Row } from '../../store/schema.ts';
-import { type Store, transact } from '../../store/store.ts';
-import type { ItemEvent } from '../../workflow/events.ts';
+import type { Store } from '../../store/store.ts';
 import { flowOf } from '../../workflow/labels.ts';
 import { refresh } from '../ingest.ts';
-import type { Entry } from './entry.ts';
 
 class Superseded extends Error {}
 
@@ -21,13 +20,13 @@ const lastReplies = new QuickLRU<string, { labels: string[]; at: number }>({ max
 const subjectOf = ({ repo, write }: Entry<'label'>): string => `${repo.id} ${write.number}`;
 
 /** Leaves one flow label on a subject, or none. */
-export async function ensureLabel(ctx: Store, entry: Entry<'label'>): Promise<ItemEvent[]> {
+export async function ensureLabel(ctx: Store, entry: Entry<'label'>): Promise<void> {
   const { label: wanted } = entry.write;
   // Reading first shows a person's newer label, which supersedes this write. After an unclear try, the events say
   // whether it landed; an intent that they leave unused stands for nothing.
   const issue = await readPastLag(ctx, entry);
   if (entry.isRepeat) await dropUnusedIntents(ctx, entry, issue?.labels ?? []);
-  if (!issue) return [];
+  if (!issue) return;
   const { labels } = ctx.config;
   try {
     // Old labels come off first. Were `pending/agent` still on when the new label shows, a person who asked again at
@@ -41,7 +40,6 @@ export async function ensureLabel(ctx: Store, entry: Entry<'label'>): Promise<It
   } catch (error) {
     if (!(error instanceof Superseded)) throw error;
   }
-  return [];
 }
 
 /** A read that disagrees with what GitHub has only just replied may be the older of the two, so it is made again later. */
@@ -61,7 +59,7 @@ async function change(ctx: Store, entry: Entry<'label'>, kind: LabelAction, labe
   const { repo, write } = entry;
   let intent = 0;
   const declare = async (): Promise<void> => {
-    intent = await declareIntent(ctx, entry, kind, label);
+    intent = (await declareIntent(ctx, entry, kind, label)).id;
   };
   const retract = (): Promise<unknown> => ctx.db.deleteFrom('label_intents').where('id', '=', intent).execute();
   const request =
@@ -77,22 +75,13 @@ async function change(ctx: Store, entry: Entry<'label'>, kind: LabelAction, labe
   await trackOwnChange(ctx, entry, kind, label);
 }
 
-function declareIntent(
-  ctx: Store,
-  { id, item, repo, write }: Entry<'label'>,
-  kind: LabelAction,
-  label: string,
-): Promise<number> {
-  return transact(ctx, async (tx) => {
-    await lockItem(tx, item.id);
-    const row = await tx.db.selectFrom('outbox').select('superseded').where('id', '=', id).executeTakeFirstOrThrow();
+function declareIntent(ctx: Store, entry: Entry<'label'>, kind: LabelAction, label: string): Promise<{ id: number }> {
+  const { id, item, repo, write } = entry;
+  return withItem(ctx, item.id, async ({ db }) => {
+    const row = await db.selectFrom('outbox').select('superseded').where('id', '=', id).executeTakeFirstOrThrow();
     if (row.superseded) throw new Superseded();
-    const intent = await tx.db
-      .insertInto('label_intents')
-      .values({ outbox_id: id, repo_id: repo.id, number: write.number, kind, label })
-      .returning('id')
-      .executeTakeFirstOrThrow();
-    return intent.id;
+    const intent = { outbox_id: id, repo_id: repo.id, number: write.number, kind, label };
+    return db.insertInto('label_intents').values(intent).returning('id').executeTakeFirstOrThrow();
   });
 }
 
@@ -106,27 +95,12 @@ async function dropUnusedIntents({ db }: Store, entry: Entry<'label'>, labels: s
 }
 
 /** Keeps our own change from looking like drift, which would cost the next write two more requests. */
-async function trackOwnChange(
-  ctx: Store,
-  { item, repo, write }: Entry<'label'>,
-  kind: LabelAction,
-  label: string,
-): Promise<void> {
-  await transact(ctx, async (tx) => {
-    await lockItem(tx, item.id);
-    const key = { repo_id: repo.id, number: write.number };
-    const row = await tx.db
-      .selectFrom('subjects')
-      .select('labels')
-      .where((where) => where.and(key))
-      .executeTakeFirstOrThrow();
-    const others = row.labels.filter((present) => !sameName(present, label));
-    const labels = kind === 'labeled' ? [...others, label] : others;
-    await tx.db
-      .updateTable('subjects')
-      .set({ labels: json(labels) })
-      .where((where) => where.and(key))
-      .execute();
+function trackOwnChange(ctx: Store, entry: Entry<'label'>, kind: LabelAction, label: string): Promise<void> {
+  const { item, repo, write } = entry;
+  return withItem(ctx, item.id, async (tx) => {
+    const known = (await findSubject(tx.db, repo, write.number))?.labels ?? [];
+    const others = known.filter((present) => !sameName(present, label));
+    await updateSubject(tx, repo, write.number, { labels: kind === 'labeled' ? [...others, label] : others });
   });
 }
 

@@ -1,16 +1,13 @@
-import { ForgeError, type Pull, TryLater } from '@nightcrew/forge';
-import { addUsage, NO_USAGE } from '@nightcrew/protocol';
+import { ForgeError, type JustBefore, type Pull, type RepoForge, TryLater } from '@nightcrew/forge';
+import type { Entry } from '../../outbox/forge-writes.ts';
 import { policyFor, readItem } from '../../store/items.ts';
 import type { Store } from '../../store/store.ts';
 import type { ItemEvent, MergeOutcome } from '../../workflow/events.ts';
 import { evidenceOf } from '../../workflow/merge/merging.ts';
 import { type MergeRuling, ruleOnMerge } from '../../workflow/merge/rules.ts';
-import { gitViewOf } from '../git-view.ts';
 import { readPull } from '../inspect.ts';
-import { readMergeFacts } from '../merge-facts.ts';
+import { gitViewOf, readMergeFacts } from '../merge-facts.ts';
 import { observePull } from '../translate.ts';
-import { ensureComment } from './comment.ts';
-import type { Entry } from './entry.ts';
 
 /** The last look before the call found a reason not to make it. Null when the reason is simply that things changed. */
 class CalledOff extends Error {
@@ -36,32 +33,40 @@ export async function ensureMerged(ctx: Store, entry: Entry<'merge'>): Promise<I
 /** Null when it was merged. */
 async function takeTurn(ctx: Store, entry: Entry<'merge'>, pull: Pull): Promise<MergeOutcome | null> {
   const { write, repo } = entry;
-  const { merging, mergeQueue } = repo.forge;
   // Writes take turns, so no other merge of ours can come between this check and the call.
   const lastLook = async (): Promise<void> => {
     const ruling = await ruleAfresh(ctx, entry, pull.number);
     if (ruling?.do !== 'merge') throw new CalledOff(ruling);
   };
-  const merge = async (): Promise<MergeOutcome | null> => {
-    const queue = await mergeQueue?.state(pull.number);
-    if (!queue?.enabled)
-      return merging.merge(pull.number, write.head, repo.config.autopilot.mergeMethod, lastLook).then(() => null);
-    if (!queue.queued) await mergeQueue?.enqueue(pull, write.head, lastLook);
-    return { did: 'enqueue' };
-  };
   const catchUp = async (error: unknown): Promise<MergeOutcome> => {
     if (!(error instanceof CalledOff)) throw error;
     const { ruling } = error;
-    if (ruling?.do === 'update') return merging.updateBranch(pull.number, write.head).then(() => ({ did: 'update' }));
+    if (ruling?.do === 'update')
+      return repo.forge.merging.updateBranch(pull.number, write.head).then(() => ({ did: 'update' }));
     if (ruling?.do === 'resolve-conflict') return { did: 'find-conflict' };
     return { did: 'nothing', because: ruling?.do === 'stop' ? ruling.reason : null };
   };
-  return merge()
+  return mergeOrEnqueue(repo.forge, pull, write.head, repo.config.autopilot.mergeMethod, lastLook)
+    .then((did) => (did === 'enqueue' ? { did } : null))
     .catch(catchUp)
     .catch((error: unknown) => {
       if (error instanceof ForgeError && !error.passing) return { did: 'fail', detail: ctx.scrub(error.message) };
       throw error;
     });
+}
+
+/** Merges a commit, or adds it to the merge queue if its branch has one. */
+export async function mergeOrEnqueue(
+  forge: RepoForge,
+  pull: Pull,
+  head: string,
+  method: string,
+  lastLook: JustBefore,
+): Promise<'merge' | 'enqueue'> {
+  const queue = await forge.mergeQueue?.state(pull.number);
+  if (!queue?.enabled) await forge.merging.merge(pull.number, head, method, lastLook);
+  else if (!queue.queued) await forge.mergeQueue?.enqueue(pull, head, lastLook);
+  return queue?.enabled ? 'enqueue' : 'merge';
 }
 
 async function ruleAfresh(
@@ -82,7 +87,7 @@ async function ruleAfresh(
   return ruleOnMerge(facts, evidenceOf(state, facts, now), policyFor(ctx, repo), now);
 }
 
-export async function ensureDequeued(_ctx: Store, { item, repo }: Entry<'dequeue'>): Promise<ItemEvent[]> {
+export async function ensureDequeued({ item, repo }: Entry<'dequeue'>): Promise<ItemEvent[]> {
   const { pulls, mergeQueue } = repo.forge;
   const pull = item.state.pull && (await pulls.get(item.state.pull.number));
   if (pull?.state !== 'open') return [];
@@ -90,31 +95,12 @@ export async function ensureDequeued(_ctx: Store, { item, repo }: Entry<'dequeue
   return [{ type: 'dequeued' }];
 }
 
-export async function ensureRetargeted(_ctx: Store, { write, repo }: Entry<'retarget'>): Promise<ItemEvent[]> {
-  await repo.forge.pulls.retarget(write.number, write.baseBranch);
-  return [];
-}
-
-export async function ensureReceipt(ctx: Store, entry: Entry<'receipt'>): Promise<ItemEvent[]> {
-  const runs = await ctx.db.selectFrom('leases').select('usage').where('item_id', '=', entry.item.id).execute();
-  const { costUsd, inputTokens, cachedTokens, outputTokens } = runs
-    .map(({ usage }) => usage ?? NO_USAGE)
-    .reduce(addUsage, NO_USAGE);
-  const tokens = (inputTokens + cachedTokens + outputTokens).toLocaleString('en');
-  const cost = `- Cost: ${costUsd === null ? 'none' : `$${costUsd.toFixed(2)}`} reported, for ${tokens} tokens in ${runs.length} runs`;
-  return ensureComment(ctx, {
-    ...entry,
-    write: { kind: 'comment', number: entry.write.number, body: `${entry.write.body}\n${cost}` },
-  });
-}
-
 /** Deleting a branch closes the pull requests that are stacked on it, so they move to its base first. */
-export async function ensureBranchRetired(_ctx: Store, { write, repo }: Entry<'retire-branch'>): Promise<ItemEvent[]> {
+export async function ensureBranchRetired({ write, repo }: Entry<'retire-branch'>): Promise<void> {
   const { pulls, merging } = repo.forge;
   await repo.mirror.update([write.branch]);
   // A branch that has moved since holds commits that were not merged.
-  if ((await repo.mirror.branchTip(write.branch)) !== write.head) return [];
+  if ((await repo.mirror.branchTip(write.branch)) !== write.head) return;
   for (const stacked of await pulls.into(write.branch)) await pulls.retarget(stacked.number, write.baseBranch);
   await merging.deleteBranch(write.branch);
-  return [];
 }

@@ -3,6 +3,7 @@ import { mapStrings, UserError } from '@nightcrew/protocol';
 import { changedPaths } from '../../git/compare.ts';
 import { addedSecrets } from '../../git/secrets.ts';
 import { oversized, unpublishedFiles } from '../../git/sizes.ts';
+import type { Entry } from '../../outbox/forge-writes.ts';
 import { commitSettings } from '../../store/held-changes.ts';
 import { readItem } from '../../store/items.ts';
 import type { Store } from '../../store/store.ts';
@@ -11,9 +12,8 @@ import { frontOf, type Item, type Unpublished } from '../../workflow/item.ts';
 import { hasCommentSince, isOutdated } from '../../workflow/requests/held.ts';
 import { beingPublished } from '../../workflow/requests/publishing.ts';
 import { fetchTips, workflowChanges } from '../branch.ts';
-import { discussionOf } from '../discussion.ts';
 import { refresh } from '../ingest.ts';
-import type { Entry } from './entry.ts';
+import { discussionOf } from '../trust.ts';
 
 /** Puts an accepted commit on the item's branch, unless that would overwrite anything, show a secret or run new workflows. */
 export async function ensurePushed(ctx: Store, entry: Entry<'push'>): Promise<ItemEvent[]> {

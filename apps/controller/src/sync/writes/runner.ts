@@ -1,36 +1,41 @@
 import { sql } from 'kysely';
 import { anyOf } from '../../db/sql.ts';
-import { DUE, LANES_AT_ONCE, retryWrite } from '../../outbox/forge-writes.ts';
+import { DUE, type Entry, LANES_AT_ONCE, retryWrite } from '../../outbox/forge-writes.ts';
 import { Outbox, type Outcome } from '../../outbox/outbox.ts';
-import { addNote, applyEvents, itemName, lockItem, readItem } from '../../store/items.ts';
+import { addNote, applyEvents, itemName, readItem, withItem } from '../../store/items.ts';
 import type { Row } from '../../store/schema.ts';
-import { type Store, transact } from '../../store/store.ts';
+import type { Store } from '../../store/store.ts';
 import type { GitHubWrite } from '../../workflow/effects.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
-import { ensureClosed, ensureComment } from './comment.ts';
-import type { Sender } from './entry.ts';
+import { sendInspection } from '../inspect.ts';
 import { ensureLabel } from './label.ts';
-import { ensureBranchRetired, ensureDequeued, ensureMerged, ensureReceipt, ensureRetargeted } from './merge.ts';
-import { ensurePull } from './pull.ts';
+import { ensureBranchRetired, ensureDequeued, ensureMerged } from './merge.ts';
+import { ensureComment, ensurePull, ensureReceipt, ensureReply, ensureReview, ensureSplit } from './posts.ts';
 import { ensurePushed } from './push.ts';
-import { ensureReply, ensureReview, sendInspection } from './review.ts';
-import { ensureSplit } from './split.ts';
+
+/** Makes one write, safely however often it is called, and returns what the workflow should hear of it, if anything. */
+type Sender<Kind extends GitHubWrite['kind']> = (
+  ctx: Store,
+  entry: Entry<Kind>,
+) => Promise<ItemEvent[]> | Promise<void>;
 
 const SENDERS: { [Kind in GitHubWrite['kind']]: Sender<Kind> } = {
   label: ensureLabel,
   comment: ensureComment,
   push: ensurePushed,
   'open-pull': ensurePull,
-  'close-issue': ensureClosed,
+  async 'close-issue'(_ctx, { write: { number }, repo: { forge } }) {
+    if ((await forge.issues.get(number))?.open) await forge.editing.setState(number, 'closed');
+  },
   review: ensureReview,
   reply: ensureReply,
   inspect: sendInspection,
   merge: ensureMerged,
-  dequeue: ensureDequeued,
+  dequeue: (_ctx, entry) => ensureDequeued(entry),
   split: ensureSplit,
-  retarget: ensureRetargeted,
+  retarget: (_ctx, { write, repo }) => repo.forge.pulls.retarget(write.number, write.baseBranch),
   receipt: ensureReceipt,
-  'retire-branch': ensureBranchRetired,
+  'retire-branch': (_ctx, entry) => ensureBranchRetired(entry),
 };
 
 /** Sends what the workflow has asked for, in order within an item. */
@@ -51,7 +56,7 @@ export function workflowOutbox(ctx: Store): Outbox<Row<'outbox'>, ItemEvent[]> {
     async send({ id, item_id, nonce, write }, { isRepeat }) {
       const item = await readItem(ctx.db, item_id);
       const send = SENDERS[write.kind] as Sender<GitHubWrite['kind']>;
-      return send(ctx, { id, nonce, write, isRepeat, item, repo: ctx.repos.of(item) });
+      return (await send(ctx, { id, nonce, write, isRepeat, item, repo: ctx.repos.of(item) })) ?? [];
     },
     retry: (error, row) => retryWrite(ctx, error, row),
     async postponed({ item_id, tries, write }, reason) {
@@ -64,8 +69,7 @@ export function workflowOutbox(ctx: Store): Outbox<Row<'outbox'>, ItemEvent[]> {
 }
 
 function settle(ctx: Store, { id, item_id, write }: Row<'outbox'>, outcome: Outcome<ItemEvent[]>): Promise<void> {
-  return transact(ctx, async (tx) => {
-    const item = await lockItem(tx, item_id);
+  return withItem(ctx, item_id, async (tx, item) => {
     await tx.db.deleteFrom('outbox').where('id', '=', id).execute();
     if ('refusal' in outcome) await addNote(tx, item, `A ${write.kind} write was given up: ${outcome.refusal}`);
     const events = 'refusal' in outcome ? eventsOfRefusal(write, outcome.refusal) : outcome.result;

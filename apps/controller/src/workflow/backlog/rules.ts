@@ -1,7 +1,7 @@
 import type { ListedIssue } from '@nightcrew/forge';
 import { type RepoConfig, sameName, TASK_MARKER } from '@nightcrew/protocol';
 import type { Actor } from '../events.ts';
-import { type Item, isBusy, newItem, type Policy } from '../item.ts';
+import { type Item, isBusy, issueOfBranch, newItem, type Policy } from '../item.ts';
 import { flowOf, priorityOf } from '../labels.ts';
 import { withoutMarker } from '../marker.ts';
 
@@ -26,11 +26,9 @@ export function reasonOnSight(issue: ListedIssue, { repo, labels }: Policy): str
   return issue.body.includes(TASK_MARKER) ? 'it is an imported task, which only a label starts' : null;
 }
 
-export function reasonInPull(pull: { fork: unknown; branch: string }, { branchPrefix }: RepoConfig): string | null {
+export function reasonInPull(pull: { fork: unknown; branch: string }, repo: RepoConfig): string | null {
   if (pull.fork) return 'it comes from a fork';
-  const isIssueBranch =
-    pull.branch.startsWith(branchPrefix) && /^\d+(-\d+)?$/.test(pull.branch.slice(branchPrefix.length));
-  return isIssueBranch ? "it comes from an issue's own branch" : null;
+  return issueOfBranch(pull.branch, repo) === null ? null : "it comes from an issue's own branch";
 }
 
 /** The priority that an issue will have once it is an item. */

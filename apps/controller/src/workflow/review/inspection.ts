@@ -45,7 +45,7 @@ export function onInspected(decision: Decision, { inspection }: EventOf<'inspect
   else if (item.phase === 'human' && item.resting) repairIfNeeded(decision, inspection);
 }
 
-function takeHead(decision: Decision, { subject, isCleanMerge, paths }: Inspection): void {
+function takeHead(decision: Decision, { subject, isCleanMerge = false, paths }: Inspection): void {
   const { item, now } = decision;
   const [before, sha] = [item.head, subject?.pull?.head];
   if (!sha) return;
@@ -62,7 +62,7 @@ function takeHead(decision: Decision, { subject, isCleanMerge, paths }: Inspecti
   if (paths) item.paths = paths.slice(0, MOST_PATHS);
 }
 
-function reviewOn(decision: Decision, { remarks, base }: Inspection): void {
+function reviewOn(decision: Decision, { remarks, base = null }: Inspection): void {
   const { item, policy } = decision;
   const round = openRound(item.ledger);
   if (!round) return;

@@ -1,9 +1,13 @@
-import { ForgeError, type Pull, TryLater } from '@nightcrew/forge';
-import { type MergeConcern, UserError } from '@nightcrew/protocol';
+import { type Check, ForgeError, type Pull, TryLater } from '@nightcrew/forge';
+import { hasGate, type MergeConcern, UserError } from '@nightcrew/protocol';
+import { itemAbout } from '../../../store/lookup.ts';
 import { pullBeingMerged } from '../../../store/merge-planner.ts';
+import type { Repo } from '../../../store/repos.ts';
+import type { Store } from '../../../store/store.ts';
+import { mergeOrEnqueue } from '../../../sync/writes/merge.ts';
+import { passedCommit } from '../../../workflow/review/ledger.ts';
 import type { BoardDeps } from '../deps.ts';
-import type { Attempt } from './attempt.ts';
-import { concernsOf, gateVerdictOn } from './concerns.ts';
+import type { Attempt } from './store.ts';
 
 const NEWS: Record<MergeConcern, string> = {
   review: 'The review gate has not passed this commit',
@@ -26,17 +30,12 @@ export async function sendMerge(ctx: BoardDeps, attempt: Attempt<'merge'>): Prom
   }
   // Writes take turns, so no merge of autopilot's can come between this look and the call.
   const lastLook = (): Promise<void> => checkAfresh(ctx, attempt, pull);
-  const queue = await api.mergeQueue?.state(number);
-  if (queue?.enabled) {
-    if (!queue.queued) await api.mergeQueue?.enqueue(pull, edit.head, lastLook);
-    return "added to GitHub's merge queue.";
-  }
-  await api.merging.merge(number, edit.head, edit.method, lastLook).catch(async (error: unknown) => {
+  const did = await mergeOrEnqueue(api, pull, edit.head, edit.method, lastLook).catch(async (error: unknown) => {
     // A merge can land although its answer was an error.
     const after = error instanceof ForgeError && !error.passing ? await api.pulls.get(number) : null;
     if (after?.state !== 'merged' || after.head !== edit.head) throw error;
   });
-  return null;
+  return did === 'enqueue' ? "added to GitHub's merge queue." : null;
 }
 
 async function checkAfresh(ctx: BoardDeps, { edit, api, repo }: Attempt<'merge'>, pull: Pull): Promise<void> {
@@ -45,4 +44,21 @@ async function checkAfresh(ctx: BoardDeps, { edit, api, repo }: Attempt<'merge'>
   const concerns = concernsOf(await gateVerdictOn(ctx, repo, pull), await api.checks.on(pull.head));
   const news = concerns.find((concern) => !edit.despite.includes(concern));
   if (news) throw new UserError(`${NEWS[news]}, which you were not told. Look again before you merge`);
+}
+
+/** `none` when the repository has no review gate. */
+export type GateVerdict = 'passed' | 'not-passed' | 'none';
+
+export async function gateVerdictOn({ db }: Store, repo: Repo | null, pull: Pull): Promise<GateVerdict> {
+  if (!repo || !hasGate(repo.config)) return 'none';
+  const item = await itemAbout(db, repo, pull.number);
+  const passed = item && passedCommit(item.state.ledger);
+  return passed?.head === pull.head && passed.baseBranch === pull.baseBranch ? 'passed' : 'not-passed';
+}
+
+export function concernsOf(gate: GateVerdict, checks: Pick<Check, 'state'>[]): MergeConcern[] {
+  const concerns: MergeConcern[] = gate === 'not-passed' ? ['review'] : [];
+  if (checks.some(({ state }) => state === 'red')) concerns.push('checks-failing');
+  if (checks.some(({ state }) => state === 'pending')) concerns.push('checks-pending');
+  return concerns;
 }

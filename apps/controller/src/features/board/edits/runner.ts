@@ -3,32 +3,14 @@ import { sql } from 'kysely';
 import { NOW } from '../../../db/sql.ts';
 import { DUE, LANES_AT_ONCE, retryWrite } from '../../../outbox/forge-writes.ts';
 import { Outbox, type Outcome } from '../../../outbox/outbox.ts';
-import type { EditRow } from '../../../store/edits.ts';
 import { addNote, lockItem } from '../../../store/items.ts';
+import { findSubject } from '../../../store/lookup.ts';
+import type { EditRow } from '../../../store/schema.ts';
 import { transact } from '../../../store/store.ts';
-import { findSubject, refresh } from '../../../sync/ingest.ts';
+import { refresh } from '../../../sync/ingest.ts';
 import type { BoardDeps } from '../deps.ts';
-import { refreshEntry } from '../lookup.ts';
-import { findTarget, type Target } from '../target.ts';
-import type { EditSender } from './attempt.ts';
-import { sendAssignees, sendMilestone, sendProjectField, sendState, sendTitle } from './fields.ts';
-import { sendFlow, sendLabels } from './labels.ts';
-import { sendMerge } from './merge.ts';
-import { sendComment, sendNewIssue } from './texts.ts';
-
-const SENDERS: { [Kind in Edit['kind']]: EditSender<Kind> } = {
-  labels: sendLabels,
-  flow: sendFlow,
-  milestone: sendMilestone,
-  status: sendProjectField,
-  iteration: sendProjectField,
-  assignees: sendAssignees,
-  title: sendTitle,
-  state: sendState,
-  comment: sendComment,
-  create: sendNewIssue,
-  merge: sendMerge,
-};
+import { findTarget, refreshEntry, type Target } from '../lookup.ts';
+import { type EditSender, SENDERS } from './senders.ts';
 
 /** Sends people's edits, in order within an issue. They have lanes of their own, so the workflow's writes are not ahead. */
 export function editOutbox(ctx: BoardDeps): Outbox<EditRow, string | null> {
@@ -43,9 +25,9 @@ export function editOutbox(ctx: BoardDeps): Outbox<EditRow, string | null> {
         .selectAll()
         .select(['key as lane', DUE])
         .where('id', 'in', sql<number>`(select min(id) from edits where settled_at is null group by key)`),
-    send(row, { isRepeat }) {
+    async send(row, { isRepeat }) {
       const send = SENDERS[row.edit.kind] as EditSender<Edit['kind']>;
-      return send(ctx, { ...findTarget(ctx, row.key), row, edit: row.edit, isRepeat });
+      return (await send(ctx, { ...findTarget(ctx, row.key), row, edit: row.edit, isRepeat })) ?? null;
     },
     retry: (error, row) => retryWrite(ctx, error, row),
     postponed: () => ctx.signals.emit('edits'),

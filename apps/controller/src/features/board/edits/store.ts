@@ -1,9 +1,8 @@
-import { type EditRecord, type EditRequest, mapStrings, UsageError } from '@nightcrew/protocol';
+import { type Edit, type EditOf, type EditRecord, type EditRequest, mapStrings, UsageError } from '@nightcrew/protocol';
 import { fromNow, json } from '../../../db/sql.ts';
-import { type EditRow, ENTRY } from '../../../store/edits.ts';
-import type { Db } from '../../../store/schema.ts';
+import { type Db, type EditRow, ENTRY } from '../../../store/schema.ts';
 import type { BoardDeps } from '../deps.ts';
-import { findTarget } from '../target.ts';
+import { findTarget, type Target } from '../lookup.ts';
 
 /** Long enough for every open browser to hear how an edit ended. */
 const TOLD_FOR_MS = 10_000;
@@ -66,4 +65,12 @@ export async function editsOf(db: Db, key: string): Promise<EditRecord[]> {
     .limit(MOST_SHOWN)
     .execute();
   return rows.reverse().map(recordOf);
+}
+
+/** One try at an edit. */
+export interface Attempt<Kind extends Edit['kind']> extends Target {
+  row: EditRow;
+  edit: EditOf<Kind>;
+  /** An earlier try may have reached GitHub: look before writing again. */
+  isRepeat: boolean;
 }

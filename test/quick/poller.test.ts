@@ -1,0 +1,50 @@
+import { createLogger } from '@nightcrew/host';
+import { configSchema } from '@nightcrew/protocol';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { Repos } from '../../apps/controller/src/store/repos.ts';
+import { Signals } from '../../apps/controller/src/store/signals.ts';
+import { startPoller } from '../../apps/controller/src/sync/poller.ts';
+
+/** A forge with nothing new, which notes the labels that it is given. */
+function quietForge(pollGapMs) {
+  const labels = [];
+  const repo = {
+    changesSince: vi.fn(async () => ({ events: [], cursor: null })),
+    labels: async () => labels,
+    ensureLabel: async ({ name }) => labels.push(name),
+  };
+  return { labels, feed: repo.changesSince, budget: { pollGapMs, pollIntervalMs: 0 }, repo: () => repo };
+}
+
+/** Polls a repository on each forge. Returns a way to change the first one's settings. */
+function poll(...forges) {
+  const rows = forges.map((_, id) => ({ id, name: `acme/r${id}`, configured_as: `acme/r${id}`, event_cursor: null }));
+  const repos = new Repos(({ id }) => ({ forge: forges[id] }), '/nowhere');
+  const ctx = { repos, signals: new Signals(), log: createLogger({ level: 'silent' }), scrub: String };
+  function configure(settings) {
+    ctx.config = configSchema.parse({ repos: rows.map(({ id, name }) => ({ name, ...(id === 0 && settings) })) });
+    repos.configure(rows, ctx.config);
+  }
+  configure({});
+  onTestFinished(startPoller(ctx, []).stop);
+  return configure;
+}
+
+const until = (check) => vi.waitFor(check, { timeout: 20_000 });
+
+test('a forge whose budget is spent delays no poll of another', async () => {
+  const [spent, ample] = [quietForge(3_600_000), quietForge(1)];
+  poll(spent, ample);
+  await until(() => expect(ample.labels).toContain('pending/agent'));
+  expect(ample.feed).toHaveBeenCalled();
+  expect(spent.feed).toHaveBeenCalledOnce();
+  expect(spent.labels).toEqual([]);
+});
+
+test('a role that is added while the controller runs gets its label', async () => {
+  const forge = quietForge(1);
+  const configure = poll(forge);
+  await until(() => expect(forge.labels).toContain('pending/agent'));
+  configure({ roles: { docs: { prompt: 'Write the docs.' } } });
+  await until(() => expect(forge.labels).toContain('pending/agent/docs'));
+});

@@ -11,7 +11,7 @@ import { anyOf, fromNow, json } from '../../apps/controller/src/db/sql.ts';
 import { rankChanges } from '../../apps/controller/src/features/backlog/ranks.ts';
 import { openDatabase } from '../../apps/controller/src/features/operations/upgrade.ts';
 import { messagesFor, storeMessage } from '../../apps/controller/src/runs/messages/messages.ts';
-import { otherWork } from '../../apps/controller/src/runs/prompts/other-work.ts';
+import { otherWork } from '../../apps/controller/src/runs/prompts/exhibits.ts';
 import { readQueuedItems } from '../../apps/controller/src/runs/queue/backlog-limits.ts';
 import { dispatch } from '../../apps/controller/src/runs/queue/dispatcher.ts';
 import { readStatus } from '../../apps/controller/src/runs/queue/status.ts';

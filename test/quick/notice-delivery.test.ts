@@ -1,8 +1,7 @@
 import { addressOf, configSchema } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
-import { postFor } from '../../apps/controller/src/features/notify/formats.ts';
-import { post } from '../../apps/controller/src/features/notify/post.ts';
-import { retryDelayMs } from '../../apps/controller/src/features/notify/retry.ts';
+import { post, postFor } from '../../apps/controller/src/features/notify/post.ts';
+import { retryDelayMs } from '../../apps/controller/src/features/notify/runner.ts';
 import { startReceiver } from '../notify/receiver.ts';
 import { takenPort } from '../support/machine.ts';
 

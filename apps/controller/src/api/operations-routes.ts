@@ -4,9 +4,8 @@ import { messageOf } from '@nightcrew/protocol';
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { BACKUP_PATH, backUp } from '../features/operations/backup.ts';
-import { readMetrics } from '../features/operations/metrics.ts';
-import { ensureMetricsToken, METRICS_TOKEN_FILE } from '../features/operations/metrics-token.ts';
-import type { Identify } from './callers.ts';
+import { ensureMetricsToken, METRICS_TOKEN_FILE, readMetrics } from '../features/operations/metrics.ts';
+import type { Identify } from './access/credentials.ts';
 import type { Parts } from './trpc.ts';
 
 const backupRequest = z.object({ config: z.string().nullable() });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { closeAllSessions, closeSession, openSession } from './access/sessions.ts';
+import { closeAllSessions, closeSession, openSession } from './access/credentials.ts';
 import { adminProcedure, publicProcedure, router } from './trpc.ts';
 
 /** A socket keeps the role that it connected with, so the page connects again after signing in. */

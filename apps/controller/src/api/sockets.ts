@@ -6,7 +6,7 @@ import { applyWSSHandler } from '@trpc/server/adapters/ws';
 import { type WebSocket, WebSocketServer } from 'ws';
 import type { Store } from '../store/store.ts';
 import type { Caller } from './access/rules.ts';
-import { MOST_CALLS, OpenCalls } from './call-limit.ts';
+import { MOST_CALLS } from './call-limit.ts';
 import { controllerRouter } from './router.ts';
 import type { RpcContext } from './trpc.ts';
 
@@ -67,7 +67,7 @@ export function startSockets({ log, signals }: Store, contextFor: ContextFor): S
       Object.assign(connections.get(client) ?? {}, { role: context.caller.role, identify });
       if (credentialsEnded !== endedBefore) rechecks.wake();
       const instance = info.connectionParams?.instance;
-      return { ...context, socket: { calls: new OpenCalls(), closed: info.signal, instance } };
+      return { ...context, socket: { calls: new Set<symbol>(), closed: info.signal, instance } };
     },
   });
 

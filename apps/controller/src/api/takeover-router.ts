@@ -7,9 +7,8 @@ import { itemName } from '../store/items.ts';
 import { findItem } from '../store/lookup.ts';
 import { takeoverWithToken } from '../store/takeovers.ts';
 import { refusalOf } from './access/rules.ts';
-import { adminProcedure, router, sameProtocolProcedure } from './trpc.ts';
+import { adminProcedure, itemInput, router, sameProtocolProcedure } from './trpc.ts';
 
-const named = z.object({ item: z.string().max(2000) });
 /** The taker makes the token, and stores it first, so that a lost reply loses no take-over. */
 const withToken = z.object({ token: z.string().min(40).max(200) });
 
@@ -20,7 +19,7 @@ const pairedProcedure = sameProtocolProcedure.use(({ ctx: { caller }, next }) =>
 
 // Calls with a token are mutations, to keep it out of URLs.
 export const takeoverRouter = router({
-  invite: adminProcedure.input(named).mutation(async ({ ctx: { store, invitations, actor }, input }) => {
+  invite: adminProcedure.input(itemInput).mutation(async ({ ctx: { store, invitations, actor }, input }) => {
     const row = await findItem(store, input.item);
     const item = itemName(store, row);
     const { code } = invitations.takeover(row.id).issue();
@@ -29,19 +28,19 @@ export const takeoverRouter = router({
   }),
 
   discard: adminProcedure
-    .input(named)
+    .input(itemInput)
     .mutation(async ({ ctx: { store, actor }, input }) =>
       discardActiveTakeover(store, (await findItem(store, input.item)).id, actor),
     ),
 
-  find: pairedProcedure.input(named).query(async ({ ctx: { store }, input }) => {
+  find: pairedProcedure.input(itemInput).query(async ({ ctx: { store }, input }) => {
     const row = await findItem(store, input.item);
     return { item: itemName(store, row), repoId: store.repos.get(row.repo_id).id, number: row.number };
   }),
 
   // An agent can read its worker's token, so that alone must take nothing. A person has to bring a code.
   begin: pairedProcedure
-    .input(named.extend({ ...withToken.shape, code: z.string().max(200).optional() }))
+    .input(itemInput.extend({ ...withToken.shape, code: z.string().max(200).optional() }))
     .mutation(async ({ ctx: { store, worker, invitations }, input: { item, token, code } }) => {
       const row = await findItem(store, item);
       if (!worker) return beginTakeover(store, row.id, { token, machine: hostname(), workerId: null });

@@ -5,16 +5,16 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { basesFor, readRefusals } from '../features/fleet/bases.ts';
 import { handBackConversation } from '../features/takeover/end.ts';
-import { liveTakeover, TakeoverEnded } from '../features/takeover/fence.ts';
 import { GIT_PATHS, serveGit } from '../git/backend.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { conversationFile, readConversation, receiveConversation, storeConversation } from '../runs/conversations.ts';
 import { readItem } from '../store/items.ts';
 import { findLeasedJob } from '../store/leases.ts';
 import type { FileStore } from '../store/store.ts';
+import { liveTakeover, TakeoverEnded } from '../store/takeovers.ts';
 import type { WorkerIdentity } from '../workflow/placement.ts';
+import type { Identify } from './access/credentials.ts';
 import { refusalOf } from './access/rules.ts';
-import type { Identify } from './callers.ts';
 
 type Request = FastifyRequest<{ Params: { lease?: string; repo?: string } }>;
 

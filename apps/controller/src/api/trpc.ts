@@ -13,9 +13,9 @@ import type { StatusDeps } from '../runs/queue/status.ts';
 import { findItem } from '../store/lookup.ts';
 import type { SharedView } from '../store/shared-view.ts';
 import type { FileStore, Store } from '../store/store.ts';
-import type { Invitations } from './access/invitations.ts';
+import type { Invitations } from './access/codes.ts';
 import { type Caller, refusalOf } from './access/rules.ts';
-import { MOST_CALLS, type OpenCalls, untilOver } from './call-limit.ts';
+import { MOST_CALLS, untilOver } from './call-limit.ts';
 
 /** The controller's parts. A procedure or route hands the function that it calls only the one that it needs. */
 export interface Parts {
@@ -44,8 +44,8 @@ export interface RpcContext extends Parts {
   /** Worked out once a connection. A refusal is thrown later, in a procedure, where the client can read its reason. */
   caller: Caller;
   protocol: number;
-  /** Absent over HTTP. `instance` is how a worker's process names itself. */
-  socket?: { calls: OpenCalls; closed: AbortSignal; instance: string | undefined };
+  /** Absent over HTTP. `calls` are those still open, and `instance` is how a worker's process names itself. */
+  socket?: { calls: Set<symbol>; closed: AbortSignal; instance: string | undefined };
 }
 
 const t = initTRPC.context<RpcContext>().create({ isDev: false });
@@ -54,9 +54,11 @@ export const router = t.router;
 
 const boundedProcedure = t.procedure.use(async ({ ctx: { socket }, type, next, signal }) => {
   if (!socket) return next();
-  const leave = socket.calls.enter();
-  if (!leave)
+  if (socket.calls.size >= MOST_CALLS)
     throw new TRPCError({ code: 'TOO_MANY_REQUESTS', message: `A connection may have ${MOST_CALLS} calls open.` });
+  const call = Symbol();
+  const leave = (): void => void socket.calls.delete(call);
+  socket.calls.add(call);
   const result = await next();
   if (type === 'subscription' && result.ok)
     return { ...result, data: untilOver(result.data as AsyncIterable<unknown>, leave, signal) };

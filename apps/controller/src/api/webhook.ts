@@ -2,6 +2,7 @@ import type { AddressInfo } from 'node:net';
 import type { Forge, WebhookHint } from '@nightcrew/forge';
 import { hostOf, LIMITS, messageOf, UserError } from '@nightcrew/protocol';
 import { fastify } from 'fastify';
+import { subjectsIn } from '../store/lookup.ts';
 import { pollSourceEarly } from '../store/signals.ts';
 import type { Store } from '../store/store.ts';
 import { feedKey } from '../sync/poller.ts';
@@ -59,12 +60,9 @@ async function pollEarly({ db, repos, signals }: Store, forge: Forge, hint: Webh
   if (!repo) return;
   if (hint.feed) signals.emit('poll', feedKey(repo));
   if (hint.number) pollSourceEarly(signals, repo.row.configured_as, 'recent');
-  const subjects = await db
-    .selectFrom('subjects')
-    .innerJoin('items', 'items.id', 'subjects.item_id')
+  const subjects = await subjectsIn(db, repo)
     .select(({ ref }) => ['item_id', 'subjects.number', ref('state', '->>').key('branch').as('branch')])
     .select(({ ref }) => ref('state', '->>').key('head').key('sha').as('head'))
-    .where('subjects.repo_id', '=', repo.id)
     .where('subjects.open', '=', true)
     .execute();
   for (const subject of subjects) {

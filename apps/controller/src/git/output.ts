@@ -6,7 +6,7 @@ import { MIRROR_CONFIG, type Mirror } from './mirror.ts';
 
 // Ways to read git output of any length in constant memory.
 
-type Folder = Pick<Mirror, 'dir'>;
+export type Folder = Pick<Mirror, 'dir'>;
 
 /** Text is handled in pieces, which overlap by more than the longest private key. */
 export const PIECE = 1_000_000;

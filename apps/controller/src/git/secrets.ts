@@ -1,10 +1,8 @@
 import { secretKindsIn } from '@nightcrew/protocol';
 import type { AddedSecret } from './findings.ts';
-import type { Mirror } from './mirror.ts';
-import { chunksOf, linesOf, OVERLAP, PIECE } from './output.ts';
+import { chunksOf, type Folder, linesOf, OVERLAP, PIECE } from './output.ts';
 import { bigPaths, type ChangedFile, excluding, unpublishedCommits } from './sizes.ts';
 
-type Folder = Pick<Mirror, 'dir'>;
 type Addition = Omit<AddedSecret, 'kind'> & { text: string };
 
 const MOST_REPORTED = 20;

@@ -1,11 +1,10 @@
 import { git } from '@nightcrew/host';
 import { LIMITS } from '@nightcrew/protocol';
 import type { OversizedFile } from './findings.ts';
-import { BIG_FILE_BYTES, type Mirror } from './mirror.ts';
+import { BIG_FILE_BYTES } from './mirror.ts';
+import type { Folder } from './output.ts';
 
 // Git loads both versions of a file to compare them, so sizes are looked up first, and big files kept out of diffs.
-
-type Folder = Pick<Mirror, 'dir'>;
 
 export interface ChangedFile {
   /** Empty for a change between two commits. */

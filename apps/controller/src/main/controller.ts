@@ -9,7 +9,7 @@ import { backlogPolls } from '../features/backlog/polls.ts';
 import { editOutbox } from '../features/board/edits/runner.ts';
 import { boardPolls } from '../features/board/polls.ts';
 import { enrolLocalWorker } from '../features/fleet/enrolment.ts';
-import { sendDigestIfDue } from '../features/notify/daily.ts';
+import { sendDigestIfDue } from '../features/notify/digest.ts';
 import { noticeOutbox } from '../features/notify/runner.ts';
 import { expireOld, tidyMirrors } from '../features/operations/retention.ts';
 import { commentPolls } from '../runs/messages/comments.ts';

@@ -8,7 +8,7 @@ import type { ItemRow } from '../store/items.ts';
 import type { Repo } from '../store/repos.ts';
 import type { Store } from '../store/store.ts';
 import type { GitHubWrite, WriteOf } from '../workflow/effects.ts';
-import { backoffMs, lagMs, type Retry } from './waits.ts';
+import { backoffMs, lagMs, type Retry } from './outbox.ts';
 
 // What the workflow's writes and the page's edits have in common.
 

@@ -1,9 +1,9 @@
+import { ForgeError } from '@nightcrew/forge';
 import { type Loop, sleep, startLoop } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
 import { type Expression, sql } from 'kysely';
 import { anyOf, fromNow, type UntypedDb } from '../db/sql.ts';
 import type { Store } from '../store/store.ts';
-import { lagMs, type Retry, waitingReason } from './waits.ts';
 
 type OutboxDeps = Pick<Store, 'config' | 'db' | 'log' | 'scrub' | 'signals'>;
 
@@ -113,4 +113,26 @@ export class Outbox<Row extends Stored, Result> {
 
   readonly #report = (error: unknown): void =>
     this.#ctx.log.error({ table: this.#kind.table, reason: messageOf(error) }, 'the outbox failed');
+}
+
+/** GitHub can answer a read with what was true this long ago, whatever it has told us since. */
+export function lagMs({ config }: Pick<Store, 'config'>): number {
+  return config.github.lagSeconds * 1000;
+}
+
+/** Why something must wait for GitHub, in words. */
+export function waitingReason(error: unknown): string {
+  const retryAt = error instanceof ForgeError ? error.details.retryAt : undefined;
+  return retryAt ? `${messageOf(error)}; waiting until ${new Date(retryAt).toISOString()}` : messageOf(error);
+}
+
+export interface Retry {
+  delayMs: number;
+  /** The new count of the failures that lead to giving up. */
+  failures: number;
+}
+
+/** The pause after a run of failures: doubling from `firstMs`, up to `longestMs`. */
+export function backoffMs(failures: number, firstMs: number, longestMs = 60_000): number {
+  return Math.min(firstMs * 2 ** Math.max(0, failures - 1), Math.max(firstMs, longestMs));
 }

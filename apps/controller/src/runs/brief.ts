@@ -1,6 +1,7 @@
 import { retryInMs, TryLater } from '@nightcrew/forge';
 import {
   accessOf,
+  type Base,
   type Brief,
   leaseRefPrefix,
   messageOf,
@@ -10,11 +11,12 @@ import {
 } from '@nightcrew/protocol';
 import { json } from '../db/sql.ts';
 import { isOutage } from '../git/outage.ts';
-import { backoffMs, waitingReason } from '../outbox/waits.ts';
+import { backoffMs, waitingReason } from '../outbox/outbox.ts';
 import { commitSettings, heldFor } from '../store/held-changes.ts';
 import { applyEvents, type ItemRow, readItem } from '../store/items.ts';
 import { isReviewer } from '../store/jobs.ts';
 import { fenced, findLeasedJob, type LeasedJob, type WorkerLease } from '../store/leases.ts';
+import { runsOn } from '../store/lookup.ts';
 import type { Repo } from '../store/repos.ts';
 import { settleSetback } from '../store/setbacks.ts';
 import type { Store } from '../store/store.ts';
@@ -29,14 +31,10 @@ import { holdOf } from '../workflow/requests/held.ts';
 import type { Setback } from '../workflow/retry.ts';
 import { listensToComments } from '../workflow/review/comments.ts';
 import { openRound } from '../workflow/review/ledger.ts';
-import { checkoutBrief } from './checkout-brief.ts';
 import { conversationSource } from './conversations.ts';
-import { jobSettings } from './job-settings.ts';
 import { notePrompted, readForPrompt } from './messages/prompted.ts';
 import { composePrompt } from './prompts/compose.ts';
-import { readExhibits } from './prompts/exhibits.ts';
-import { otherWork } from './prompts/other-work.ts';
-import { readRepoRules } from './prompts/repo-rules.ts';
+import { otherWork, readExhibits, readRepoRules } from './prompts/exhibits.ts';
 
 const COMMIT_VERBS: Partial<Record<Stage, string>> = {
   build: 'Implement',
@@ -83,15 +81,10 @@ export async function beginLease(ctx: Store, claimed: WorkerLease): Promise<Brie
 /** A worker that begins a lease twice has died in between, perhaps of this very job. False once that is too often. */
 async function countRestart(ctx: Store, leased: LeasedJob): Promise<boolean> {
   const outcome = await fenced(ctx, leased, async (tx, item, job) => {
-    const mayGoOn = job.hand_overs < tx.config.jobs.handOvers;
-    if (mayGoOn)
-      await tx.db
-        .updateTable('jobs')
-        .set({ hand_overs: job.hand_overs + 1 })
-        .where('id', '=', job.id)
-        .execute();
-    else await settleSetback(tx, item, job, { kind: 'lost' });
-    return mayGoOn;
+    if (job.hand_overs >= tx.config.jobs.handOvers) return settleSetback(tx, item, job, { kind: 'lost' });
+    const counted = { hand_overs: job.hand_overs + 1 };
+    await tx.db.updateTable('jobs').set(counted).where('id', '=', job.id).execute();
+    return true;
   });
   return outcome === true;
 }
@@ -101,12 +94,7 @@ async function setbackFor(ctx: Store, { job }: LeasedJob, error: unknown): Promi
     const kind = error instanceof UserError ? 'hopeless' : 'failure';
     return { kind, failure: { kind: 'setup', message: ctx.scrub(messageOf(error)) } };
   }
-  const earlier = await ctx.db
-    .selectFrom('leases')
-    .select('id')
-    .where('item_id', '=', job.item_id)
-    .where('job_id', '=', job.id)
-    .execute();
+  const earlier = await runsOn(ctx.db, job.item_id).select('leases.id').where('job_id', '=', job.id).execute();
   const delayMs = retryInMs(error) ?? backoffMs(earlier.length, 1000);
   return { kind: 'postponed', reason: ctx.scrub(waitingReason(error)), delayMs };
 }
@@ -221,4 +209,50 @@ export function shareCommits({ mirror }: Repo, prefix: string, { merge, ...named
   const commits = [...Object.entries(named), ...merge.map((commit, index) => [`merge-${index}`, commit] as const)];
   const present = commits.filter(([, commit]) => commit !== null);
   return mirror.setRefs(Object.fromEntries(present.map(([name, commit]) => [`${prefix}given/${name}`, commit])));
+}
+
+/** The agent runs in an empty repository. The files are only quoted to it, so none can be a link or pass for its settings. */
+async function checkoutBrief({ db, repos, config }: Store, { job }: LeasedJob): Promise<Brief> {
+  const { id, name, mirror } = repos.get(job.repo_id);
+  const baseBranch = 'main';
+  const empty = await mirror.emptyBranch(baseBranch);
+  return {
+    repo: { id, name },
+    number: (await readItem(db, job.item_id)).number,
+    branch: baseBranch,
+    baseBranch,
+    access: 'review',
+    trusted: false,
+    commits: { base: empty, published: empty, start: empty, checkpoint: null, merge: [] },
+    keepWorktreeFromLease: 0,
+    conversationFromLease: null,
+    prompt: job.note ?? '',
+    model: null,
+    setup: null,
+    check: null,
+    checkRounds: 0,
+    author: { name: 'Nightcrew', email: '' },
+    commitMessage: '',
+    timeoutMs: config.jobs.timeoutMinutes * 60_000,
+    silenceMs: config.jobs.silenceMinutes * 60_000,
+    checkpointMs: config.fleet.checkpointSeconds * 1000,
+  };
+}
+
+/** How a repository is checked out and its commands are run: the same for a job, a spare checkout and a rehearsal. */
+export function jobSettings(
+  { config: { jobs } }: Pick<Store, 'config'>,
+  { id, name, row, config, client: { forge, account } }: Repo,
+): Omit<Base, 'baseBranch' | 'commit'> {
+  const { beforeWorktreeRemoved: command, timeoutSeconds } = config.hooks;
+  return {
+    repo: { id, name, cloneUrl: row.clone_url },
+    setup: config.setup ?? null,
+    check: config.check ?? null,
+    env: config.env,
+    sandboxWritable: config.sandboxWritable,
+    beforeRemoval: command ? { command, timeoutMs: timeoutSeconds * 1000 } : null,
+    author: config.commitAuthor ?? { name: account.name, email: forge.noreplyAddress(account, row.web_url) },
+    timeoutMs: jobs.timeoutMinutes * 60_000,
+  };
 }

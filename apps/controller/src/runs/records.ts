@@ -1,5 +1,6 @@
 import { addUsage, type ItemHistory, NO_USAGE, type RunRecord, UserError } from '@nightcrew/protocol';
 import { type ItemRow, itemName } from '../store/items.ts';
+import { runsOn } from '../store/lookup.ts';
 import type { Store } from '../store/store.ts';
 import { takeoverRecord } from '../store/takeovers.ts';
 import { messageRecords } from './messages/records.ts';
@@ -21,13 +22,10 @@ export async function historyOf(ctx: Store, row: ItemRow): Promise<ItemHistory> 
 }
 
 async function runsOf({ db }: Store, itemId: number): Promise<RunRecord[]> {
-  const rows = await db
-    .selectFrom('leases')
-    .innerJoin('jobs', 'jobs.id', 'leases.job_id')
+  const rows = await runsOn(db, itemId)
     .innerJoin('workers', 'workers.id', 'leases.worker_id')
     .select(['leases.id', 'jobs.stage', 'workers.name as worker', 'leases.agent'])
     .select(['started_at', 'ended_at', 'ending', 'result', 'problem', 'usage'])
-    .where('leases.item_id', '=', itemId)
     .orderBy('leases.id')
     .execute();
   return rows.map(({ started_at, ended_at, ending, usage, ...run }) => ({

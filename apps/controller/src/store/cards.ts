@@ -1,4 +1,4 @@
-import { type AliasedRawBuilder, sql } from 'kysely';
+import { sql } from 'kysely';
 import { anyOf } from '../db/sql.ts';
 import type { Subject } from '../workflow/item.ts';
 import { type LastJob, type Need, needOf } from '../workflow/need.ts';
@@ -23,20 +23,43 @@ export interface Card {
   need: Need | null;
 }
 
-/** When an item's history last grew. Its row is also updated by things that are no news, such as a new label. */
-export const SINCE: AliasedRawBuilder<Date, 'since'> = sql<Date>`coalesce(
-  (select at from history where item_id = items.id order by id desc limit 1), items.updated_at)`.as('since');
+interface Found {
+  row: ItemRow;
+  card: Card;
+  /** The start of the latest line of its history. */
+  lastNote: string | null;
+}
 
-/** `detailLength` is the most of an agent's words that a card carries. */
-export async function cardsOf(ctx: Store, rows: (ItemRow & { since: Date })[], detailLength: number): Promise<Card[]> {
+/**
+ * The cards of some items, or of those that wait for a person, latest news first. `detailLength` is the most of an
+ * agent's words that a card carries, and `total` also counts those beyond `most`.
+ */
+export async function readCards(
+  ctx: Store,
+  which: number[] | 'human',
+  detailLength: number,
+  most?: number,
+): Promise<{ found: Found[]; total: number }> {
+  const latest = sql`from history where item_id = items.id order by id desc limit 1`;
+  const rows = await ctx.db
+    .selectFrom('items')
+    .selectAll()
+    // The row itself is also updated by things that are no news, such as a new label.
+    .select(sql<Date>`coalesce((select at ${latest}), updated_at)`.as('since'))
+    .select(sql<string | null>`(select left(text, ${detailLength}::int) ${latest})`.as('lastNote'))
+    .select(sql<number>`(count(*) over ())::int`.as('total'))
+    .where((eb) => (which === 'human' ? eb('phase', '=', which) : eb('id', '=', anyOf(which))))
+    .orderBy(sql`since desc, id`)
+    .limit(most ?? null)
+    .execute();
   const lastJobs = await lastJobsOf(ctx, rows, detailLength);
-  return rows.map((row) => {
+  const found = rows.map((row) => {
     const link = (kind: 'issues' | 'pull', subject: Subject | null): GitHubLink | null =>
       subject && { number: subject.number, open: subject.open, url: ctx.repos.of(row).urlOf(kind, subject.number) };
     const { title, phase, issue, pull } = row.state;
     const need =
       phase === 'human' ? needOf(row.state, lastJobs.get(row.id) ?? null, policyFor(ctx, ctx.repos.of(row))) : null;
-    return {
+    const card = {
       item: itemName(ctx, row),
       title,
       phase,
@@ -45,7 +68,9 @@ export async function cardsOf(ctx: Store, rows: (ItemRow & { since: Date })[], d
       pull: link('pull', pull),
       need: need && { ...need, detail: need.detail?.slice(0, detailLength) ?? null },
     };
+    return { row, card, lastNote: row.lastNote };
   });
+  return { found, total: rows[0]?.total ?? 0 };
 }
 
 async function lastJobsOf({ db }: Store, rows: ItemRow[], length: number): Promise<Map<number, LastJob>> {

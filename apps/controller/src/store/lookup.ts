@@ -31,11 +31,34 @@ export function itemAbout(db: Db, repo: Repo, number: number): Promise<ItemRow |
   return db.selectFrom('items').selectAll().where('id', '=', subject).executeTakeFirst();
 }
 
+/** A repository's issues and pull requests that Nightcrew follows, each with its item. */
+export function subjectsIn(db: Db, repo: Repo): SelectQueryBuilder<Tables, 'subjects' | 'items', object> {
+  return db.selectFrom('subjects').innerJoin('items', 'items.id', 'item_id').where('subjects.repo_id', '=', repo.id);
+}
+
+/** An item's runs, each with its job. */
+export function runsOn(db: Db, itemId: number): SelectQueryBuilder<Tables, 'leases' | 'jobs', object> {
+  return db.selectFrom('leases').innerJoin('jobs', 'jobs.id', 'job_id').where('leases.item_id', '=', itemId);
+}
+
+/** An item's jobs that have a lease, each with its worker. */
+export function leasedJobsOn(db: Db, itemId: number): SelectQueryBuilder<Tables, 'jobs' | 'workers', object> {
+  const jobs = db.selectFrom('jobs').where('item_id', '=', itemId).where('lease_id', 'is not', null);
+  return jobs.innerJoin('workers', 'workers.id', 'worker_id');
+}
+
 export function checkoutReviews(db: Db): SelectQueryBuilder<Tables, 'items', object> {
   return db.selectFrom('items').where('repo_id', 'is', null);
 }
 
-export function locate(ctx: Store, text: string): { repo: Repo; number: number } {
+/** The issue or pull request that a person named, in a repository that work may start in. */
+export function locateWatched(ctx: Store, text: string): { repo: Repo; number: number } {
+  const found = locate(ctx, text);
+  if (found.repo.watched) return found;
+  throw new UsageError(`Nightcrew does not watch ${found.repo.name}. Add it to config.yaml.`);
+}
+
+function locate(ctx: Store, text: string): { repo: Repo; number: number } {
   const { repo: name, number } = parseItemRef(text);
   const repo = name === null ? onlyRepo(ctx, number) : ctx.repos.named(name);
   if (!repo) throw new UsageError(`Nightcrew does not watch ${name}. It watches ${watchedNames(ctx)}.`);

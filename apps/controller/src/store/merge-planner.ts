@@ -1,7 +1,6 @@
 import { type Loop, startLoop } from '@nightcrew/host';
 import { type GateStatus, messageOf } from '@nightcrew/protocol';
-import { refsOf } from '../workflow/backlog/dependencies.ts';
-import { openBlockers } from '../workflow/item.ts';
+import { openBlockers, type Phase, refsOf } from '../workflow/item.ts';
 import { type Contender, type Plan, planMerges } from '../workflow/merge/plan.ts';
 import { openRound } from '../workflow/review/ledger.ts';
 import { applyEvents, type ItemRow, itemName, withItem } from './items.ts';
@@ -45,15 +44,12 @@ async function readPlans({ db, repos }: Store): Promise<{ rows: ItemRow[]; plan:
 }
 
 /** The pull request whose merge into a branch autopilot is sending just now, if any. */
-export async function pullBeingMerged(ctx: Store, repoId: number, baseBranch: string): Promise<number | null> {
-  const rows = await ctx.db
-    .selectFrom('items')
-    .selectAll()
-    .where('phase', '=', 'merging')
-    .where('repo_id', '=', repoId)
-    .execute();
-  const contenders = rows.filter(({ state }) => state.pull?.baseBranch === baseBranch).map(contenderOf);
-  return contenders.find(({ sending }) => sending)?.pull ?? null;
+export async function pullBeingMerged({ db }: Store, repoId: number, baseBranch: string): Promise<number | null> {
+  const merging = db.selectFrom('items').select('state').where('phase', '=', 'merging').where('repo_id', '=', repoId);
+  const items = (await merging.execute()).map(({ state }) => state);
+  return (
+    items.find(({ pull, merge }) => pull?.baseBranch === baseBranch && merge?.step === 'sending')?.pull?.number ?? null
+  );
 }
 
 function contenderOf({ state: { pull, merge, paths, turn } }: ItemRow): Contender {
@@ -80,19 +76,14 @@ export async function readGates(ctx: Store): Promise<GateStatus[]> {
         : [];
     }),
   );
-  const inReview = await ctx.db
-    .selectFrom('items')
-    .selectAll()
-    .where('phase', '=', 'reviewing')
-    .orderBy('id')
-    .execute();
-  const reviewing = inReview.map((row) => {
+  const inPhase = (phase: Phase): Promise<ItemRow[]> =>
+    ctx.db.selectFrom('items').selectAll().where('phase', '=', phase).orderBy('id').execute();
+  const reviewing = (await inPhase('reviewing')).map((row) => {
     const round = openRound(row.state.ledger);
     const awaited = round?.seats.filter(({ state }) => state === 'waiting').map(({ reviewer }) => reviewer) ?? [];
     return status(row, 'reviewing', `round ${round?.number}: ${awaited.join(', ') || 'a last look at GitHub'}`);
   });
-  const waiting = await ctx.db.selectFrom('items').selectAll().where('phase', '=', 'blocked').orderBy('id').execute();
-  const blocked = waiting.map((row) =>
+  const blocked = (await inPhase('blocked')).map((row) =>
     status(row, 'blocked', refsOf(openBlockers(row.state)) || 'its parts to be opened'),
   );
   return [...merging, ...reviewing, ...blocked];

@@ -1,5 +1,5 @@
 import type { AgentResult, Brief, Edit, EditRecord, Notice, Stage, TakeoverEnding, Usage } from '@nightcrew/protocol';
-import { type Generated, type GeneratedAlways, type Kysely, type RawBuilder, type Selectable, sql } from 'kysely';
+import type { Generated, GeneratedAlways, Kysely, Selectable } from 'kysely';
 import type { GitHubWrite, JobKind, Milestone } from '../workflow/effects.ts';
 import type { CommitSettings } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
@@ -30,8 +30,7 @@ export interface Tables {
   source_entries: { source: string; node_id: string; entry: unknown };
   saved_views: { name: string; address: string };
   /** What people have changed from the page. A row waits its turn, and then stays as the record of who did what. */
-  edits: {
-    id: Generated<number>;
+  edits: Retried & {
     /** The browser's id for it. */
     nonce: string;
     key: string;
@@ -41,11 +40,6 @@ export interface Tables {
     state: Generated<EditRecord['state']>;
     note: string | null;
     created: string | null;
-    /** Raised before each try, so that after a crash we know that one may have landed. */
-    tries: Generated<number>;
-    /** The tries that failed for another reason than an outage. */
-    failures: Generated<number>;
-    not_before: Date | null;
     /** The entry's newest event before any label was changed. What the edit causes comes after it. */
     after_event: number | null;
     settled_at: Date | null;
@@ -226,18 +220,22 @@ interface LeaseTable {
   failed_reports: Generated<number>;
 }
 
-interface OutboxTable {
+/** A write to a forge, which the outbox tries until it is settled. */
+interface Retried {
   id: Generated<number>;
-  item_id: number;
-  nonce: string;
-  write: GitHubWrite;
   /** Raised before each try, so that after a crash we know that one may have landed. */
   tries: Generated<number>;
   /** The tries that failed for another reason than an outage. */
   failures: Generated<number>;
+  not_before: Date | null;
+}
+
+interface OutboxTable extends Retried {
+  item_id: number;
+  nonce: string;
+  write: GitHubWrite;
   /** A person's newer label has made this label write obsolete. */
   superseded: Generated<boolean>;
-  not_before: Date | null;
   waiting_for: string | null;
 }
 
@@ -255,6 +253,3 @@ interface LabelIntentTable {
 export type Row<Table extends keyof Tables> = Selectable<Tables[Table]>;
 
 export type EditRow = Row<'edits'>;
-
-/** The entry that an edit is about, in lower case. */
-export const ENTRY: RawBuilder<string> = sql<string>`lower(coalesce(created, key))`;

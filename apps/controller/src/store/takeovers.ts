@@ -1,5 +1,5 @@
 import { hashToken } from '@nightcrew/host';
-import type { Lease, TakeoverEnding, TakeoverRecord } from '@nightcrew/protocol';
+import { type Lease, type TakeoverEnding, type TakeoverRecord, UserError } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { addNote, applyEvents, type ItemRow, withItem } from './items.ts';
 import type { Row } from './schema.ts';
@@ -7,8 +7,8 @@ import type { Store, Tx } from './store.ts';
 
 export type Takeover = Row<'takeovers'>;
 
-/** It keeps the item's job from workers, unlike one that only reopens a finished conversation. */
-// Written without parameters, so that the planner can use the partial index.
+// It keeps the item's job from workers, unlike one that only reopens a finished conversation. Written without
+// parameters, so that the planner can use the partial index.
 const IS_ACTIVE = sql<boolean>`takeovers.holds and takeovers.ending is null`;
 export const IS_TAKEN_OVER = sql<boolean>`exists (select from takeovers where takeovers.item_id = jobs.item_id and ${IS_ACTIVE})`;
 
@@ -44,12 +44,11 @@ function reasonOf({ machine }: Takeover): string {
 }
 
 export async function endTakeoversOf(ctx: Store, workerId: number, actor: string): Promise<void> {
-  const live = ({ db }: Store): Promise<Takeover[]> =>
-    db.selectFrom('takeovers').selectAll().where('worker_id', '=', workerId).where('ending', 'is', null).execute();
-  for (const { id, item_id } of await live(ctx)) {
+  const live = ctx.db.selectFrom('takeovers').selectAll().where('worker_id', '=', workerId).where('ending', 'is', null);
+  for (const { id, item_id } of await live.execute()) {
     await withItem(ctx, item_id, async (tx, row) => {
-      const takeover = (await live(tx)).find((candidate) => candidate.id === id);
-      if (takeover) await discardTakeover(tx, row, takeover, actor);
+      const now = await tx.db.selectFrom('takeovers').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+      if (!now.ending) await discardTakeover(tx, row, now, actor);
     });
   }
 }
@@ -73,4 +72,30 @@ export async function endTakeover(
     tx.signals.emit('item', row.id);
   });
   return ending;
+}
+
+/** A finished item's take-over only fetches. It expires, since nothing else would end it if its command is killed. */
+const READING_MS = 60 * 60_000;
+
+export class TakeoverEnded extends UserError {
+  constructor() {
+    super('This take-over has ended, so nothing was changed. The files stay in its folder.');
+  }
+}
+
+export async function liveTakeover(ctx: Store, token: string): Promise<Takeover> {
+  const takeover = await takeoverWithToken(ctx, token);
+  if (!takeover || takeover.ending) throw new TakeoverEnded();
+  if (!takeover.holds && Date.now() - takeover.started_at.getTime() > READING_MS) throw new TakeoverEnded();
+  return takeover;
+}
+
+/** The fence: runs `work` with the item locked if the take-over has not ended, and otherwise changes nothing. */
+export async function withTakeover<T>(
+  ctx: Store,
+  token: string,
+  work: (tx: Tx, item: ItemRow, takeover: Takeover) => Promise<T>,
+): Promise<T> {
+  const { item_id } = await liveTakeover(ctx, token);
+  return withItem(ctx, item_id, async (tx, item) => work(tx, item, await liveTakeover(tx, token)));
 }

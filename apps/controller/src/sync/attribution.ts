@@ -1,8 +1,9 @@
 import type { IssueEvent } from '@nightcrew/forge';
 import { type Edit, formatItem, sameName } from '@nightcrew/protocol';
+import { type RawBuilder, sql } from 'kysely';
 import { fromNow } from '../db/sql.ts';
 import type { Repo } from '../store/repos.ts';
-import { type EditRow, ENTRY } from '../store/schema.ts';
+import type { EditRow } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 
 /** An event on GitHub, with what the page's record adds to it. */
@@ -20,6 +21,14 @@ const EVENT_LAG_MS = 2 * 60_000;
 /** More than clocks differ by, or a write's turn takes to come. */
 const LATE_MS = 30_000;
 
+/** The entry that an edit is about, in lower case. */
+export const ENTRY: RawBuilder<string> = sql<string>`lower(coalesce(created, key))`;
+
+/** Selects the edits that wait, or were settled within the last `ms`. */
+export function isRecentEdit(ms: number): RawBuilder<boolean> {
+  return sql<boolean>`(settled_at is null or settled_at > ${fromNow(-ms)})`;
+}
+
 export async function withPageActors({ db }: Store, repo: Repo, number: number, events: IssueEvent[]): Promise<Act[]> {
   if (events.length === 0) return events;
   const causes = await db
@@ -27,7 +36,7 @@ export async function withPageActors({ db }: Store, repo: Repo, number: number, 
     .selectAll()
     .where(ENTRY, '=', formatItem(repo.name, number).toLowerCase())
     .where('after_event', 'is not', null)
-    .where(({ or, eb }) => or([eb('settled_at', 'is', null), eb('settled_at', '>', fromNow(-EVENT_LAG_MS))]))
+    .where(isRecentEdit(EVENT_LAG_MS))
     .orderBy('id')
     .execute();
   return attribute(events, causes, repo.client.account.login);

@@ -2,20 +2,14 @@ import { ForgeError } from '@nightcrew/forge';
 import { expect, test } from 'vitest';
 import { readBlockers } from './blockers.ts';
 
-const repo = {
-  name: 'acme/shop',
-  forge: { relations: { blockersOf: async () => [{ repo: 'other/library', number: 7, open: true }] } },
-};
-
 function readWhenTheOtherRepositoryIs(kind) {
   const blockersOf = () => Promise.reject(new ForgeError(kind, kind));
-  return readBlockers(
-    { repos: { named: () => undefined }, forge: { repo: () => ({ relations: { blockersOf } }) } },
-    repo,
-    1,
-    null,
-    true,
-  );
+  const repo = {
+    name: 'acme/shop',
+    forge: { relations: { blockersOf: async () => [{ repo: 'other/library', number: 7, open: true }] } },
+    client: { forge: { repo: () => ({ relations: { blockersOf } }) } },
+  };
+  return readBlockers({ repos: { named: () => undefined } }, repo, 1, null, true);
 }
 
 test.each(['unauthorized', 'refused'])('a blocker whose own links are %s still blocks', async (kind) => {

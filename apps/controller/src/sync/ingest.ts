@@ -1,7 +1,7 @@
 import { type Issue, type IssueEvent, type Pull, TryLater } from '@nightcrew/forge';
 import { sleep } from '@nightcrew/host';
 import { anyOf } from '../db/sql.ts';
-import { lagMs } from '../outbox/waits.ts';
+import { lagMs } from '../outbox/outbox.ts';
 import { applyEvents, ensureItem, type ItemRow, lockItem, withItem } from '../store/items.ts';
 import { findSubject, itemAbout, type SubjectRow, updateSubject } from '../store/lookup.ts';
 import { type Repo, saveRepo } from '../store/repos.ts';

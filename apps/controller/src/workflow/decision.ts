@@ -1,7 +1,7 @@
 import type { Stage } from '@nightcrew/protocol';
-import type { Effect, GitHubWrite, Milestone } from './effects.ts';
+import type { Effect, GitHubWrite, JobKind, Milestone } from './effects.ts';
 import type { Offer } from './events.ts';
-import { frontOf, type Item, isAuthoring, isBusy, type Policy, roleOf } from './item.ts';
+import { frontOf, type Item, isAuthoring, isBusy, type Policy, refsOf, roleOf } from './item.ts';
 import { messages } from './messages.ts';
 import { openRound } from './review/ledger.ts';
 import { vendorsToSpare } from './review/reviewers.ts';
@@ -47,18 +47,18 @@ export class Decision {
     return false;
   }
 
+  /** Queues a job, which any agent on any worker may run unless `needs` says otherwise. */
+  enqueue(kind: JobKind, stage: Stage, needs: Partial<Extract<Effect, { type: 'enqueue' }>>): void {
+    this.effects.push({ type: 'enqueue', kind, stage, note: null, agent: null, avoidVendors: [], tags: [], ...needs });
+  }
+
   startJob(stage: Stage, note: string | null = null): void {
     const { item, policy } = this;
     Object.assign(item, { stage, askedAgain: null, resting: false, merge: null });
     delete item.unpublished?.onlyRecheck;
     if (this.#mustWait()) {
-      if (item.phase !== 'blocked')
-        this.note(
-          `Waiting for ${item.blockers
-            .filter(({ state }) => state !== 'done')
-            .map(({ ref }) => ref)
-            .join(', ')}`,
-        );
+      const awaited = item.blockers.filter(({ state }) => state !== 'done');
+      if (item.phase !== 'blocked') this.note(`Waiting for ${refsOf(awaited)}`);
       item.phase = 'blocked';
       return;
     }
@@ -66,8 +66,7 @@ export class Decision {
     const { agent = null, requiredTags: tags = [] } = roleOf(item, policy) ?? {};
     // A role's agent is the person's own choice. If it leaves no reviewer, the review says so.
     const avoidVendors = agent ? [] : vendorsToSpare(item, stage, policy);
-    const kind = stage === 'review' ? 'judge' : 'author';
-    this.effects.push({ type: 'enqueue', kind, stage, note, agent, avoidVendors, tags });
+    this.enqueue(stage === 'review' ? 'judge' : 'author', stage, { note, agent, avoidVendors, tags });
     // A job that follows another is the same stretch of work, so the label stays as it is.
     item.phase = isAuthoring(item) ? 'working' : 'queued';
   }

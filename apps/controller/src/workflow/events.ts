@@ -10,6 +10,9 @@ export interface Actor {
   standing: 'maintainer' | 'trusted' | 'stranger';
 }
 
+/** Whoever acts from the command line or the page has the controller's own token. */
+export const maintainer = (name: string): Actor => ({ name, standing: 'maintainer' });
+
 export type PullFacts = Pick<Pull, 'state' | 'head' | 'branch' | 'baseBranch' | 'fork' | 'updatedAt'>;
 
 /** An issue or a pull request as GitHub has it now. */

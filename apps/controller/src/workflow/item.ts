@@ -289,6 +289,10 @@ export function openBlockers({ blockers }: Item): Blocker[] {
   return blockers.filter(({ state }) => state === 'open');
 }
 
+export function isIdle({ phase }: Item): boolean {
+  return phase === 'idle';
+}
+
 export function isFinished({ phase }: Item): boolean {
   return phase === 'done' || phase === 'closed';
 }
@@ -297,4 +301,13 @@ export function isFinished({ phase }: Item): boolean {
 export function wasReadable(postedAt: string | null | undefined, askedAt: string | null): boolean {
   if (!postedAt) return false;
   return askedAt === null || Date.parse(askedAt) >= Date.parse(postedAt);
+}
+
+export function refsOf(blockers: Blocker[]): string {
+  return blockers.map(({ ref }) => ref).join(', ');
+}
+
+/** The stage that changes the code. */
+export function stageToRework({ pull }: Item): Stage {
+  return pull?.open ? 'revise' : 'build';
 }

@@ -1,6 +1,5 @@
 import type { NeedKind, Stage } from '@nightcrew/protocol';
-import { frontOf, type Item, type Policy, subjectsOf } from './item.ts';
-import { stageToRework } from './requests/publishing.ts';
+import { frontOf, type Item, type Policy, stageToRework, subjectsOf } from './item.ts';
 import { nextStage } from './requests/requests.ts';
 
 /** How an item's latest job went. */

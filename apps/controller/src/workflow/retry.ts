@@ -1,4 +1,4 @@
-import type { Config, Failure } from '@nightcrew/protocol';
+import { type Config, type Failure, MINUTE_MS } from '@nightcrew/protocol';
 
 /** Any way for a lease to end without a result. */
 export type Setback =
@@ -22,7 +22,6 @@ export type Ruling = Tally & { pauseAccountMs: number } & (
     | { delayMs: number; reason: string | null }
   );
 
-const MINUTE_MS = 60_000;
 const LONGEST_DELAY_MS = 10 * MINUTE_MS;
 /** For a limit that does not say when it ends. It grows with each try, to outlast a window of several hours. */
 const UNKNOWN_RESET_MS = 15 * MINUTE_MS;

@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { hashToken } from '@nightcrew/host';
 import { CODE_MINUTES, MINUTE_MS, UserError } from '@nightcrew/protocol';
+import type { Address } from './address.ts';
 
 const WRONG_TRIES_A_MINUTE = 10;
 /** A dead code is remembered for this long, to tell its holder what became of it. */
@@ -74,4 +75,32 @@ export class Codes {
 /** Forgives what people do when they type a code from another screen. */
 function keyOf(code: string): string {
   return hashToken(code.toUpperCase().replace(/[\s-]/g, '').replaceAll('O', '0').replace(/[IL]/g, '1'));
+}
+
+/** The ways in that the controller hands out. */
+export class Invitations {
+  readonly pairing = new Codes('pairing code', 'nightcrew pair');
+  readonly signIn = new Codes('sign-in link', 'nightcrew open');
+  readonly #takeovers = new Map<number, Codes>();
+
+  /** `address` says where other machines reach the controller just now. */
+  constructor(private readonly address: () => Address) {}
+
+  pair(uses: number): { url: string; code: string; command: string; expiresAt: string } {
+    const { url, exposed } = this.address();
+    const { code, expiresAt } = this.pairing.issue(uses);
+    const command = `nightcrew worker join ${url} --code ${code}${exposed ? ' --allow-plain-http' : ''}`;
+    return { url, code, command, expiresAt };
+  }
+
+  /** Each item has its own codes, so that one opens no other. */
+  takeover(itemId: number): Codes {
+    const codes = this.#takeovers.get(itemId) ?? new Codes('take-over code', 'nightcrew takeover ITEM --invite');
+    this.#takeovers.set(itemId, codes);
+    return codes;
+  }
+
+  signInLink(): string {
+    return `${this.address().url}/#signin=${this.signIn.issue().code}`;
+  }
 }

@@ -4,11 +4,16 @@ import { type Config, isLoopback, sameName } from '@nightcrew/protocol';
 import type { Peer, Tailnet } from '@nightcrew/tailnet';
 import type { EnrolledWorker } from '../../store/workers.ts';
 import type { WorkerIdentity } from '../../workflow/placement.ts';
-import type { Session } from './sessions.ts';
 
 // Who may do what. Nothing here does I/O. A refusal is a sentence for the person who is refused.
 
 export type Settings = Pick<Config, 'server' | 'tailscale'>;
+
+export interface Session {
+  token_hash: string;
+  /** The actor in the record of what it does. */
+  name: string;
+}
 
 /** What a token turned out to be. */
 export type Credential =

@@ -13,14 +13,12 @@ export async function fileInProject(ctx: Store, repo: Repo, name: string): Promi
   const project = projectOn(repo.forge, name);
   const outline = await project.outline();
   const key = { project: outline.id, repo_id: repo.id };
-  const filed = await ctx.db
-    .selectFrom('project_items')
-    .select('number')
-    .where((where) => where.and(key))
-    .execute();
+  const numbers = ctx.db.selectFrom('project_items').select('number');
+  const filed = await numbers.where((where) => where.and(key)).execute();
   const known = new Set(filed.map(({ number }) => number));
   const unfiled = (await repo.forge.issues.listOpen()).filter(({ number }) => !known.has(number));
-  let allowed = Math.min(ADDITIONS_A_PASS, ADDITIONS_AN_HOUR - (await addedLately(ctx)));
+  const addedLately = await numbers.where('added_at', '>', fromNow(-HOUR_MS)).execute();
+  let allowed = Math.min(ADDITIONS_A_PASS, ADDITIONS_AN_HOUR - addedLately.length);
   if (unfiled.length === 0 || allowed <= 0) return;
 
   const there = (await project.members(outline)).filter((item) => sameName(item.repo, repo.name));
@@ -34,13 +32,4 @@ export async function fileInProject(ctx: Store, repo: Repo, name: string): Promi
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
-}
-
-async function addedLately({ db }: Store): Promise<number> {
-  const rows = await db
-    .selectFrom('project_items')
-    .select('number')
-    .where('added_at', '>', fromNow(-HOUR_MS))
-    .execute();
-  return rows.length;
 }

@@ -8,12 +8,11 @@ import { readBlockers } from '../../sync/blockers.ts';
 import { hasDrifted } from '../../sync/ingest.ts';
 import { isRequest, observe, requestKindOf, stillStanding, toItemEvents } from '../../sync/translate.ts';
 import { actorsOf } from '../../sync/trust.ts';
-import { refsOf } from '../../workflow/backlog/dependencies.ts';
 import { GREEDY } from '../../workflow/backlog/rules.ts';
 import { decide } from '../../workflow/decide.ts';
 import type { Effect } from '../../workflow/effects.ts';
 import type { ItemEvent, Observation } from '../../workflow/events.ts';
-import { type Item, newItem, openBlockers, subjectsOf } from '../../workflow/item.ts';
+import { type Item, newItem, openBlockers, refsOf, subjectsOf } from '../../workflow/item.ts';
 import { flowOf } from '../../workflow/labels.ts';
 import { whyNotGreedy } from './greedy.ts';
 

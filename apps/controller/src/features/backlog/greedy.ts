@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ListedIssue } from '@nightcrew/forge';
 import { type QueueDeps, readQueuedItems } from '../../runs/queue/backlog-limits.ts';
 import { policyFor } from '../../store/items.ts';
-import { findSubject } from '../../store/lookup.ts';
+import { findSubject, subjectsIn } from '../../store/lookup.ts';
 import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import { eachIndependently } from '../../sync/feed.ts';
@@ -10,6 +10,7 @@ import { requestUnlabelled } from '../../sync/ingest.ts';
 import { requestKindOf } from '../../sync/translate.ts';
 import { isTrusted } from '../../sync/trust.ts';
 import { GREEDY, priorityAhead, reasonInPull, reasonOnSight } from '../../workflow/backlog/rules.ts';
+import { isIdle } from '../../workflow/item.ts';
 
 /** Taking an item in costs a label. A thousand at once would hold up real work's writes for hours. */
 const QUEUE_DEPTH = 20;
@@ -23,18 +24,6 @@ export async function whyNotGreedy(ctx: Store, repo: Repo, issue: ListedIssue): 
   if (!issue.isPull) return null;
   const pull = await repo.forge.pulls.get(issue.number);
   return pull ? reasonInPull(pull, repo.config) : 'it is gone';
-}
-
-/** The issues and pull requests of every item that work was ever asked for. */
-async function askedIn({ db }: Store, repo: Repo): Promise<Set<number>> {
-  const rows = await db
-    .selectFrom('subjects')
-    .innerJoin('items', 'items.id', 'subjects.item_id')
-    .select('subjects.number')
-    .where('phase', '!=', 'idle')
-    .where('subjects.repo_id', '=', repo.id)
-    .execute();
-  return new Set(rows.map(({ number }) => number));
 }
 
 /** Keeps one repository's queue supplied with the most urgent of what nobody has asked for. */
@@ -80,7 +69,8 @@ export class Intake {
 
   async #list(repo: Repo): Promise<void> {
     const open = await repo.forge.issues.listOpen();
-    const asked = await askedIn(this.ctx, repo);
+    const rows = await subjectsIn(this.ctx.db, repo).select('subjects.number').where('phase', '!=', 'idle').execute();
+    const asked = new Set(rows.map(({ number }) => number));
     this.#unasked = open.filter(({ number }) => !asked.has(number));
   }
 
@@ -99,13 +89,7 @@ export class Intake {
     // Taking it in now would hide its `autopilot` label, and who added that, from the feed.
     const isRequested = issue?.labels.some((label) => requestKindOf(label, ctx.config.labels));
     if (isRequested && !(await findSubject(ctx.db, repo, listed.number))) return false;
-    if (issue)
-      await requestUnlabelled(ctx, repo, issue, {
-        asksFor: 'agent',
-        actor: GREEDY,
-        past,
-        admits: ({ phase }) => phase === 'idle',
-      });
+    if (issue) await requestUnlabelled(ctx, repo, issue, { asksFor: 'agent', actor: GREEDY, past, admits: isIdle });
     this.#unasked = this.#unasked.filter((other) => other !== listed);
     return issue !== null;
   }

@@ -3,11 +3,11 @@ import { sql } from 'kysely';
 import { anyOf, NOW } from '../../db/sql.ts';
 import { HAS_BEGUN, type QueueDeps, readLimits, readQueuedItems } from '../../runs/queue/backlog-limits.ts';
 import { needOf } from '../../runs/queue/fleet-view.ts';
-import { IS_QUEUED, type JobRow } from '../../store/jobs.ts';
+import { IS_QUEUED } from '../../store/jobs.ts';
+import { subjectsIn } from '../../store/lookup.ts';
 import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import { blockingLabel, type Ranks } from '../../workflow/backlog/rules.ts';
-import type { Item } from '../../workflow/item.ts';
 import { priorityOf } from '../../workflow/labels.ts';
 import type { Fleet } from '../../workflow/placement.ts';
 import { foresee, speaksFor } from './foresee.ts';
@@ -48,12 +48,18 @@ async function survey(ctx: QueueDeps, repo: Repo, found: Findings): Promise<void
   const ranks = await ranksOrProblem(repo, found.problems);
   const reranked = await rankChanges(ctx, repo, ranks);
   const entrants = await readQueuedItems(ctx);
-  const jobs = await queuedJobs(ctx, repo);
-  const stored = await storedItems(
-    ctx,
-    repo,
-    open.map(({ number }) => number),
-  );
+  const jobs = await ctx.db
+    .selectFrom('jobs')
+    .selectAll()
+    .select(sql<string | null>`case when not_before > ${NOW} then waiting_for end`.as('delay'))
+    .where(IS_QUEUED)
+    .where('repo_id', '=', repo.id)
+    .execute();
+  const followed = await subjectsIn(ctx.db, repo)
+    .select(['subjects.number as subject', 'items.id', 'items.number', 'state', HAS_BEGUN.as('begun')])
+    .where('subjects.number', '=', anyOf(open.map(({ number }) => number)))
+    .execute();
+  const stored = new Map(followed.map((row) => [row.subject, row]));
 
   for (const issue of open) {
     const row = stored.get(issue.number);
@@ -95,33 +101,4 @@ async function ranksOrProblem(repo: Repo, problems: string[]): Promise<Ranks> {
     problems.push(`${repo.name}: ${error.message}`);
   }
   return new Map();
-}
-
-function queuedJobs({ db }: Store, repo: Repo): Promise<(JobRow & { delay: string | null })[]> {
-  return db
-    .selectFrom('jobs')
-    .selectAll()
-    .select(sql<string | null>`case when not_before > ${NOW} then waiting_for end`.as('delay'))
-    .where(IS_QUEUED)
-    .where('repo_id', '=', repo.id)
-    .execute();
-}
-
-interface StoredItem {
-  id: number;
-  number: number;
-  state: Item;
-  begun: boolean;
-}
-
-/** By the number of each issue or pull request. */
-async function storedItems({ db }: Store, repo: Repo, numbers: number[]): Promise<Map<number, StoredItem>> {
-  const rows = await db
-    .selectFrom('subjects')
-    .innerJoin('items', 'items.id', 'subjects.item_id')
-    .select(['subjects.number as subject', 'items.id', 'items.number', 'state', HAS_BEGUN.as('begun')])
-    .where('subjects.repo_id', '=', repo.id)
-    .where('subjects.number', '=', anyOf(numbers))
-    .execute();
-  return new Map(rows.map(({ subject, ...item }) => [subject, item]));
 }

@@ -1,6 +1,6 @@
 import { projectOn } from '@nightcrew/forge';
 import { DAY_MS } from '@nightcrew/protocol';
-import { waitingReason } from '../../outbox/waits.ts';
+import { waitingReason } from '../../outbox/outbox.ts';
 import { pollKey } from '../../store/signals.ts';
 import { feedMs, type PollSource, type PollSpec } from '../../sync/poller.ts';
 import type { BoardDeps } from './deps.ts';

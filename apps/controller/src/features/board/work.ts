@@ -1,7 +1,6 @@
 import { type EntryWork, formatItem } from '@nightcrew/protocol';
-import { anyOf } from '../../db/sql.ts';
 import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
-import { cardsOf, SINCE } from '../../store/cards.ts';
+import { readCards } from '../../store/cards.ts';
 import { itemName } from '../../store/items.ts';
 import { closedSince } from './sources.ts';
 
@@ -63,16 +62,15 @@ export class WorkReader {
   }
 
   async #reread(ids: number[]): Promise<void> {
-    const rows = await this.ctx.db.selectFrom('items').selectAll().select(SINCE).where('id', '=', anyOf(ids)).execute();
-    const cards = await cardsOf(this.ctx, rows, 0);
-    for (const [at, { id, state, updated_at }] of rows.entries()) {
-      const [round, need] = [state.ledger.rounds.at(-1), cards[at]?.need];
+    for (const { row, card } of (await readCards(this.ctx, ids, 0)).found) {
+      const { id, state, updated_at } = row;
+      const round = state.ledger.rounds.at(-1);
       this.#standings.set(id, {
         updatedAt: updated_at.getTime(),
         issue: state.issue?.number,
         pull: state.pull?.number,
         review: round ? { round: round.number, outcome: round.outcome } : null,
-        need: need?.kind ?? null,
+        need: card.need?.kind ?? null,
       });
     }
   }

@@ -1,7 +1,6 @@
 import { UserError } from '@nightcrew/protocol';
 import type { Updateable } from 'kysely';
-import { withItem } from '../../store/items.ts';
-import { findLeasedJob, leasesOf } from '../../store/leases.ts';
+import { fenced, findLeasedJob, leasesOf } from '../../store/leases.ts';
 import type { Tables } from '../../store/schema.ts';
 import { settleSetback } from '../../store/setbacks.ts';
 import { readSetting } from '../../store/settings.ts';
@@ -40,11 +39,10 @@ export async function revokeWorker(ctx: Store, name: string, actor: string): Pro
 }
 
 async function requeueJobsOf(ctx: Store, worker: WorkerIdentity, reason: string): Promise<void> {
-  for (const { id, itemId } of await leasesOf(ctx, worker.id)) {
-    await withItem(ctx, itemId, async (tx, item) => {
-      const leased = await findLeasedJob(tx, { worker, lease: id });
-      if (leased) await settleSetback(tx, item, leased.job, { kind: 'postponed', reason, delayMs: 0 });
-    });
+  const setback = { kind: 'postponed', reason, delayMs: 0 } as const;
+  for (const { id } of await leasesOf(ctx, worker.id)) {
+    const leased = await findLeasedJob(ctx, { worker, lease: id });
+    if (leased) await fenced(ctx, leased, (tx, item, job) => settleSetback(tx, item, job, setback));
   }
 }
 

@@ -1,5 +1,5 @@
 import { type Base, type Bases, messageOf, UsageError } from '@nightcrew/protocol';
-import { jobSettings } from '../../runs/job-settings.ts';
+import { jobSettings } from '../../runs/brief.ts';
 import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import { noBaseBranch } from '../../sync/branch.ts';

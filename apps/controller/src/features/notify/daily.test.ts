@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isDigestDue } from './daily.ts';
+import { isDigestDue } from './digest.ts';
 
 test.each([
   ['before the time', '01T07:30', '02T07:29', false],

@@ -1,4 +1,5 @@
-import type { Post } from './formats.ts';
+import { createHmac } from 'node:crypto';
+import { clip, type Notice, type ReceiverAddress } from '@nightcrew/protocol';
 
 const TIMEOUT_MS = 10_000;
 
@@ -19,4 +20,61 @@ export async function post({ url, headers, body }: Post, stopping: AbortSignal, 
   const isRedirect = response.status >= 300 && response.status < 400;
   if (!response.ok)
     throw new Error(`it answered ${response.status}${isRedirect ? ', and redirects are not followed' : ''}`);
+}
+
+/** A POST of JSON. Text that someone else wrote goes only in its body. */
+export interface Post {
+  url: URL;
+  headers: Record<string, string>;
+  body: string;
+}
+
+/** ntfy takes 4,096 bytes, and a character may need three. */
+const NTFY_CHARACTERS = 1200;
+const SLACK_CHARACTERS = 3000;
+
+export function postFor(notice: Notice, address: ReceiverAddress): Post {
+  return { webhook, ntfy, slack }[address.type](notice, address);
+}
+
+function webhook(notice: Notice, { url, secret }: ReceiverAddress): Post {
+  const body = JSON.stringify(notice);
+  const signature = secret && `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`;
+  const headers = { 'x-nightcrew-event': notice.event, 'x-nightcrew-delivery': notice.id };
+  return { url, body, headers: signature ? { ...headers, 'x-nightcrew-signature-256': signature } : headers };
+}
+
+/** JSON is published to the server's root, with the topic inside. */
+function ntfy(notice: Notice, { url, secret }: ReceiverAddress): Post {
+  const folders = url.pathname.split('/').filter(Boolean);
+  const topic = folders.pop();
+  const root = Object.assign(new URL(url), { pathname: [...folders, ''].join('/') });
+  const message = clip(wordsOf(notice) || notice.headline, NTFY_CHARACTERS);
+  const body = JSON.stringify({ topic, title: notice.headline, message, click: notice.item?.url });
+  return { url: root, body, headers: secret ? { authorization: `Bearer ${secret}` } : {} };
+}
+
+/** Slack finds mentions and links in `text` and in `mrkdwn`, so other people's words go in a `plain_text` block alone. */
+function slack(notice: Notice, { url }: ReceiverAddress): Post {
+  const headline = escapeForSlack(notice.headline);
+  const linked = notice.item ? `<${notice.item.url}|${headline}>` : headline;
+  const words = clip(escapeForSlack(wordsOf(notice)), SLACK_CHARACTERS);
+  const texts = [
+    { type: 'mrkdwn', text: `*${linked}*`, verbatim: true },
+    ...(words ? [{ type: 'plain_text', text: words, emoji: false }] : []),
+  ];
+  const blocks = texts.map((text) => ({ type: 'section', text }));
+  return {
+    url,
+    headers: {},
+    body: JSON.stringify({ text: headline, blocks, unfurl_links: false, unfurl_media: false }),
+  };
+}
+
+function escapeForSlack(text: string): string {
+  return text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+}
+
+function wordsOf({ item, text }: Notice): string {
+  return [item?.title, text.trim()].filter(Boolean).join('\n\n');
 }

@@ -1,10 +1,21 @@
+import { baseEnvironment, runHook } from '@nightcrew/agents';
+import { addressOf, type Notice, sameName, webhookOf } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { NOW } from '../../db/sql.ts';
-import { Outbox, type Outcome } from '../../outbox/outbox.ts';
-import { addNote, lockItem } from '../../store/items.ts';
+import { backoffMs, Outbox, type Outcome } from '../../outbox/outbox.ts';
+import { addNote, lockItem, readItem } from '../../store/items.ts';
+import type { Repo } from '../../store/repos.ts';
+import type { Row } from '../../store/schema.ts';
 import { type FileStore, type Store, transact } from '../../store/store.ts';
-import { type Delivery, deliver } from './deliver.ts';
-import { retryDelayMs } from './retry.ts';
+import type { Recipient } from '../../workflow/notices/recipients.ts';
+import { post, postFor } from './post.ts';
+
+type Delivery = Row<'deliveries'>;
+
+const FIRST_DELAY_MS = 1000;
+const LONGEST_DELAY_MS = 15 * 60_000;
+/** Tries are counted and not hours, so that time asleep or switched off costs a notice nothing. 105 take a day. */
+const MOST_TRIES: Record<Recipient['kind'], number> = { receiver: 105, requester: 105, hook: 3 };
 
 /** A notice about an item follows the item's earlier GitHub writes, and its earlier notices to the same recipient. */
 const IS_DUE = sql<boolean>`d.not_before <= ${NOW}
@@ -52,4 +63,38 @@ function settle(ctx: Store, delivery: Delivery, outcome: Outcome<void>): Promise
 
 function logFields({ kind, name, notice }: Delivery, reason: string): object {
   return { [kind]: name, event: notice.event, item: notice.item?.name, reason };
+}
+
+/** One try, by today's configuration. Throws if it fails. One whose recipient is no longer configured is done. */
+async function deliver(
+  ctx: FileStore,
+  { kind, name, notice, item_id }: Delivery,
+  stopping: AbortSignal,
+): Promise<void> {
+  const repo = item_id === null ? undefined : ctx.repos.of(await readItem(ctx.db, item_id));
+  if (kind === 'hook') return repo && runPullHook(ctx, repo, notice, stopping);
+  const bot = repo?.config.requesters.find(({ login }) => sameName(login, name));
+  const receiver = kind === 'receiver' ? ctx.config.notify.receivers[name] : bot && webhookOf(bot);
+  if (receiver) await post(postFor(notice, addressOf(name, receiver, process.env)), stopping);
+}
+
+async function runPullHook({ dir }: FileStore, repo: Repo, { id, item }: Notice, signal: AbortSignal): Promise<void> {
+  const { afterPullOpened: command, timeoutSeconds } = repo.config.hooks;
+  if (!command || !item) return;
+  const env = {
+    ...baseEnvironment(process.env, []),
+    NIGHTCREW_DELIVERY: id,
+    NIGHTCREW_ITEM: item.name,
+    NIGHTCREW_REPO: item.repo,
+    NIGHTCREW_BRANCH: item.branch,
+    NIGHTCREW_TITLE: item.title,
+    NIGHTCREW_PULL: String(item.pull),
+    NIGHTCREW_PULL_URL: repo.urlOf('pull', item.pull),
+  };
+  await runHook({ command, timeoutMs: timeoutSeconds * 1000, cwd: dir, env, signal });
+}
+
+/** The pause before the next try, or null to give up. */
+export function retryDelayMs(kind: Recipient['kind'], failures: number): number | null {
+  return failures < MOST_TRIES[kind] ? backoffMs(failures, FIRST_DELAY_MS, LONGEST_DELAY_MS) : null;
 }

@@ -5,11 +5,10 @@ import { type Logger, tryFileLock } from '@nightcrew/host';
 import { UserError } from '@nightcrew/protocol';
 import { embeddedDir, openUnmigrated } from '../../db/open.ts';
 import type { Db } from '../../store/schema.ts';
-import { type Deliver, packArchive } from './archive.ts';
+import { CONFIG_FILE, type Deliver, packArchive } from './archive.ts';
 import { bundleMirrors, checkpointPins } from './bundles.ts';
-import { listTables } from './catalogue.ts';
-import { CONFIG_FILE } from './manifest.ts';
-import { METRICS_TOKEN_FILE } from './metrics-token.ts';
+import { hasSchema } from './catalogue.ts';
+import { METRICS_TOKEN_FILE } from './metrics.ts';
 import { dumpRows } from './rows.ts';
 
 export const BACKUP_PATH = '/backup';
@@ -52,7 +51,7 @@ async function copyMissing(dir: string, folder: string): Promise<void> {
 
 /** False, with nothing done, if the controller is running. It migrates nothing, so it can precede an upgrade's first start. */
 export async function backUpStopped(storage: Storage, config: string | null, deliver: Deliver): Promise<boolean> {
-  const { dir, databaseUrl, logger } = storage;
+  const { dir, databaseUrl } = storage;
   const nothing = new UserError(
     `There is nothing to back up in ${databaseUrl ? 'the database at DATABASE_URL' : dir}. Set NIGHTCREW_HOME and DATABASE_URL as they are for the controller.`,
   );
@@ -62,15 +61,20 @@ export async function backUpStopped(storage: Storage, config: string | null, del
   if (!lock) return false;
   try {
     if (!databaseUrl && !existsSync(embeddedDir(dir))) throw nothing;
-    const { db, close } = await openUnmigrated(dir, databaseUrl, logger);
-    try {
-      if (!(await listTables(db)).some(({ name }) => name === 'migrations')) throw nothing;
+    await withDatabase(storage, async (db) => {
+      if (!(await hasSchema(db))) throw nothing;
       await backUp(dir, db, config, deliver);
-      return true;
-    } finally {
-      await close();
-    }
+    });
+    return true;
   } finally {
     lock.release();
   }
+}
+
+export async function withDatabase(
+  { dir, databaseUrl, logger }: Storage,
+  work: (db: Db) => Promise<void>,
+): Promise<void> {
+  const { db, close } = await openUnmigrated(dir, databaseUrl, logger);
+  await work(db).finally(close);
 }

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { git, gitEnvironment } from '@nightcrew/host';
 import { execa } from 'execa';
 import { MIRROR_CONFIG } from '../../git/mirror.ts';
+import { pinOf } from '../../runs/refs.ts';
 import type { Db } from '../../store/schema.ts';
-import type { Progress } from './manifest.ts';
+import type { Progress } from './archive.ts';
 
 // Each mirror travels as a git bundle with its whole history, since GitHub may have dropped the commit that a pin is on.
 
@@ -19,14 +20,9 @@ interface Pin {
 
 /** A running job moves its checkpoint's pin, so the mirror's refs may no longer reach the one that a snapshot names. */
 export async function checkpointPins(snapshot: Db): Promise<Pin[]> {
-  const items = await snapshot
-    .selectFrom('items')
-    .select(['id', 'repo_id', 'checkpoint', 'current_from_lease'])
-    .execute();
-  return items.flatMap(({ id, repo_id, checkpoint, current_from_lease }) =>
-    checkpoint
-      ? [{ repoId: repo_id, ref: `refs/items/${id}/${current_from_lease}/checkpoint`, commit: checkpoint }]
-      : [],
+  const items = snapshot.selectFrom('items').select(['id', 'repo_id', 'checkpoint', 'current_from_lease']);
+  return (await items.execute()).flatMap(({ id, repo_id: repoId, checkpoint: commit, current_from_lease }) =>
+    commit ? [{ repoId, ref: pinOf({ id: current_from_lease, item_id: id }, 'checkpoint'), commit }] : [],
   );
 }
 

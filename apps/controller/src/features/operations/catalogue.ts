@@ -41,3 +41,8 @@ export async function readSequences(db: Db): Promise<Record<string, number>> {
     where schemaname = current_schema() and last_value is not null`.execute(db);
   return Object.fromEntries(rows.map(({ name, last }) => [name, last]));
 }
+
+/** False for a database that Nightcrew has never opened. */
+export async function hasSchema(db: Db): Promise<boolean> {
+  return (await listTables(db)).some(({ name }) => name === 'migrations');
+}

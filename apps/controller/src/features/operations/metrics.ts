@@ -1,4 +1,7 @@
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
 import type { Quota } from '@nightcrew/forge';
+import { readFileIfPresent, writePrivateFile } from '@nightcrew/host';
 import { sql } from 'kysely';
 import { Counter, Gauge, Registry } from 'prom-client';
 import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
@@ -79,4 +82,16 @@ async function githubMetrics({ db }: Store, quota: Quota | null): Promise<Family
     ['github_quota_limit', "GitHub's hourly quota of requests.", quota ? [[{}, quota.limit]] : []],
     ['github_quota_remaining', 'What is left of that quota.', quota ? [[{}, quota.remaining]] : []],
   ];
+}
+
+export const METRICS_TOKEN_FILE = 'metrics-token';
+
+/** A scraper's credential. Unlike the admin token it outlasts a restart, and it opens nothing but the metrics. */
+export async function ensureMetricsToken(dir: string): Promise<string> {
+  const file = join(dir, METRICS_TOKEN_FILE);
+  const stored = (await readFileIfPresent(file))?.toString().trim();
+  if (stored) return stored;
+  const token = randomBytes(32).toString('base64url');
+  await writePrivateFile(file, `${token}\n`);
+  return token;
 }

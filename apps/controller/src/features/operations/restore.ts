@@ -4,13 +4,11 @@ import { join } from 'node:path';
 import { readFileIfPresent, tryFileLock } from '@nightcrew/host';
 import { messageOf, UserError } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import { openUnmigrated } from '../../db/open.ts';
 import type { Db } from '../../store/schema.ts';
-import { unpackArchive } from './archive.ts';
-import { PLAIN_FILES, type Storage } from './backup.ts';
+import { CONFIG_FILE, type Manifest, type Progress, unpackArchive } from './archive.ts';
+import { PLAIN_FILES, type Storage, withDatabase } from './backup.ts';
 import { MIRRORS, unbundleMirrors } from './bundles.ts';
 import { listTables } from './catalogue.ts';
-import { CONFIG_FILE, type Manifest, type Progress } from './manifest.ts';
 import { loadRows } from './rows.ts';
 
 export interface Restored {
@@ -23,7 +21,7 @@ const STATE = [MIRRORS, ...PLAIN_FILES];
 
 /** Restores into a folder and a database that hold nothing yet, wholly or not at all. */
 export async function restoreBackup(file: string, storage: Storage, progress: Progress): Promise<Restored> {
-  const { dir, databaseUrl, logger } = storage;
+  const { dir, databaseUrl } = storage;
   const lock = tryFileLock(join(dir, 'lock'));
   if (!lock) throw new UserError(`Nightcrew is running on ${dir}. Stop it first; nothing was changed.`);
   const folder = join(dir, 'restoring');
@@ -32,13 +30,10 @@ export async function restoreBackup(file: string, storage: Storage, progress: Pr
     await rm(folder, { recursive: true, force: true });
     const manifest = await unpackArchive(file, folder, progress);
     await unbundleMirrors(folder, progress);
-    const { db, close } = await openUnmigrated(dir, databaseUrl, logger);
-    try {
+    await withDatabase(storage, async (db) => {
       if ((await listTables(db)).length > 0) throw databaseUrl ? serverInUse() : folderInUse(dir);
       await install(db, folder, dir, manifest, progress);
-    } finally {
-      await close();
-    }
+    });
     return { createdAt: manifest.createdAt, config: await readFileIfPresent(join(folder, CONFIG_FILE)) };
   } finally {
     await rm(folder, { recursive: true, force: true }).finally(lock.release);

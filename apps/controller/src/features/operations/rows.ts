@@ -5,8 +5,8 @@ import { pipeline } from 'node:stream/promises';
 import { type RawBuilder, sql } from 'kysely';
 import { MIGRATIONS, migrateWithin, schemaNumber } from '../../db/migrate.ts';
 import type { Db } from '../../store/schema.ts';
+import type { DatabaseContents, Progress } from './archive.ts';
 import { listForeignKeys, listTables, readSequences, type Table } from './catalogue.ts';
-import type { DatabaseContents, Progress } from './manifest.ts';
 
 // A table is a file with one row a line: a JSON list of its values in Postgres's text form. That form is the same in
 // every version and engine, and keeps what JavaScript would lose, such as microseconds and large integers.

@@ -8,7 +8,7 @@ import { MIGRATIONS, migrate, schemaNumber } from '../../db/migrate.ts';
 import { type Database, openUnmigrated } from '../../db/open.ts';
 import type { Db } from '../../store/schema.ts';
 import { backUp } from './backup.ts';
-import { listTables } from './catalogue.ts';
+import { hasSchema } from './catalogue.ts';
 
 export const UPGRADE_BACKUP = 'before-upgrade.tar.gz';
 
@@ -22,18 +22,14 @@ export async function openDatabase(
   const database = await openUnmigrated(dir, url, log);
   try {
     // A server has an administrator, with backups of their own.
-    if (!url && (await isBehind(database.db, migrations))) await backUpFirst(dir, database.db, log);
+    const isBehind = !url && (await hasSchema(database.db)) && (await schemaNumber(database.db)) < migrations.length;
+    if (isBehind) await backUpFirst(dir, database.db, log);
     await migrate(database.db, migrations);
     return database;
   } catch (error) {
     await database.close();
     throw error;
   }
-}
-
-async function isBehind(db: Db, migrations: readonly string[]): Promise<boolean> {
-  const isNew = !(await listTables(db)).some(({ name }) => name === 'migrations');
-  return !isNew && (await schemaNumber(db)) < migrations.length;
 }
 
 /** The last upgrade's backup stays until this one is whole. */

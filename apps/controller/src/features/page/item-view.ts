@@ -1,6 +1,6 @@
 import { clip, type ItemHistory, type RunRecord } from '@nightcrew/protocol';
 import { historyOf } from '../../runs/records.ts';
-import { type Card, cardsOf, SINCE } from '../../store/cards.ts';
+import { type Card, readCards } from '../../store/cards.ts';
 import { type SharedView, viewOf } from '../../store/shared-view.ts';
 import type { Store } from '../../store/store.ts';
 import { isBusy } from '../../workflow/item.ts';
@@ -20,14 +20,10 @@ const MOST_FINDINGS = 100;
 const LONGEST_TEXT = 20_000;
 
 async function readItemView(ctx: Store, itemId: number): Promise<ItemView> {
-  const row = await ctx.db
-    .selectFrom('items')
-    .selectAll()
-    .select(SINCE)
-    .where('id', '=', itemId)
-    .executeTakeFirstOrThrow();
+  const [found] = (await readCards(ctx, [itemId], LONGEST_TEXT)).found;
+  if (!found) throw new Error(`There is no item ${itemId}`);
+  const { row, card } = found;
   const history = await historyOf(ctx, row);
-  const [card] = (await cardsOf(ctx, [row], LONGEST_TEXT)) as [Card];
   const told = new Set(history.runs.flatMap(notesRepeating));
   const news = history.events.filter(({ text }) => !told.has(text));
   const events = news.slice(-MOST_EVENTS);

@@ -1,8 +1,7 @@
 import type { Quota } from '@nightcrew/forge';
 import type { Status } from '@nightcrew/protocol';
-import { sql } from 'kysely';
 import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
-import { type Card, cardsOf, SINCE } from '../../store/cards.ts';
+import { type Card, readCards } from '../../store/cards.ts';
 import { type Activity, readActivity } from './activity.ts';
 
 /** All that the fleet page shows. Its lists are cut short, and `totals` says how long they are in full. */
@@ -21,15 +20,7 @@ const EXCERPT_LENGTH = 400;
 
 export async function readOverview(ctx: StatusDeps, quota: Quota | null): Promise<Overview> {
   const status = await readStatus(ctx);
-  const waiting = ctx.db.selectFrom('items').where('phase', '=', 'human');
-  const rows = await waiting
-    .selectAll()
-    .select(SINCE)
-    .orderBy('since', 'desc')
-    .orderBy('id')
-    .limit(MOST_NEEDS)
-    .execute();
-  const { needs } = await waiting.select(sql<number>`count(*)::int`.as('needs')).executeTakeFirstOrThrow();
+  const { found, total } = await readCards(ctx, 'human', EXCERPT_LENGTH, MOST_NEEDS);
   const seen = new Map<string, number>();
   const jobs = status.jobs.filter(({ state }) => {
     const nth = (seen.get(state) ?? 0) + 1;
@@ -41,8 +32,8 @@ export async function readOverview(ctx: StatusDeps, quota: Quota | null): Promis
     jobs,
     gates: status.gates.slice(0, MOST_JOBS_PER_STATE),
     // A new row joins at the end, so that no button moves from under the pointer.
-    needs: await cardsOf(ctx, rows.reverse(), EXCERPT_LENGTH),
-    totals: { needs, jobs: status.jobs.length, running: seen.get('running') ?? 0 },
+    needs: found.map(({ card }) => card).reverse(),
+    totals: { needs: total, jobs: status.jobs.length, running: seen.get('running') ?? 0 },
     activity: await readActivity(ctx, status.workers),
     quota,
     label: ctx.config.labels.agent,

@@ -3,12 +3,11 @@ import { type CheckoutReview, mapStrings, type ReviewProgress, UsageError, UserE
 import { sql } from 'kysely';
 import { json } from '../../db/sql.ts';
 import { readFleet } from '../../runs/queue/fleet-view.ts';
-import type { StatusDeps } from '../../runs/queue/status.ts';
+import { reviewWaitsFor, type StatusDeps } from '../../runs/queue/status.ts';
 import { applyEvents, type ItemRow, itemName, lockItem } from '../../store/items.ts';
 import { checkoutReviews } from '../../store/lookup.ts';
 import { type Store, type Tx, transact } from '../../store/store.ts';
 import { newItem } from '../../workflow/item.ts';
-import { waitingFor } from './waiting.ts';
 
 // The fleet as the reviewer of a checkout. Each request is an item, so its job is queued, leased and logged like any other.
 
@@ -39,7 +38,10 @@ export async function checkoutProgress(ctx: StatusDeps, requestId: string): Prom
   const row = await findRequest(ctx, requestId);
   if (!row) throw new UserError(`The controller has no review with the request id ${requestId}.`);
   const item = itemName(ctx, row);
-  return { item, ...(row.state.checkout?.verdict ?? { state: 'waiting', waitingFor: await waitingFor(ctx, item) }) };
+  return {
+    item,
+    ...(row.state.checkout?.verdict ?? { state: 'waiting', waitingFor: await reviewWaitsFor(ctx, item) }),
+  };
 }
 
 /** Does nothing to a review that has ended, or that never arrived. */

@@ -8,21 +8,20 @@ import {
   UsageError,
   UserError,
 } from '@nightcrew/protocol';
-import type { StatusDeps } from '../../runs/queue/status.ts';
+import { reviewWaitsFor, type StatusDeps } from '../../runs/queue/status.ts';
 import { type ItemRow, itemName } from '../../store/items.ts';
-import { findSubject, locate } from '../../store/lookup.ts';
+import { findSubject, locateWatched } from '../../store/lookup.ts';
 import type { Store } from '../../store/store.ts';
 import { refresh, requestUnlabelled } from '../../sync/ingest.ts';
+import { maintainer } from '../../workflow/events.ts';
 import { type Item, isBusy } from '../../workflow/item.ts';
-import { waitingFor } from './waiting.ts';
 
 // `nightcrew review PR`: one round of the gate, whose verdict goes to the person who asked.
 
 /** Starts a round, or joins the one under way. `round` is the number to follow it by. */
 export async function askAboutPull(ctx: Store, text: string, actor: string): Promise<{ item: string; round: number }> {
-  const { repo, number } = locate(ctx, text);
+  const { repo, number } = locateWatched(ctx, text);
   const name = formatItem(repo.name, number);
-  if (!repo.watched) throw new UsageError(`Nightcrew does not watch ${repo.name}. Add it to config.yaml.`);
   if (!hasGate(repo.config))
     throw new UsageError(`${repo.name} has no reviewer. List one under review.agents in config.yaml.`);
   // A label that the feed has yet to bring would otherwise count as a later word than this request.
@@ -41,8 +40,7 @@ export async function askAboutPull(ctx: Store, text: string, actor: string): Pro
     round = item.ledger.rounds.length + (joins ? 0 : 1);
     return true;
   }
-  const maintainer = { name: actor, standing: 'maintainer' } as const;
-  await requestUnlabelled(ctx, repo, issue, { asksFor: 'review', actor: maintainer, adviceOnly: true, admits });
+  await requestUnlabelled(ctx, repo, issue, { asksFor: 'review', actor: maintainer(actor), adviceOnly: true, admits });
   return { item: name, round };
 }
 
@@ -55,7 +53,7 @@ export async function pullProgress(ctx: StatusDeps, row: ItemRow, from: number):
   );
   if (!round) return { item, state: 'not-reviewed', reason: await lastNote(ctx, row) };
   if (round.outcome !== 'open') return { item, state: 'reviewed', ...verdictOf(round, ledger) };
-  return { item, state: 'waiting', waitingFor: await waitingFor(ctx, item) };
+  return { item, state: 'waiting', waitingFor: await reviewWaitsFor(ctx, item) };
 }
 
 function verdictOf({ number, seats }: Round, ledger: Ledger): { summary: string; findings: Finding[] } {

@@ -3,9 +3,8 @@ import { sql } from 'kysely';
 import { storeMessage } from '../../runs/messages/messages.ts';
 import { addNote, applyEvents, itemName, readItem, withItem } from '../../store/items.ts';
 import type { Store } from '../../store/store.ts';
-import { activeTakeover, discardTakeover, endTakeover } from '../../store/takeovers.ts';
+import { activeTakeover, discardTakeover, endTakeover, liveTakeover, withTakeover } from '../../store/takeovers.ts';
 import { isFinished } from '../../workflow/item.ts';
-import { liveTakeover, withTakeover } from './fence.ts';
 
 /** An id above every lease's so far, so that no worker mistakes its own worktree for the newest work. */
 const NEXT_LEASE = sql<number>`(select coalesce(max(id), 0) + 1 from leases)`;

@@ -1,15 +1,17 @@
 import { hashToken } from '@nightcrew/host';
-import { type TakeoverStep, UserError } from '@nightcrew/protocol';
+import { type Brief, type TakeoverBrief, type TakeoverStep, takeoverRefPrefix, UserError } from '@nightcrew/protocol';
+import { commitsFor, jobSettings, shareCommits } from '../../runs/brief.ts';
 import { signalWorkers } from '../../runs/messages/messages.ts';
-import { addNote, applyEvents, type ItemRow, itemName, withItem } from '../../store/items.ts';
+import { addNote, applyEvents, type ItemRow, itemName, readItem, withItem } from '../../store/items.ts';
 import { isReviewer } from '../../store/jobs.ts';
+import { leasedJobsOn, runsOn } from '../../store/lookup.ts';
+import type { Repo } from '../../store/repos.ts';
 import { settleSetback } from '../../store/setbacks.ts';
 import type { Store, Tx } from '../../store/store.ts';
-import { activeTakeover, type Takeover } from '../../store/takeovers.ts';
+import { activeTakeover, type Takeover, withTakeover } from '../../store/takeovers.ts';
+import { fetchTips, type Tips } from '../../sync/branch.ts';
 import { isFinished, subjectsOf } from '../../workflow/item.ts';
 import { hasAuthorJob } from '../../workflow/requests/stepping-in.ts';
-import { briefFor } from './brief.ts';
-import { withTakeover } from './fence.ts';
 
 /** How long a job has to checkpoint, and a result to reach GitHub. A worker of an older release does not stop its job when asked. */
 const PATIENCE_MS = 2 * 60_000;
@@ -47,9 +49,10 @@ export async function openTakeover(ctx: Store, token: string): Promise<TakeoverS
   const step = await withTakeover(ctx, token, async (tx, row, takeover) => {
     const way = takeover.holds && !takeover.opened ? await makeWay(tx, row, takeover) : { warning: null };
     if ('reason' in way) return way;
+    const authors = runsOn(tx.db, row.id).select('leases.agent').where('stage', '!=', 'review');
     const opened = await tx.db
       .updateTable('takeovers')
-      .set({ opened: true, agent: await lastAuthor(tx, row.id) })
+      .set({ opened: true, agent: authors.orderBy('leases.id', 'desc').limit(1) })
       .where('id', '=', takeover.id)
       .returningAll()
       .executeTakeFirstOrThrow();
@@ -65,14 +68,7 @@ async function makeWay(
   takeover: Takeover,
 ): Promise<{ reason: string } | { warning: string | null }> {
   const patient = Date.now() - takeover.started_at.getTime() < PATIENCE_MS;
-  const leased = await tx.db
-    .selectFrom('jobs')
-    .innerJoin('workers', 'workers.id', 'jobs.worker_id')
-    .selectAll('jobs')
-    .select('workers.name as worker')
-    .where('item_id', '=', row.id)
-    .where('lease_id', 'is not', null)
-    .execute();
+  const leased = await leasedJobsOn(tx.db, row.id).selectAll('jobs').select('workers.name as worker').execute();
   const job = leased.find((candidate) => !isReviewer(candidate));
   if (job?.state === 'running' && patient) return { reason: `${job.worker} to checkpoint the job` };
   if (job) await settleSetback(tx, row, job, { kind: 'lost' });
@@ -85,15 +81,33 @@ async function makeWay(
   return { warning: `${job.worker} did not make way, so this is its last checkpoint. Any later edits stay there.` };
 }
 
-async function lastAuthor({ db }: Tx, itemId: number): Promise<string | null> {
-  const last = await db
-    .selectFrom('leases')
-    .innerJoin('jobs', 'jobs.id', 'leases.job_id')
-    .select('leases.agent')
-    .where('leases.item_id', '=', itemId)
-    .where('stage', '!=', 'review')
-    .orderBy('leases.id', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-  return last?.agent ?? null;
+async function briefFor(ctx: Store, { id, item_id, holds, agent }: Takeover): Promise<TakeoverBrief> {
+  const row = await readItem(ctx.db, item_id);
+  const { state } = row;
+  const repo = ctx.repos.of(row);
+  const tips = await fetchTips(repo, state, 'all');
+  const commits =
+    isFinished(state) && state.pull
+      ? await finalCommits(repo, state.pull.number, tips)
+      : commitsFor(row, tips, 'build');
+  await shareCommits(repo, takeoverRefPrefix(id), commits);
+  const checkout = {
+    repo: { id: repo.id, name: repo.name },
+    number: row.number,
+    branch: state.branch,
+    baseBranch: tips.baseBranch,
+    access: 'write',
+    trusted: !state.pull?.fork,
+    commits,
+    keepWorktreeFromLease: id,
+    author: jobSettings(ctx, repo).author,
+    commitMessage: `Take over #${row.number}`,
+  } as const;
+  return { id, itemId: item_id, item: itemName(ctx, row), holds, agent, setup: repo.config.setup ?? null, checkout };
+}
+
+/** The pull request as it ended. GitHub keeps its head after a squash, and after its branch is deleted. */
+async function finalCommits({ mirror }: Repo, pull: number, { base }: Tips): Promise<Brief['commits']> {
+  const head = await mirror.fetchPull(pull);
+  return { base, published: head, start: head, checkpoint: null, merge: [] };
 }

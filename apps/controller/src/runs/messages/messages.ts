@@ -3,6 +3,7 @@ import { sql } from 'kysely';
 import { anyOf } from '../../db/sql.ts';
 import { isReviewer, type JobRow } from '../../store/jobs.ts';
 import { fenced, findLeasedJob, type WorkerLease } from '../../store/leases.ts';
+import { leasedJobsOn } from '../../store/lookup.ts';
 import type { Row } from '../../store/schema.ts';
 import type { Store, Tx } from '../../store/store.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
@@ -11,7 +12,7 @@ import { quoted } from '../prompts/quoting.ts';
 export type MessageRow = Row<'messages'>;
 
 /** A message is open until a job that was given it ends with a result. */
-export const IS_OPEN = sql<boolean>`not exists (select from leases where id = messages.lease_id and result is not null)`;
+const IS_OPEN = sql<boolean>`not exists (select from leases where id = messages.lease_id and result is not null)`;
 
 /** A verdict must be the reviewer's or judge's own, so nobody can talk to them. */
 export function takesMessages({ kind }: Pick<JobRow, 'kind'>): boolean {
@@ -39,14 +40,9 @@ export async function storeMessage(
 
 /** Resends the assignments of the item's workers, and refreshes its page. */
 export async function signalWorkers(tx: Tx, itemId: number): Promise<void> {
-  const jobs = await tx.db
-    .selectFrom('jobs')
-    .select('worker_id')
-    .where('item_id', '=', itemId)
-    .where('lease_id', 'is not', null)
-    .execute();
+  const jobs = await leasedJobsOn(tx.db, itemId).select('workers.id').execute();
   tx.afterCommit(() => {
-    for (const { worker_id } of jobs) if (worker_id !== null) tx.signals.emit('leases', worker_id);
+    for (const { id } of jobs) tx.signals.emit('leases', id);
     tx.signals.emit('item', itemId);
   });
 }

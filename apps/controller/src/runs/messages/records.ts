@@ -1,5 +1,6 @@
 import type { MessageRecord } from '@nightcrew/protocol';
 import type { ItemRow } from '../../store/items.ts';
+import { leasedJobsOn } from '../../store/lookup.ts';
 import type { Store } from '../../store/store.ts';
 import { activeTakeover } from '../../store/takeovers.ts';
 import { type Item, isAuthoring, isFinished } from '../../workflow/item.ts';
@@ -37,13 +38,7 @@ export async function whatMessagesWaitFor(ctx: Store, { id, state }: ItemRow): P
   const later = (reason: string): Wait => ({ reason, soon: false });
   const takeover = await activeTakeover(ctx, id);
   if (takeover) return later(`${takeover.machine} to hand the item back`);
-  const jobs = await ctx.db
-    .selectFrom('jobs')
-    .innerJoin('workers', 'workers.id', 'jobs.worker_id')
-    .select(['jobs.kind', 'workers.id', 'name', 'profile'])
-    .where('item_id', '=', id)
-    .where('lease_id', 'is not', null)
-    .execute();
+  const jobs = await leasedJobsOn(ctx.db, id).select(['kind', 'workers.id', 'name', 'profile']).execute();
   const worker = jobs.find(takesMessages);
   if (!worker) return later(nextJob(state));
   if (!worker.profile?.steerable) return later(`the next job: Nightcrew on ${worker.name} is too old to pass it on`);

@@ -1,16 +1,23 @@
 import { inlineCode } from '@nightcrew/forge';
-import { byteLength, clip, formatItem, LIMITS, type RepoConfig, type Stage } from '@nightcrew/protocol';
+import {
+  byteLength,
+  clip,
+  formatItem,
+  type LedgerFinding,
+  LIMITS,
+  type RepoConfig,
+  type Stage,
+} from '@nightcrew/protocol';
 import type { Remark } from '../../workflow/events.ts';
 import { frontOf, type Item } from '../../workflow/item.ts';
+import { unsettled } from '../../workflow/review/ledger.ts';
 import build from './build.md?raw';
 import common from './common.md?raw';
 import design from './design.md?raw';
-import { findingsFor, quotedFindings } from './findings.ts';
-import type { Section } from './fit.ts';
 import fixCi from './fix-ci.md?raw';
 import judge from './judge.md?raw';
 import polish from './polish.md?raw';
-import { quoted, quotedWording, renderWithin } from './quoting.ts';
+import { quoted, quotedWording, renderWithin, type Section } from './quoting.ts';
 import resolveConflict from './resolve-conflict.md?raw';
 import review from './review.md?raw';
 import reviewDesign from './review-design.md?raw';
@@ -129,4 +136,30 @@ function background({ item, discussion }: PromptInput): Section[] {
       .filter(({ text }) => text !== proposal?.body)
       .map(({ role, text }) => quoted(`The output of the ${inlineCode(role)} role`, text)),
   ].flatMap((section) => section ?? []);
+}
+
+const ORDER: LedgerFinding['severity'][] = ['blocking', 'comment', 'minor'];
+
+/** The findings that a stage must attend to, most serious first. */
+function findingsFor(stage: Stage, { ledger, pull }: Item): LedgerFinding[] {
+  if (stage === 'fix-ci' || stage === 'resolve-conflict') return [];
+  const standing = unsettled(ledger, pull?.open ? 'code' : 'design');
+  // A reviewer reads people's comments in the discussion, and has no need to answer them.
+  const relevant = standing.filter(({ severity }) => stage !== 'review' || severity !== 'comment');
+  return relevant.sort((a, b) => ORDER.indexOf(a.severity) - ORDER.indexOf(b.severity));
+}
+
+function quotedFindings(findings: LedgerFinding[]): Section {
+  return quoted('Findings', findings.map(describe).join('\n\n----\n\n'));
+}
+
+function describe({ id, severity, source, title, body, path, line, verdicts }: LedgerFinding): string {
+  return [
+    `id: ${id} (${severity}, from ${source}) ${title}`,
+    path && `at ${path}${line ? `:${line}` : ''}`,
+    body !== title && body,
+    ...verdicts.map((answer) => `The author answered "${answer.verdict}": ${answer.body}`),
+  ]
+    .filter(Boolean)
+    .join('\n');
 }

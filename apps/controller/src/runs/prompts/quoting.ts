@@ -1,8 +1,13 @@
 import { codeBlock, inlineCode } from '@nightcrew/forge';
-import { clipStart } from '@nightcrew/protocol';
+import { byteLength, clip, clipStart } from '@nightcrew/protocol';
 import type { Remark } from '../../workflow/events.ts';
 import type { Wording } from '../../workflow/item.ts';
-import { fit, type Section } from './fit.ts';
+
+/** Part of a prompt. Its text may be shortened; its frame, which `render` adds, is kept whole. */
+export interface Section {
+  text: string;
+  render(text: string): string;
+}
 
 /** GitHub repeats the hunk, which can be a whole file, with every inline comment. Its end is the line in question. */
 const HUNK_CHARS = 800;
@@ -42,4 +47,33 @@ export function renderWithin(background: Section[], remarks: Remark[], bytes: nu
   const texts = (sections: Section[]): string[] => sections.flatMap((section) => rendered.get(section) ?? []);
   const notice = cut > 0 ? [`[The ${cut} oldest comments were cut to fit the size limit.]`] : [];
   return [...texts(background), ...notice, ...texts(comments)].join('\n\n');
+}
+
+/** Less than this is not worth reading. */
+const SHORTEST_CHARS = 400;
+
+/**
+ * Renders the sections that fit in `bytes`, given most important first. One that is too long is cut, says so, and takes
+ * at most `share` of what is left, so a huge one cannot crowd out all that follow.
+ */
+function fit(sections: Section[], bytes: number, share: number): { rendered: Map<Section, string>; left: number } {
+  const rendered = new Map<Section, string>();
+  let left = bytes;
+  for (const section of sections) {
+    const text = shrink(section, Math.floor(left * share));
+    if (text === null) break;
+    rendered.set(section, text);
+    left -= byteLength(text) + 2;
+  }
+  return { rendered, left };
+}
+
+function shrink({ text, render }: Section, bytes: number): string | null {
+  for (let length = text.length; ; ) {
+    const rendered = render(clip(text, length));
+    const size = byteLength(rendered);
+    if (size <= bytes) return rendered;
+    length = Math.floor(length * Math.min(0.95, bytes / size));
+    if (length < SHORTEST_CHARS) return null;
+  }
 }

@@ -1,3 +1,4 @@
+import { DAY_MS } from '@nightcrew/protocol';
 import { type Expression, type SqlBool, sql } from 'kysely';
 import { fromNow } from '../../db/sql.ts';
 import { applyEvents, type ItemRow } from '../../store/items.ts';
@@ -7,7 +8,8 @@ import type { Store, Tx } from '../../store/store.ts';
 
 // An agent says what it cost when it ends, so a cap keeps the next job from starting and stops none that runs.
 
-const DAY_MS = 24 * 3_600_000;
+/** What the selected leases cost together. */
+export const COST_USD = sql<number>`coalesce(sum((usage->>'costUsd')::numeric), 0)::float8`;
 
 /** What every job waits for while the daily cap is reached. */
 export async function dailyCapWait({ db, config }: Store): Promise<string | null> {
@@ -37,12 +39,7 @@ export async function stopAtItemCap(tx: Tx, item: ItemRow, job: JobRow): Promise
 }
 
 async function costOf(db: Db, leases: Expression<SqlBool>): Promise<number> {
-  const { cost } = await db
-    .selectFrom('leases')
-    .select(sql<number>`coalesce(sum((usage->>'costUsd')::numeric), 0)::float8`.as('cost'))
-    .where(leases)
-    .executeTakeFirstOrThrow();
-  return cost;
+  return (await db.selectFrom('leases').select(COST_USD.as('cost')).where(leases).executeTakeFirstOrThrow()).cost;
 }
 
 function dollars(amount: number): string {

@@ -3,7 +3,7 @@ import { sleep } from '@nightcrew/host';
 import { sameName } from '@nightcrew/protocol';
 import QuickLRU from 'quick-lru';
 import type { Entry } from '../../outbox/forge-writes.ts';
-import { lagMs } from '../../outbox/waits.ts';
+import { lagMs } from '../../outbox/outbox.ts';
 import { withItem } from '../../store/items.ts';
 import { findSubject, updateSubject } from '../../store/lookup.ts';
 import type { Row } from '../../store/schema.ts';

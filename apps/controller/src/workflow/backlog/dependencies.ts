@@ -1,6 +1,6 @@
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
-import { type Blocker, isOnAutopilot, openBlockers } from '../item.ts';
+import { isOnAutopilot, openBlockers, refsOf } from '../item.ts';
 import { backlogMessages } from './messages.ts';
 
 /** Takes in what an issue waits for: those that block it or, once it is split, its parts. */
@@ -49,8 +49,4 @@ function reportParts(decision: Decision): void {
   if (!closes || !item.issue) return;
   item.phase = 'done';
   decision.write({ kind: 'close-issue', number: item.issue.number });
-}
-
-export function refsOf(blockers: Blocker[]): string {
-  return blockers.map(({ ref }) => ref).join(', ');
 }

@@ -1,6 +1,6 @@
 import { codeBlock, inlineCode } from '@nightcrew/forge';
 import type { AgentResult } from '@nightcrew/protocol';
-import type { Blocker, Part, Policy } from '../item.ts';
+import { type Blocker, type Part, type Policy, refsOf } from '../item.ts';
 import { again, footer, paragraphs, said, titleFrom } from '../messages.ts';
 
 // What roles, dependencies and splits say on GitHub.
@@ -35,7 +35,7 @@ export const backlogMessages = {
     paragraphs(split(reason, parts), footer('No issue was opened: a newer request is being looked at first.')),
 
   partsNotStarted: (parts: Blocker[], policy: Policy): string =>
-    `**Stopped during the split.** ${parts.map(({ ref }) => ref).join(', ')} were opened, and no work has started on them. ` +
+    `**Stopped during the split.** ${refsOf(parts)} were opened, and no work has started on them. ` +
     `To start one, ${again(policy)} to it.`,
 
   splitRefused: (detail: string, policy: Policy): string =>
@@ -56,7 +56,7 @@ export const backlogMessages = {
     `**Not started:** these issues block each other in a cycle: ${cycle.join(' → ')}. Remove one of the links, then ${again(policy)}.`,
 
   dropped: (blockers: Blocker[], policy: Policy): string =>
-    `**Needs a person:** this depends on ${blockers.map(({ ref }) => ref).join(', ')}, closed as not planned. ` +
+    `**Needs a person:** this depends on ${refsOf(blockers)}, closed as not planned. ` +
     `To go on regardless, ${again(policy)}.`,
 
   unknownRole: (name: string, { repo }: Policy): string =>

@@ -1,12 +1,11 @@
 import { type AgentResult, clip, sameName } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
-import { type Blocker, type Item, isOnAutopilot, type Part } from '../item.ts';
+import { type Blocker, type Item, isOnAutopilot, type Part, refsOf } from '../item.ts';
 import { messages } from '../messages.ts';
 import { onObserved } from '../requests/lifecycle.ts';
 import { roleToStart, startRole } from '../requests/roles.ts';
-import { startRound } from '../review/rounds.ts';
-import { postVerdicts } from '../review/verdicts.ts';
+import { postVerdicts, startRound } from '../review/rounds.ts';
 import { backlogMessages } from './messages.ts';
 
 const MOST_PARTS = 10;
@@ -81,7 +80,7 @@ export function onPartsCreated(decision: Decision, { parts }: EventOf<'parts-cre
   const role = item.split?.role ?? null;
   item.split = { parts: [], step: 'waiting', numbers: parts.map(({ subject }) => subject.number) };
   item.blockers = parts.map(blockerFor);
-  decision.note(`Split into ${item.blockers.map(({ ref }) => ref).join(', ')}`);
+  decision.note(`Split into ${refsOf(item.blockers)}`);
   // A person who stopped it meanwhile gets the issues, and no work on them.
   if (item.phase !== 'blocked') {
     decision.comment(backlogMessages.partsNotStarted(item.blockers, policy));

@@ -1,10 +1,18 @@
-import { hasGate, type Stage } from '@nightcrew/protocol';
+import { hasGate } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
-import { HAZARDS, type Hold, type Item, MOST_PATHS, newHead, type Unpublished, wasReadable } from '../item.ts';
+import {
+  HAZARDS,
+  type Hold,
+  type Item,
+  MOST_PATHS,
+  newHead,
+  stageToRework,
+  type Unpublished,
+  wasReadable,
+} from '../item.ts';
 import { messages, pullRequestText } from '../messages.ts';
-import { startRound } from '../review/rounds.ts';
-import { postVerdicts } from '../review/verdicts.ts';
+import { postVerdicts, startRound } from '../review/rounds.ts';
 import { holdOf } from './held.ts';
 import { onObserved } from './lifecycle.ts';
 import { handOn } from './roles.ts';
@@ -40,10 +48,6 @@ export function publishParked(decision: Decision, change: Unpublished, { actor, 
     (hazard) => actor.standing === 'maintainer' && wasReadable(shownAt[hazard] ?? null, label?.at ?? null),
   );
   decision.write({ kind: 'push', head, allowed, unlessCommentedSince: parkedAt });
-}
-
-export function stageToRework({ pull }: Item): Stage {
-  return pull?.open ? 'revise' : 'build';
 }
 
 export function onPushed(decision: Decision, { head, paths }: EventOf<'pushed'>): void {

@@ -1,5 +1,4 @@
-import type { AgentResult } from '@nightcrew/protocol';
-import { hasGate } from '@nightcrew/protocol';
+import { type AgentResult, hasGate } from '@nightcrew/protocol';
 import { onSplit } from '../backlog/splitting.ts';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
@@ -7,8 +6,7 @@ import { isOnAutopilot, roleOf, servesRequests } from '../item.ts';
 import { messages } from '../messages.ts';
 import { openRound, passedCommit, unsettled } from '../review/ledger.ts';
 import { noteAuthor, vendorsToSpare } from '../review/reviewers.ts';
-import { afterPass, giveUpRound, onReviewFinished, owesReview, startRound } from '../review/rounds.ts';
-import { postVerdicts } from '../review/verdicts.ts';
+import { afterPass, giveUpRound, onReviewFinished, owesReview, postVerdicts, startRound } from '../review/rounds.ts';
 import { publish } from './publishing.ts';
 import { onStepFinished } from './roles.ts';
 

@@ -1,7 +1,7 @@
 import { type AgentResult, clip, personIn, type RoleConfig, roleNamed, type Stage } from '@nightcrew/protocol';
 import { backlogMessages } from '../backlog/messages.ts';
 import type { Decision } from '../decision.ts';
-import { type Item, type Policy, roleOf } from '../item.ts';
+import { type Item, type Policy, roleOf, stageToRework } from '../item.ts';
 import { passedCommit } from '../review/ledger.ts';
 import { afterPass, owesReview, startRound } from '../review/rounds.ts';
 
@@ -30,10 +30,10 @@ export function startRole(decision: Decision, name: string | null, usual: Stage,
   decision.startJob(role && isStep(role) ? stageOf(role, item) : usual, note);
 }
 
-function stageOf({ onFail, changesCode }: RoleConfig, { pull }: Item): Stage {
+function stageOf({ onFail, changesCode }: RoleConfig, item: Item): Stage {
   if (onFail) return 'review';
   if (changesCode === false) return 'design';
-  return pull?.open ? 'revise' : 'build';
+  return stageToRework(item);
 }
 
 /** Takes a step's result that holds no change to the code. */
@@ -83,7 +83,7 @@ export function handOn(decision: Decision, output: string): void {
 function startNext(decision: Decision, name: string | null, note: string | null): void {
   const { item } = decision;
   const { askedAgain } = item;
-  startRole(decision, name, item.pull?.open ? 'revise' : 'build', note);
+  startRole(decision, name, stageToRework(item), note);
   // The next step reads what the person wrote, but cannot stand in for a role that they named.
   if (askedAgain?.role) item.askedAgain = askedAgain;
 }

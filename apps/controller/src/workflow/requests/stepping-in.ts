@@ -1,7 +1,7 @@
 import { accessOf } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
-import { type Item, isAuthoring, stageToContinue } from '../item.ts';
+import { type Item, isAuthoring, stageToContinue, stageToRework } from '../item.ts';
 import { openRound } from '../review/ledger.ts';
 import { roleToStart, startRole } from './roles.ts';
 
@@ -44,7 +44,7 @@ export function onHandedBack(decision: Decision, { actor, edited }: EventOf<'han
     // A job that only reads would not even be given the edits.
     callOff(decision);
     decision.leaveChain();
-    decision.startJob(item.pull?.open ? 'revise' : 'build');
+    decision.startJob(stageToRework(item));
   }
 }
 

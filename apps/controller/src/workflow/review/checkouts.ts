@@ -9,15 +9,7 @@ export function onCheckoutSent(decision: Decision, { actor, digest, request }: E
   // Somebody is waiting at a terminal, so it goes first.
   Object.assign(decision.item, { title, phase: 'queued', rank: 0, checkout: { requestId, digest, verdict: null } });
   decision.note('Asked for a review', actor, { kind: 'asked-for-review' });
-  decision.effects.push({
-    type: 'enqueue',
-    kind: 'checkout-review',
-    stage: 'review',
-    note: prompt,
-    agent,
-    avoidVendors: [],
-    tags: [],
-  });
+  decision.enqueue('checkout-review', 'review', { note: prompt, agent });
 }
 
 export function onCheckoutEvent(decision: Decision, event: ItemEvent): void {

@@ -1,8 +1,8 @@
-import { clip, hasGate, type Reviewed, type Round, type RoundReviewer } from '@nightcrew/protocol';
+import { type AgentResult, clip, hasGate, type Reviewed, type Round, type RoundReviewer } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
 import { type Item, isOnAutopilot } from '../item.ts';
-import { lastVerdict, openRound, raiseAll, unsettled } from './ledger.ts';
+import { answer, lastVerdict, openRound, raiseAll, unsettled } from './ledger.ts';
 import { reviewMessages } from './messages.ts';
 import { barredVendors, eligibleReviewers } from './reviewers.ts';
 
@@ -64,16 +64,7 @@ export function startRound(decision: Decision): void {
   decision.note(
     `Review round ${round.number} started${round.head ? ` on ${round.head.slice(0, 7)}` : ' on the design'}`,
   );
-  for (const agent of agents)
-    decision.effects.push({
-      type: 'enqueue',
-      kind: 'reviewer',
-      stage: 'review',
-      note: null,
-      agent,
-      avoidVendors,
-      tags: [],
-    });
+  for (const agent of agents) decision.enqueue('reviewer', 'review', { agent, avoidVendors });
   if (bots.length > 0) decision.comment(reviewMessages.ping(round, item.ledger, bots), { round: round.number });
 }
 
@@ -116,4 +107,17 @@ export function afterPass(decision: Decision): void {
 export function restartRoundCount({ spent }: Item): void {
   delete spent[failedRounds('code')];
   delete spent[failedRounds('design')];
+}
+
+/** Enters an author's answers in the ledger, and posts each where its finding came from. */
+export function postVerdicts(decision: Decision, { verdicts }: AgentResult): void {
+  const { ledger, pull } = decision.item;
+  const answered = answer(ledger, verdicts ?? []);
+  for (const finding of answered) {
+    const thread = finding.origin?.thread;
+    if (thread && pull)
+      decision.write({ kind: 'reply', number: pull.number, thread, body: reviewMessages.verdict(finding) });
+  }
+  const rest = reviewMessages.verdicts(answered.filter(({ origin }) => !origin?.thread));
+  if (rest) decision.comment(rest);
 }

@@ -1,6 +1,8 @@
 import { type Edit, type EditOf, type EditRecord, type EditRequest, mapStrings, UsageError } from '@nightcrew/protocol';
-import { fromNow, json } from '../../../db/sql.ts';
-import { type Db, type EditRow, ENTRY } from '../../../store/schema.ts';
+import type { SelectQueryBuilder } from 'kysely';
+import { json } from '../../../db/sql.ts';
+import type { Db, EditRow, Tables } from '../../../store/schema.ts';
+import { ENTRY, isRecentEdit } from '../../../sync/attribution.ts';
 import type { BoardDeps } from '../deps.ts';
 import { findTarget, type Target } from '../lookup.ts';
 
@@ -8,13 +10,26 @@ import { findTarget, type Target } from '../lookup.ts';
 const TOLD_FOR_MS = 10_000;
 const MOST_SHOWN = 200;
 
-function recordOf({ nonce, key, edit, actor, at, state, note, created }: EditRow): EditRecord {
-  return { id: nonce, key, edit, actor, at: at.toISOString(), state, note, created };
+type Edits = SelectQueryBuilder<Tables, 'edits', object>;
+
+async function recordsOf(edits: Edits): Promise<EditRecord[]> {
+  const rows = await edits.select(['nonce as id', 'key', 'edit', 'actor', 'at', 'state', 'note', 'created']).execute();
+  return rows.map((row) => ({ ...row, at: row.at.toISOString() }));
 }
 
-export async function findEdit(db: Db, id: string): Promise<EditRecord | null> {
-  const row = await db.selectFrom('edits').selectAll().where('nonce', '=', id).executeTakeFirst();
-  return row ? recordOf(row) : null;
+export async function findEdit(db: Db, id: string): Promise<EditRecord | undefined> {
+  return (await recordsOf(db.selectFrom('edits').where('nonce', '=', id)))[0];
+}
+
+/** The edits that wait or have just ended, oldest first. */
+export function recentEdits(db: Db): Promise<EditRecord[]> {
+  return recordsOf(db.selectFrom('edits').where(isRecentEdit(TOLD_FOR_MS)).orderBy('edits.id'));
+}
+
+/** An entry's latest edits, oldest first. */
+export async function editsOf(db: Db, key: string): Promise<EditRecord[]> {
+  const edits = db.selectFrom('edits').where(ENTRY, '=', key.toLowerCase());
+  return (await recordsOf(edits.orderBy('edits.id', 'desc').limit(MOST_SHOWN))).reverse();
 }
 
 /** Stores an edit, unless one with its id is there already, and says how that one stands. */
@@ -32,17 +47,6 @@ export async function queueEdit(ctx: BoardDeps, { id, key, edit }: EditRequest, 
   return (await findEdit(ctx.db, id)) as EditRecord;
 }
 
-/** The edits that wait or have just ended, oldest first. */
-export async function recentEdits(db: Db): Promise<EditRecord[]> {
-  const rows = await db
-    .selectFrom('edits')
-    .selectAll()
-    .where(({ or, eb }) => or([eb('settled_at', 'is', null), eb('settled_at', '>', fromNow(-TOLD_FOR_MS))]))
-    .orderBy('id')
-    .execute();
-  return rows.map(recordOf);
-}
-
 /** The ids of the latest edits that have ended. */
 export async function settledEdits(db: Db): Promise<string[]> {
   const rows = await db
@@ -53,18 +57,6 @@ export async function settledEdits(db: Db): Promise<string[]> {
     .limit(MOST_SHOWN)
     .execute();
   return rows.map(({ nonce }) => nonce);
-}
-
-/** An entry's latest edits, oldest first. */
-export async function editsOf(db: Db, key: string): Promise<EditRecord[]> {
-  const rows = await db
-    .selectFrom('edits')
-    .selectAll()
-    .where(ENTRY, '=', key.toLowerCase())
-    .orderBy('id', 'desc')
-    .limit(MOST_SHOWN)
-    .execute();
-  return rows.reverse().map(recordOf);
 }
 
 /** One try at an edit. */

@@ -1,15 +1,13 @@
+import type { IncomingMessage } from 'node:http';
 import { hashToken, newToken } from '@nightcrew/host';
 import { fromNow, NOW } from '../../db/sql.ts';
 import type { Db } from '../../store/schema.ts';
 import type { Store } from '../../store/store.ts';
+import { workerWithToken } from '../../store/workers.ts';
+import type { Gate } from './gate.ts';
+import { type Caller, type Credential, callerWith, type Session } from './rules.ts';
 
 const SESSION_MS = 30 * 24 * 60 * 60_000;
-
-export interface Session {
-  token_hash: string;
-  /** The actor in the record of what it does. */
-  name: string;
-}
 
 export async function openSession({ db, log }: Store, name: string): Promise<string> {
   const token = newToken('admin');
@@ -40,4 +38,20 @@ export async function closeAllSessions({ db, signals, log }: Store, actor: strin
   await db.deleteFrom('sessions').execute();
   log.info({ by: actor }, 'signed every browser out');
   signals.emit('credentials');
+}
+
+/** Says who is calling. The token is the request's bearer token, unless a socket's first message gave one. */
+export type Identify = (request: IncomingMessage, token?: string) => Promise<Caller>;
+
+export function identifier(db: Db, gate: Gate, adminToken: string): Identify {
+  async function lookUp(token?: string): Promise<Credential> {
+    if (!token) return { kind: 'none' };
+    if (hashToken(token) === hashToken(adminToken)) return { kind: 'admin' };
+    const worker = await workerWithToken(db, token);
+    if (worker) return { kind: 'worker', worker };
+    const session = await sessionWithToken(db, token);
+    return session ? { kind: 'session', session } : { kind: 'unknown' };
+  }
+  return async (request, token = /^Bearer (.+)$/.exec(request.headers.authorization ?? '')?.[1]) =>
+    callerWith(await lookUp(token), gate.peerOf(request));
 }

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { queueIssue } from '../../apps/controller/src/features/controls/actions.ts';
 import { askAboutCheckout } from '../../apps/controller/src/features/review/asked-checkouts.ts';
 import { findItem } from '../../apps/controller/src/store/lookup.ts';
+import { trackWatches } from '../../apps/controller/src/sync/watches.ts';
 import { openQueue } from '../database/suite.ts';
 import { copyMigratedDatabase } from '../support/embedded-template.ts';
 
@@ -16,13 +17,16 @@ test('a repository that has left the configuration keeps its records, and takes 
   await expect(queueIssue(ctx, 'acme/shop#2', 'cli')).rejects.toThrow('does not watch acme/shop. Add it');
 });
 
-test('reviews of checkouts are numbered apart, in no repository', async () => {
+test('reviews of checkouts are numbered apart, in no repository, and never looked for on GitHub', async () => {
   const { ctx, ask, addWorker } = await open();
   await addWorker('nas');
   await ask(7);
+  const watches = trackWatches(ctx);
+  await watches();
   const send = (id) => askAboutCheckout(ctx, { id, agent: 'claude', title: id, prompt: 'Look.' }, 'cli');
   const answers = [await send('a'), await send('b'), await send('a')];
   expect(answers.map(({ item }) => item)).toEqual(['_local/checkout#1', '_local/checkout#2', '_local/checkout#1']);
+  expect(await watches()).toEqual([]);
   expect(await findItem(ctx, '_local/checkout#2')).toMatchObject({ repo_id: null, title: 'b' });
   await expect(findItem(ctx, '_local/checkout#7')).rejects.toThrow('There is no review called _local/checkout#7');
   expect(await ctx.db.selectFrom('repos').select('name').execute()).toEqual([{ name: 'acme/shop' }]);

@@ -37,7 +37,7 @@ export function trackWatches(ctx: Store): () => Promise<PollSpec[]> {
 }
 
 function readWatched({ db }: Store, ids: number[] | null): Promise<Watched[]> {
-  const items = db.selectFrom('items').select(['id', 'repo_id', 'state']);
+  const items = db.selectFrom('items').select(['id', 'repo_id', 'state']).where('repo_id', 'is not', null);
   if (ids) return items.where('id', '=', anyOf(ids)).execute();
   return items.where('phase', 'in', ['blocked', 'reviewing', 'merging', 'human']).execute();
 }

@@ -90,7 +90,11 @@ export class Connection {
         'x-github-api-version': API_VERSION,
         ...(etag && { 'if-none-match': etag }),
       };
-      return await this.#octokit.request(route, { ...params, headers, request: { signal: request.signal, redirect } });
+      // Octokit's own parser looks for big integers, which takes several times as long.
+      const options = { signal: request.signal, redirect, parseSuccessResponseBody: false };
+      const reply = await this.#octokit.request(route, { ...params, headers, request: options });
+      const text = await new Response(reply.data).text();
+      return { ...reply, data: text && reply.headers['content-type']?.includes('json') ? JSON.parse(text) : text };
     } catch (error) {
       const { response } = error as { response?: Reply };
       if (response) return response;

@@ -21,7 +21,7 @@ export class Transport {
   /** A plain-text file, which is too large to remember. A redirect to another host is followed without the token. */
   async download(path: string, params: Params): Promise<string> {
     const { data } = await this.connection.budget.read(() => this.#send(`GET ${path}`, params, 'follow'));
-    return data instanceof ArrayBuffer ? new TextDecoder().decode(data) : String(data);
+    return String(data);
   }
 
   /** Yields a list a page at a time. Each page has its own ETag, which Octokit's paging would not keep. */

@@ -10,7 +10,8 @@ import { migrate } from '../../apps/controller/src/db/migrate.ts';
 import { anyOf, fromNow, json } from '../../apps/controller/src/db/sql.ts';
 import { rankChanges } from '../../apps/controller/src/features/backlog/ranks.ts';
 import { openDatabase } from '../../apps/controller/src/features/operations/upgrade.ts';
-import { messagesFor, storeMessage } from '../../apps/controller/src/runs/messages/messages.ts';
+import { assignmentsOf } from '../../apps/controller/src/runs/assignments.ts';
+import { storeMessage } from '../../apps/controller/src/runs/messages/messages.ts';
 import { otherWork } from '../../apps/controller/src/runs/prompts/exhibits.ts';
 import { readQueuedItems } from '../../apps/controller/src/runs/queue/backlog-limits.ts';
 import { dispatch } from '../../apps/controller/src/runs/queue/dispatcher.ts';
@@ -18,7 +19,7 @@ import { readStatus } from '../../apps/controller/src/runs/queue/status.ts';
 import { finishLease, storeCheckpoint, storeLog } from '../../apps/controller/src/runs/reports.ts';
 import { Backlog } from '../../apps/controller/src/store/backlog.ts';
 import { applyEvents, ensureItem } from '../../apps/controller/src/store/items.ts';
-import { extendAllLeases, lapseLeases, leasesOf } from '../../apps/controller/src/store/leases.ts';
+import { extendAllLeases, lapseLeases } from '../../apps/controller/src/store/leases.ts';
 import { Presence } from '../../apps/controller/src/store/presence.ts';
 import { Repos, saveRepo } from '../../apps/controller/src/store/repos.ts';
 import { Signals } from '../../apps/controller/src/store/signals.ts';
@@ -64,26 +65,7 @@ export async function openQueue(prepare, settings = {}) {
     scrub: (text) => text,
   };
 
-  async function addWorker(name, changes = {}) {
-    const worker = await workerWithToken(db, await enrolWorker(db, name));
-    const agents = [{ name: 'claude', vendor: 'anthropic', account: 'shared', problem: null }];
-    const profile = {
-      version: '1',
-      platform: 'linux',
-      slots: 1,
-      weight: 1,
-      tags: [],
-      repos: null,
-      agents,
-      declining: null,
-      worktrees: [],
-      ...changes,
-    };
-    const beat = (leases = []) => takeHeartbeat(ctx, worker, { ...profile, leases });
-    const disconnect = ctx.presence.connected(worker.id);
-    await beat();
-    return { worker, beat, disconnect, leases: async () => (await leasesOf(ctx, worker.id)).map(({ id }) => id) };
-  }
+  const addWorker = (name, changes) => addWorkerTo(ctx, name, changes);
   const ask = (number) =>
     transact(ctx, async (tx) => {
       const request = {
@@ -105,6 +87,33 @@ export async function openQueue(prepare, settings = {}) {
     await lapseLeases(ctx);
   };
   return { ctx, url, database, addWorker, ask, expireIn };
+}
+
+/** A worker that is online. */
+export async function addWorkerTo(ctx, name, changes = {}) {
+  const worker = await workerWithToken(ctx.db, await enrolWorker(ctx.db, name));
+  const agents = [{ name: 'claude', vendor: 'anthropic', account: 'shared', problem: null }];
+  const profile = {
+    version: '1',
+    platform: 'linux',
+    slots: 1,
+    weight: 1,
+    tags: [],
+    repos: null,
+    agents,
+    declining: null,
+    worktrees: [],
+    ...changes,
+  };
+  const beat = (leases = []) => takeHeartbeat(ctx, worker, { ...profile, leases });
+  const disconnect = ctx.presence.connected(worker.id);
+  await beat();
+  return {
+    worker,
+    beat,
+    disconnect,
+    leases: async () => (await assignmentsOf(ctx, worker.id)).leases.map(({ id }) => id),
+  };
 }
 
 /** What must hold on both engines. `prepare(dir)` readies a blank database and returns its URL, if it has one. */
@@ -131,12 +140,32 @@ export function describeDatabase(prepare) {
     const { id } = await ask(1);
     await dispatch(ctx);
     await transact(ctx, (tx) => storeMessage(tx, { item_id: id, actor: 'acme', text: 'Use cents.', comment: null }));
-    const leases = await leasesOf(ctx, worker.id);
-    expect(await messagesFor(ctx, leases)).toMatchObject([{ id: 1, lease: leases[0].id }]);
+    const { leases, messages } = await assignmentsOf(ctx, worker.id);
+    expect(messages).toMatchObject([{ id: 1, lease: leases[0].id }]);
     for (const kind of ['judge', 'reviewer', 'checkout-review']) {
       await ctx.db.updateTable('jobs').set({ kind }).execute();
-      expect(await messagesFor(ctx, leases)).toEqual([]);
+      expect((await assignmentsOf(ctx, worker.id)).messages).toEqual([]);
     }
+  });
+
+  test('one pass fills the free slots with the best jobs, and keeps to a repository’s limit', async () => {
+    const { ctx, addWorker, ask } = await openQueue(prepare, { repos: [{ name: 'acme/shop', maxRunning: 10 }] });
+    for (let number = 1; number <= 12; number++) await ask(number);
+    const running = async ({ worker }) => (await assignmentsOf(ctx, worker.id)).leases.map(({ itemId }) => itemId);
+    const small = await addWorker('laptop', { slots: 1, weight: 2 });
+    const large = await addWorker('nas', { slots: 20 });
+    await dispatch(ctx);
+    expect([await running(small), await running(large)]).toEqual([[1], [2, 3, 4, 5, 6, 7, 8, 9, 10]]);
+  });
+
+  test('a statement still runs after it has failed, and after its table has changed', async () => {
+    const { db } = (await openQueue(prepare)).ctx;
+    await sql`create table things as select 1 as id`.execute(db);
+    const read = async (id) => (await sql`select * from things where id = 1 / ${id}::integer`.execute(db)).rows;
+    await expect(read(0)).rejects.toThrow('division by zero');
+    expect(await read(1)).toEqual([{ id: 1 }]);
+    await sql`alter table things add column name text`.execute(db);
+    expect(await read(1)).toEqual([{ id: 1, name: null }]);
   });
 
   test('many dispatchers and workers make one lease for one job', async () => {

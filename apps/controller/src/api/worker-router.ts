@@ -10,13 +10,13 @@ import {
   UserError,
 } from '@nightcrew/protocol';
 import { z } from 'zod';
+import { assignmentsOf } from '../runs/assignments.ts';
 import { beginLease } from '../runs/brief.ts';
-import { messagesFor, noteHeard } from '../runs/messages/messages.ts';
+import { noteHeard } from '../runs/messages/messages.ts';
 import { earlierDiscussion } from '../runs/prompts/earlier-discussion.ts';
 import { finishLease, storeCheckpoint, storeLog } from '../runs/reports.ts';
-import { findLeasedJob, leasesOf } from '../store/leases.ts';
+import { findLeasedJob } from '../store/leases.ts';
 import type { Store } from '../store/store.ts';
-import { leasesToRelease } from '../store/takeovers.ts';
 import { takeHeartbeat } from '../store/workers.ts';
 import type { WorkerIdentity } from '../workflow/placement.ts';
 import { router, workerProcedure } from './trpc.ts';
@@ -78,9 +78,7 @@ async function* watchAssignments(
   ctx.log.info({ worker: worker.name }, 'worker connected');
   try {
     while (!signal?.aborted) {
-      const leases = await leasesOf(ctx, worker.id);
-      const [messages, release] = await Promise.all([messagesFor(ctx, leases), leasesToRelease(ctx, leases)]);
-      yield { leases, messages, release };
+      yield await assignmentsOf(ctx, worker.id);
       await bell.wait(RECHECK_MS, signal);
     }
   } finally {

@@ -18,6 +18,7 @@ import {
   PostgresQueryCompiler,
   type QueryResult,
 } from 'kysely';
+import { PreparedStatements } from './prepared.ts';
 import type { UntypedDb } from './sql.ts';
 
 // Recompiling Postgres with V8's optimiser costs seconds and some 80 MB, and made our short queries no faster.
@@ -45,11 +46,14 @@ class DurableFS extends NodeFS {
 /** PGlite is a single connection, so callers take turns. Inside a transaction, using the outer `db` waits for ever. */
 class PGliteDriver implements Driver, DatabaseConnection {
   readonly #turn = new Mutex();
+  readonly #statements: PreparedStatements;
 
   constructor(
     private readonly pg: PGlite,
     private readonly onClose: () => void,
-  ) {}
+  ) {
+    this.#statements = new PreparedStatements(pg);
+  }
 
   async init(): Promise<void> {}
 
@@ -65,7 +69,7 @@ class PGliteDriver implements Driver, DatabaseConnection {
   }
 
   async executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
-    const { rows, affectedRows = 0 } = await this.pg.query<R>(sql, [...parameters]);
+    const { rows, affectedRows = 0 } = await this.#statements.run<R>(sql, parameters);
     return { rows, numAffectedRows: BigInt(affectedRows) };
   }
 

@@ -28,7 +28,9 @@ export function createPool(size: number, connect: (onClose: () => void) => postg
       async function query(text: string, values: never[]): Promise<unknown> {
         if (!live.has(client)) throw new Error('The connection to Postgres was lost');
         // Unprepared, a query takes two round trips and a fresh plan.
-        const rows = await client.unsafe(text, [...values], { prepare: true });
+        // The library would not prepare one without values, as that may be a script of several statements.
+        const options = { prepare: true, simple: values.length === 0 && !text.startsWith('select "') };
+        const rows = await client.unsafe(text, [...values], options);
         return { command: rows.command, rowCount: rows.count, rows: [...rows] };
       }
       return {

@@ -1,4 +1,4 @@
-import { type Kysely, type RawBuilder, sql } from 'kysely';
+import { type Compilable, type Kysely, type RawBuilder, sql } from 'kysely';
 
 // biome-ignore lint/suspicious/noExplicitAny: this layer opens and migrates a database whatever its tables, which the store describes.
 export type UntypedDb = Kysely<any>;
@@ -6,6 +6,12 @@ export type UntypedDb = Kysely<any>;
 /** The one way to bind JSON that both engines store as JSON, not as a string. */
 export function json<T>(value: T): RawBuilder<T> {
   return sql<T>`${JSON.stringify(value)}::text::jsonb`;
+}
+
+/** Makes several writes in one statement. None sees another's changes, and no two may change the same row. */
+export async function writeTogether(db: UntypedDb, writes: (Compilable | false | undefined)[]): Promise<void> {
+  const parts = writes.filter(Boolean).map((write, index) => sql`${sql.raw(`w${index}`)} as (${write})`);
+  if (parts.length > 0) await sql`with ${sql.join(parts)} select`.execute(db);
 }
 
 export const NOW: RawBuilder<Date> = sql<Date>`now()`;

@@ -1,6 +1,5 @@
 import { fromNow, NOW } from '../db/sql.ts';
 import { notify } from './notices.ts';
-import type { Db } from './schema.ts';
 import type { Tx } from './store.ts';
 
 /** No worker runs an agent on this account until its usage limit has reset. A pause is never shortened. */
@@ -30,9 +29,4 @@ export async function pauseAccount(tx: Tx, account: string, ms: number): Promise
     text: `No job starts on it until ${begun.until.toLocaleString('sv', { timeZoneName: 'short' })}.`,
     account: { name: account, limitedUntil: begun.until.toISOString() },
   });
-}
-
-export async function pausedAccounts(db: Db): Promise<Map<string, Date>> {
-  const rows = await db.selectFrom('account_pauses').selectAll().where('until', '>', NOW).execute();
-  return new Map(rows.map(({ account, until }) => [account, until]));
 }

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { formatItem } from '@nightcrew/protocol';
-import { sql } from 'kysely';
-import { json, NOW } from '../db/sql.ts';
+import { type Compilable, sql } from 'kysely';
+import { anyOf, json, NOW, writeTogether } from '../db/sql.ts';
 import { decide } from '../workflow/decide.ts';
-import type { Effect, Milestone } from '../workflow/effects.ts';
+import type { Effect } from '../workflow/effects.ts';
 import type { ItemEvent } from '../workflow/events.ts';
 import { newItem, type Policy, subjectsOf } from '../workflow/item.ts';
 import { priorityOf } from '../workflow/labels.ts';
@@ -17,6 +17,9 @@ import { type Store, type Tx, transact } from './store.ts';
 /** Code reads `state`: the columns made from it are out of date in a row that `applyEvents` returns. */
 export type ItemRow = Omit<Row<'items'>, keyof StateColumns>;
 
+/** An effect that only adds a row, to the item's history or to the outbox. */
+type Entry = Extract<Effect, { type: 'note' | 'write' }>;
+
 export function policyFor({ config, presence }: Store, repo: Namespace): Policy {
   return { repo: repo.config, labels: config.labels, jobs: config.jobs, vendorOf: (agent) => presence.vendorOf(agent) };
 }
@@ -27,6 +30,10 @@ export function itemName(ctx: Store, row: Pick<ItemRow, 'repo_id' | 'number'>): 
 
 export function readItem(db: Db, id: number): Promise<ItemRow> {
   return db.selectFrom('items').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+}
+
+export function readItems(db: Db, ids: number[]): Promise<ItemRow[]> {
+  return db.selectFrom('items').selectAll().where('id', '=', anyOf(ids)).execute();
 }
 
 /** Every transaction that changes an item, its jobs or its outbox takes this lock first. */
@@ -56,15 +63,23 @@ export async function applyEvents(tx: Tx, row: ItemRow, events: ItemEvent[]): Pr
   // Most polls find nothing new, and need no write.
   if (effects.length === 0 && isDeepStrictEqual(item, row.state)) return row;
   const updated = { ...row, state: item };
-  await tx.db
-    .updateTable('items')
-    .set({ state: json(item), updated_at: NOW })
-    .where('id', '=', row.id)
-    .execute();
   await trackNewSubjects(tx, row, updated);
   const priority = priorityOf(item, policy.labels);
   if (priority !== priorityOf(row.state, policy.labels)) await setPriority(tx, row.id, priority);
-  for (const effect of effects) await perform(tx, updated, priority, effect);
+  const unsaved = [
+    tx.db
+      .updateTable('items')
+      .set({ state: json(item), updated_at: NOW })
+      .where('id', '=', row.id),
+  ];
+  const entries: Entry[] = [];
+  const save = (): Promise<void> => addEntries(tx, row, entries.splice(0), unsaved.pop());
+  for (const effect of effects) {
+    if (effect.type === 'note' || effect.type === 'write') entries.push(effect);
+    // Any other effect may read or change what came before it.
+    else await save().then(() => perform(tx, updated, priority, effect));
+  }
+  await save();
   await notifyOfTransition(tx, row, { before: row.state, after: item, events, effects, policy });
   tx.afterCommit(() => {
     tx.signals.emit('state', row.id);
@@ -73,19 +88,26 @@ export async function applyEvents(tx: Tx, row: ItemRow, events: ItemEvent[]): Pr
   return updated;
 }
 
-export async function addNote(
-  tx: Tx,
-  row: ItemRow,
-  words: string,
-  actor: string | null = null,
-  milestone?: Milestone,
-): Promise<void> {
-  const text = tx.scrub(words);
-  await tx.db
-    .insertInto('history')
-    .values({ item_id: row.id, actor, text, ...milestone })
-    .execute();
-  tx.afterCommit(() => tx.log.info({ item: itemName(tx, row), by: actor ?? undefined }, text));
+export function addNote(tx: Tx, row: ItemRow, text: string, actor: string | null = null): Promise<void> {
+  return addEntries(tx, row, [{ type: 'note', text, actor }]);
+}
+
+async function addEntries(tx: Tx, row: ItemRow, entries: Entry[], alongside?: Compilable): Promise<void> {
+  const notes = entries
+    .filter((entry) => entry.type === 'note')
+    .map(({ actor, text, milestone }) => ({ item_id: row.id, actor, text: tx.scrub(text), ...milestone }));
+  const writes = entries
+    .filter((entry) => entry.type === 'write')
+    .map(({ write }) => ({ item_id: row.id, nonce: randomBytes(12).toString('hex'), write: json(write) }));
+  await writeTogether(tx.db, [
+    alongside,
+    notes.length > 0 && tx.db.insertInto('history').values(notes),
+    writes.length > 0 && tx.db.insertInto('outbox').values(writes),
+  ]);
+  tx.afterCommit(() => {
+    for (const { actor, text } of notes) tx.log.info({ item: itemName(tx, row), by: actor ?? undefined }, text);
+    if (writes.length > 0) tx.signals.emit('outbox');
+  });
 }
 
 async function trackNewSubjects({ db, repos }: Tx, before: ItemRow, after: ItemRow): Promise<void> {
@@ -100,7 +122,7 @@ async function trackNewSubjects({ db, repos }: Tx, before: ItemRow, after: ItemR
   }
 }
 
-async function perform(tx: Tx, row: ItemRow, priority: number, effect: Effect): Promise<unknown> {
+async function perform(tx: Tx, row: ItemRow, priority: number, effect: Exclude<Effect, Entry>): Promise<unknown> {
   const { db } = tx;
   switch (effect.type) {
     case 'enqueue':
@@ -111,14 +133,6 @@ async function perform(tx: Tx, row: ItemRow, priority: number, effect: Effect): 
       return setAvoidedVendors(tx, row.id, effect.vendors);
     case 'delegate':
       return applyEvents(tx, await ensureItem(tx, tx.repos.of(row), effect.number), [effect.event]);
-    case 'note':
-      return addNote(tx, row, effect.text, effect.actor, effect.milestone);
-    case 'write':
-      tx.afterCommit(() => tx.signals.emit('outbox'));
-      return db
-        .insertInto('outbox')
-        .values({ item_id: row.id, nonce: randomBytes(12).toString('hex'), write: json(effect.write) })
-        .execute();
     case 'supersede-labels':
       return db
         .updateTable('outbox')

@@ -1,6 +1,6 @@
 import type { Stage } from '@nightcrew/protocol';
 import { sql, type UpdateObject } from 'kysely';
-import { json, NOW } from '../db/sql.ts';
+import { json, NOW, writeTogether } from '../db/sql.ts';
 import type { Effect } from '../workflow/effects.ts';
 import type { Row, Tables } from './schema.ts';
 import type { Tx } from './store.ts';
@@ -87,18 +87,14 @@ export async function endLease(
 ): Promise<void> {
   // A note may quote private code, and only a job that will run again needs it. Retention covers the lease's prompt.
   const note = next.state === 'queued' ? undefined : null;
-  await tx.db
-    .updateTable('jobs')
-    .set({ ...next, note, lease_id: null, lease_until: null })
-    .where('id', '=', job.id)
-    .execute();
-  const { lease_id, worker_id } = job;
+  const { id, lease_id, worker_id } = job;
+  const ended = { ...record, ended_at: NOW };
+  const released = { ...next, note, lease_id: null, lease_until: null };
+  await writeTogether(tx.db, [
+    tx.db.updateTable('jobs').set(released).where('id', '=', id),
+    lease_id !== null && tx.db.updateTable('leases').set(ended).where('id', '=', lease_id),
+  ]);
   if (lease_id === null || worker_id === null) return;
-  await tx.db
-    .updateTable('leases')
-    .set({ ...record, ended_at: NOW })
-    .where('id', '=', lease_id)
-    .execute();
   tx.afterCommit(() => {
     tx.signals.emit('leases', worker_id);
     tx.signals.emit('queue');

@@ -1,4 +1,3 @@
-import { formatItem, type Lease } from '@nightcrew/protocol';
 import type { RawBuilder } from 'kysely';
 import { anyOf, fromNow, NOW } from '../db/sql.ts';
 import type { WorkerIdentity } from '../workflow/placement.ts';
@@ -88,19 +87,4 @@ export async function lapseLeases(ctx: Store): Promise<void> {
     .returning('worker_id')
     .execute();
   for (const { worker_id } of lapsed) if (worker_id !== null) await noteLost(ctx, worker_id);
-}
-
-export async function leasesOf({ db, repos }: Store, workerId: number): Promise<Lease[]> {
-  const rows = await db
-    .selectFrom('jobs')
-    .innerJoin('leases', 'leases.id', 'jobs.lease_id')
-    .innerJoin('items', 'items.id', 'jobs.item_id')
-    .select(['leases.id', 'leases.agent', 'jobs.item_id', 'jobs.stage', 'items.repo_id', 'items.number'])
-    .where('jobs.worker_id', '=', workerId)
-    .where('jobs.lease_id', 'is not', null)
-    .orderBy('leases.id')
-    .execute();
-  return rows.map(({ id, agent, stage, item_id, repo_id, number }) => {
-    return { id, itemId: item_id, item: formatItem(repos.get(repo_id).name, number), stage, agent };
-  });
 }

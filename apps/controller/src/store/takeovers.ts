@@ -1,5 +1,5 @@
 import { hashToken } from '@nightcrew/host';
-import { type Lease, type TakeoverEnding, type TakeoverRecord, UserError } from '@nightcrew/protocol';
+import { type TakeoverEnding, type TakeoverRecord, UserError } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { addNote, applyEvents, type ItemRow, withItem } from './items.ts';
 import type { Row } from './schema.ts';
@@ -31,12 +31,6 @@ export async function takeoverRecord(ctx: Store, itemId: number): Promise<Takeov
   return takeover
     ? { machine: takeover.machine, since: takeover.started_at.toISOString(), waitingFor: reasonOf(takeover) }
     : null;
-}
-
-export async function leasesToRelease(ctx: Store, leases: Lease[]): Promise<number[]> {
-  if (leases.length === 0) return [];
-  const takenOver = await takeoverReasons(ctx);
-  return leases.filter(({ itemId }) => takenOver.has(itemId)).map(({ id }) => id);
 }
 
 function reasonOf({ machine }: Takeover): string {

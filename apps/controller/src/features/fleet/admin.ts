@@ -1,6 +1,7 @@
 import { UserError } from '@nightcrew/protocol';
 import type { Updateable } from 'kysely';
-import { fenced, findLeasedJob, leasesOf } from '../../store/leases.ts';
+import { assignmentsOf } from '../../runs/assignments.ts';
+import { fenced, findLeasedJob } from '../../store/leases.ts';
 import type { Tables } from '../../store/schema.ts';
 import { settleSetback } from '../../store/setbacks.ts';
 import { readSetting } from '../../store/settings.ts';
@@ -40,7 +41,7 @@ export async function revokeWorker(ctx: Store, name: string, actor: string): Pro
 
 async function requeueJobsOf(ctx: Store, worker: WorkerIdentity, reason: string): Promise<void> {
   const setback = { kind: 'postponed', reason, delayMs: 0 } as const;
-  for (const { id } of await leasesOf(ctx, worker.id)) {
+  for (const { id } of (await assignmentsOf(ctx, worker.id)).leases) {
     const leased = await findLeasedJob(ctx, { worker, lease: id });
     if (leased) await fenced(ctx, leased, (tx, item, job) => settleSetback(tx, item, job, setback));
   }

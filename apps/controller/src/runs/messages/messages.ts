@@ -48,7 +48,6 @@ export async function signalWorkers(tx: Tx, itemId: number): Promise<void> {
 }
 
 export async function messagesFor({ db }: Store, leases: Lease[]): Promise<Assignments['messages']> {
-  if (leases.length === 0) return [];
   const rows = await db
     .selectFrom('messages')
     .innerJoin('jobs', 'jobs.item_id', 'messages.item_id')

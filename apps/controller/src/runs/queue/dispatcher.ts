@@ -2,7 +2,7 @@ import { type Loop, startLoop } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
 import { type RawBuilder, sql } from 'kysely';
 import { anyOf } from '../../db/sql.ts';
-import { applyEvents, readItem } from '../../store/items.ts';
+import { applyEvents, type ItemRow, readItems } from '../../store/items.ts';
 import { BEST_FIRST, type JobRow } from '../../store/jobs.ts';
 import { extendAllLeases, lapseLeases, leaseEnd } from '../../store/leases.ts';
 import { settleSetback } from '../../store/setbacks.ts';
@@ -15,6 +15,8 @@ import { Waker } from './waker.ts';
 
 /** Leases lapse, and delays end, with no signal to say so. */
 const TICK_MS = 500;
+/** Their items stay locked, and their workers hear nothing, until the transaction ends. */
+const MOST_LEASES_AT_ONCE = 8;
 
 export function startDispatcher(ctx: QueueDeps): Loop {
   const waker = new Waker(ctx);
@@ -22,7 +24,8 @@ export function startDispatcher(ctx: QueueDeps): Loop {
   const loop = startLoop(
     async () => {
       await sweep();
-      await dispatch(ctx);
+      // A job that cannot be leased must not hold back those ahead of it in the same transaction.
+      await dispatch(ctx).catch(() => dispatch(ctx, 1));
       if (Object.keys(ctx.config.fleet.wake).length > 0) await wakeWorkers(ctx, waker);
       return TICK_MS;
     },
@@ -50,22 +53,25 @@ function leaseSweeper(ctx: Store): () => Promise<void> {
 }
 
 /** Leases jobs, best first, until no free slot suits any that waits. */
-export async function dispatch(ctx: QueueDeps): Promise<void> {
+export async function dispatch(ctx: QueueDeps, atOnce: number = MOST_LEASES_AT_ONCE): Promise<void> {
   if (ctx.presence.online.length === 0) return;
   const first = await firstNeed(ctx);
   if (!first) return;
   const fleet = await readFleet(ctx);
-  const hasRoom = (): boolean => fleet.workers.some(({ freeSlots }) => freeSlots > 0);
   const isPlaceable = (need: Need): boolean => ableNow(need, fleet).length > 0;
-  const lease = (needs?: Waiting[]): Promise<boolean> => transact(ctx, (tx) => leaseNext(tx, fleet, needs));
+  const lease = (needs?: Waiting[]): Promise<boolean> => transact(ctx, (tx) => leaseNext(tx, fleet, atOnce, needs));
   // Taking jobs from the front costs the same however long the queue is.
-  if (isPlaceable(first)) while (hasRoom() && (await lease()));
-  if (!hasRoom()) return;
+  if (isPlaceable(first)) while (roomIn(fleet) > 0 && (await lease()));
+  if (roomIn(fleet) === 0) return;
   let needs = await waitingNeeds(ctx);
   do {
     // Only what can be placed is claimed, so a job that must wait holds up none behind it.
     needs = needs.filter(({ need }) => isPlaceable(need));
   } while (needs.length > 0 && (await lease(needs)));
+}
+
+function roomIn({ workers }: Fleet): number {
+  return workers.reduce((sum, { freeSlots }) => sum + Math.max(0, freeSlots), 0);
 }
 
 async function wakeWorkers(ctx: QueueDeps, waker: Waker): Promise<void> {
@@ -83,54 +89,58 @@ async function wakeWorkers(ctx: QueueDeps, waker: Waker): Promise<void> {
   else await waker.wakeFor(needs, await readFleet(ctx), performance.now());
 }
 
-async function leaseNext(tx: Tx & QueueDeps, fleet: Fleet, needs?: Waiting[]): Promise<boolean> {
-  const job = await claim(tx, await readLimitWaits(tx), needs);
-  if (!job || !tx.repos.get(job.repo_id).runsJobs) return false;
-  const need = needOf(tx, job);
-  const placed = place(need, job.item_id, fleet);
-  if (!placed) return false;
-  const item = await readItem(tx.db, job.item_id);
-  if (job.lease_id !== null) {
-    // Taking a lapsed lease away puts the job back in the queue, or ends it if that has happened too often.
-    await settleSetback(tx, item, job, { kind: 'lost' });
-    return true;
+/** Leases the best jobs, up to the first that must wait, and counts them in `fleet`. False if nothing has changed. */
+async function leaseNext(tx: Tx & QueueDeps, fleet: Fleet, atOnce: number, needs?: Waiting[]): Promise<boolean> {
+  const waits = await readLimitWaits(tx);
+  // Under a limit on the backlog, each start may change what else is admitted.
+  const jobs = await claim(tx, waits ? 1 : Math.min(roomIn(fleet), atOnce), waits, needs);
+  if (jobs.length === 0) return false;
+  const unchanged = new Map(
+    (
+      await readItems(
+        tx.db,
+        jobs.map(({ item_id }) => item_id),
+      )
+    ).map((item) => [item.id, item]),
+  );
+  for (const job of jobs) {
+    const need = needOf(tx, job);
+    const placed = tx.repos.get(job.repo_id).runsJobs && place(need, job.item_id, fleet);
+    const item = unchanged.get(job.item_id);
+    // An item's next job is claimed afresh, since starting the first has changed both.
+    if (!placed || !item) return job !== jobs[0];
+    if (job.lease_id !== null) {
+      // Taking a lapsed lease away puts the job back in the queue, or ends it if that has happened too often.
+      await settleSetback(tx, item, job, { kind: 'lost' });
+      break;
+    }
+    if (await stopAtItemCap(tx, item, job)) break;
+    await startJob(tx, item, job, placed);
+    unchanged.delete(item.id);
+    placed.worker.freeSlots--;
+    fleet.running.set(need.repo.name, (fleet.running.get(need.repo.name) ?? 0) + 1);
   }
-  if (await stopAtItemCap(tx, item, job)) return true;
-  const { worker, agent } = placed;
-  const lease = await tx.db
-    .insertInto('leases')
-    .values({
-      job_id: job.id,
-      item_id: job.item_id,
-      worker_id: worker.id,
-      agent: agent.name,
-      vendor: agent.vendor,
-      account: agent.account,
-    })
-    .returning('id')
-    .executeTakeFirstOrThrow();
-  await tx.db
-    .updateTable('jobs')
-    .set({
-      state: 'running',
-      lease_id: lease.id,
-      worker_id: worker.id,
-      lease_until: leaseEnd(tx),
-      not_before: null,
-      waiting_for: null,
-    })
-    .where('id', '=', job.id)
-    .execute();
+  return true;
+}
+
+type Placed = NonNullable<ReturnType<typeof place>>;
+
+async function startJob(tx: Tx & QueueDeps, item: ItemRow, job: JobRow, { worker, agent }: Placed): Promise<void> {
+  await sql`
+    with lease as (
+      insert into leases (job_id, item_id, worker_id, agent, vendor, account)
+      values (${sql.join([job.id, item.id, worker.id, agent.name, agent.vendor, agent.account])})
+      returning id, worker_id)
+    update jobs set state = 'running', lease_id = lease.id, worker_id = lease.worker_id,
+      lease_until = ${leaseEnd(tx)}, not_before = null, waiting_for = null
+    from lease where jobs.id = ${job.id}`.execute(tx.db);
   await applyEvents(tx, item, [
     { type: 'job-started', stage: job.stage, worker: worker.name, agent: agent.name, vendor: agent.vendor },
   ]);
   tx.afterCommit(() => {
-    if (job.kind !== 'checkout-review') tx.backlog.noteStarted(job.item_id);
-    worker.freeSlots--;
-    fleet.running.set(need.repo.name, (fleet.running.get(need.repo.name) ?? 0) + 1);
+    if (job.kind !== 'checkout-review') tx.backlog.noteStarted(item.id);
     tx.signals.emit('leases', worker.id);
   });
-  return true;
 }
 
 /** Lists the items that may start, not those that may not: one queued just now has not been checked against the limits. */
@@ -140,8 +150,8 @@ function isAdmitted(waits: LimitWaits): RawBuilder<boolean> {
   return sql<boolean>`(jobs.item_id = ${anyOf(free)} or jobs.kind = 'checkout-review')`;
 }
 
-/** Locks the best job, with one of those needs if any are given, and its item. One that another transaction is changing is passed over. */
-function claim({ db }: Tx, waits: LimitWaits, needs?: Waiting[]): Promise<JobRow | undefined> {
+/** Locks the best jobs, with one of those needs if any are given, and their items. One that another transaction is changing is passed over. */
+function claim({ db }: Tx, most: number, waits: LimitWaits, needs?: Waiting[]): Promise<JobRow[]> {
   return db
     .selectFrom('jobs')
     .innerJoin('items', 'items.id', 'jobs.item_id')
@@ -150,8 +160,8 @@ function claim({ db }: Tx, waits: LimitWaits, needs?: Waiting[]): Promise<JobRow
     .where(needs ? sql<boolean>`${NEED_KEY} = ${anyOf(needs.map(({ key }) => key))}` : sql<boolean>`true`)
     .where(isAdmitted(waits))
     .orderBy(BEST_FIRST)
-    .limit(sql.lit(1))
+    .limit(sql.lit(most))
     .forNoKeyUpdate()
     .skipLocked()
-    .executeTakeFirst();
+    .execute();
 }

@@ -1,56 +1,55 @@
 import { sql } from 'kysely';
 import { anyOf, NOW } from '../../db/sql.ts';
-import { pausedAccounts } from '../../store/accounts.ts';
 import { BEST_FIRST, IS_QUEUED, type JobRow } from '../../store/jobs.ts';
-import { readSetting } from '../../store/settings.ts';
+import type { Row } from '../../store/schema.ts';
 import type { Store } from '../../store/store.ts';
 import { IS_TAKEN_OVER } from '../../store/takeovers.ts';
-import type { Fleet, Need, WorkerProfile } from '../../workflow/placement.ts';
+import type { Fleet, Need } from '../../workflow/placement.ts';
 import { dailyCapWait } from './costs.ts';
 
 // The fleet and the queue, as placement needs them.
 
+interface StoredFleet {
+  paused: boolean | null;
+  /** When each account's pause ends. */
+  limits: Record<string, string> | null;
+  /** The running jobs, counted by id. */
+  by_repo: Record<number, number> | null;
+  by_worker: Record<number, number> | null;
+  workers: Pick<Row<'workers'>, 'id' | 'name' | 'draining' | 'slots' | 'profile'>[] | null;
+}
+
 export async function readFleet(ctx: Store): Promise<Fleet> {
-  const { db, presence, repos } = ctx;
-  const online = new Map(presence.online.map((worker) => [worker.id, worker]));
-  const [jobs, workers, paused = false, capped, limits] = await Promise.all([
-    db
-      .selectFrom('jobs')
-      .select(['worker_id', 'repo_id'])
-      .where('lease_id', 'is not', null)
-      .where(sql<boolean>`state = 'running'`)
-      .execute(),
-    db
-      .selectFrom('workers')
-      .select(['id', 'name', 'draining', 'slots'])
-      // Most of a row is its profile, and those of online workers are in memory.
-      .select(sql<WorkerProfile | null>`case when not id = ${anyOf([...online.keys()])} then profile end`.as('profile'))
-      .where('revoked', '=', false)
-      .orderBy('name')
-      .execute(),
-    readSetting(db, 'paused'),
-    dailyCapWait(ctx),
-    pausedAccounts(db),
-  ]);
-  const [byRepo, byWorker] = [tally(jobs.map((job) => job.repo_id)), tally(jobs.map((job) => job.worker_id))];
-  const running = new Map(repos.watched.map(({ id, config }) => [config.name, byRepo.get(id) ?? 0]));
-  const fleet: Fleet = { paused, capped, limits, running, workers: [], offline: [] };
-  for (const { id, name, draining, slots, profile: stored } of workers) {
+  const online = new Map(ctx.presence.online.map((worker) => [worker.id, worker]));
+  // Most of a worker's row is its profile, and those of online workers are in memory.
+  const { rows } = await sql<StoredFleet>`
+    with running as (select worker_id, repo_id from jobs where lease_id is not null and state = 'running')
+    select (select value from settings where key = 'paused') as paused,
+      (select json_object_agg(account, until) from account_pauses where until > now()) as limits,
+      (select json_object_agg(repo_id, count) from (select repo_id, count(*) from running group by 1) r) as by_repo,
+      (select json_object_agg(worker_id, count) from (select worker_id, count(*) from running group by 1) w) as by_worker,
+      (select json_agg(w order by name) from (
+        select id, name, draining, slots, case when not id = ${anyOf([...online.keys()])} then profile end as profile
+        from workers where not revoked) w) as workers`.execute(ctx.db);
+  const { paused, limits, by_repo, by_worker, workers } = rows[0] as StoredFleet;
+  const fleet: Fleet = {
+    paused: paused ?? false,
+    capped: await dailyCapWait(ctx),
+    limits: new Map(Object.entries(limits ?? {}).map(([account, until]) => [account, new Date(until)])),
+    running: new Map(ctx.repos.watched.map(({ id, config }) => [config.name, by_repo?.[id] ?? 0])),
+    workers: [],
+    offline: [],
+  };
+  for (const { id, name, draining, slots, profile: stored } of workers ?? []) {
     const present = online.get(id);
     const own = present?.profile ?? stored;
     if (!own) continue;
     const profile = slots === null ? own : { ...own, slots };
-    const freeSlots = profile.slots - (byWorker.get(id) ?? 0);
+    const freeSlots = profile.slots - (by_worker?.[id] ?? 0);
     if (present) fleet.workers.push({ id, name, draining, profile, freeSlots, worktrees: present.worktrees });
     else fleet.offline.push({ id, name, draining, profile });
   }
   return fleet;
-}
-
-function tally<T>(values: T[]): Map<T, number> {
-  const counts = new Map<T, number>();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
-  return counts;
 }
 
 export function needOf(ctx: Store, job: Pick<JobRow, 'repo_id' | 'agent' | 'avoid_vendors' | 'tags'>): Need {

@@ -4,6 +4,7 @@ import { withRig } from './rig.ts';
 const JOBS = 5000;
 /** By then the caches that have a bound are full. */
 const SETTLED_AT = 1000;
+const MOST_GROWTH = { controller: 1.05, worker: 1.1 };
 const BATCH = 250;
 const ISSUES = 50;
 const AGENT = `cat >/dev/null; echo '{"outcome":"reply","body":"Which thing?"}' >"$NIGHTCREW_RESULT_FILE"`;
@@ -27,7 +28,7 @@ export function longRun({ signal, progress }) {
     return ['controller', 'worker'].flatMap((name) => {
       const growth = (kind) => samples[JOBS][name][kind] / samples[SETTLED_AT][name][kind];
       return [
-        { name: `Live heap of the ${name}, growth`, value: growth('heap'), unit: '×', atMost: 1.1 },
+        { name: `Live heap of the ${name}, growth`, value: growth('heap'), unit: '×', atMost: MOST_GROWTH[name] },
         { name: `Resident size of the ${name}, growth`, value: growth('resident'), unit: '×' },
       ];
     });

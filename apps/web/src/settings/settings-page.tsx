@@ -23,8 +23,10 @@ export function SettingsPage(): ReactNode {
             <h1>Settings</h1>
             <p className="facts">
               The board shows what is open in these sources
-              {closedDays ? `, and what was closed in the last ${count(closedDays, 'day')}` : ''}.{' '}
-              {me.role === 'admin' ? 'Changes are saved in config.yaml.' : 'Only an administrator can change them.'}
+              {closedDays
+                ? `, and what was closed in the last ${count(closedDays, 'day')}, up to 1,000 a repository`
+                : ''}
+              . {me.role === 'admin' ? 'Changes are saved in config.yaml.' : 'Only an administrator can change them.'}
             </p>
           </div>
         </div>

@@ -111,6 +111,16 @@ export function closedSince({ sources }: Config): string {
   return new Date(Date.now() - sources.closedDays * DAY_MS).toISOString();
 }
 
+/** Every row is kept in memory, and a busy repository closes thousands within `closedDays`. */
+const MOST_CLOSED = 1000;
+
+/** The time after which a repository's latest thousand were closed, once it has as many. */
+export function closedCutoff(rows: Iterable<Listed>): string | undefined {
+  const times = [...rows].flatMap(({ closedAt }) => (closedAt === null ? [] : Date.parse(closedAt)));
+  const oldestKept = times.sort((a, b) => b - a)[MOST_CLOSED - 1];
+  return oldestKept === undefined ? undefined : new Date(oldestKept - 1).toISOString();
+}
+
 export function isShown({ closedAt }: Listed, since: string): boolean {
   return closedAt === null || Date.parse(closedAt) > Date.parse(since);
 }

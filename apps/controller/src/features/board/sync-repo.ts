@@ -3,7 +3,7 @@ import { type Check, type Listed, type ListedIssue, RECENT_ROWS, type RepoForge 
 import { type Entry, sameName, UserError } from '@nightcrew/protocol';
 import type { BoardDeps } from './deps.ts';
 import type { RepoAbout, RepoCopy, RepoRow } from './source.ts';
-import { closedSince, isShown } from './sources.ts';
+import { closedCutoff, closedSince, isShown } from './sources.ts';
 
 /** Reads one repository into our copy of it. It writes nothing to GitHub. */
 export class RepoSync {
@@ -40,7 +40,7 @@ export class RepoSync {
   async readWhole(): Promise<void> {
     const { name } = await this.readAbout();
     const { issues, listing } = this.#forge;
-    const since = closedSince(this.ctx.config);
+    const since = this.#closedSince();
     const readAt = performance.now();
     const recent = await issues.listRecent();
     const listed = [...rowsOf(recent), ...rowsOf(await issues.listOpen()), ...(await listing.closedSince(since))];
@@ -59,6 +59,7 @@ export class RepoSync {
       gone,
       whole: true,
     });
+    await this.#dropOldestClosed(readAt);
     await this.#readLinks();
     this.#recent = recent;
   }
@@ -100,6 +101,7 @@ export class RepoSync {
     const stale = rows.filter(({ nodeId, summary }) => copy.rows.get(nodeId)?.summary.state !== summary.state);
     if (rows.some(({ summary }) => hasNewWord(summary, copy.about))) await this.readAbout();
     await copy.save({ readAt, rows });
+    await this.#dropOldestClosed(readAt);
     await this.#readLinks();
     // A parent's progress changes with no sign of it in the latest changes.
     const parents = new Set(stale.map(({ nodeId }) => copy.rows.get(nodeId)?.links?.parent?.key));
@@ -107,8 +109,19 @@ export class RepoSync {
     for (const { summary } of [...copy.rows.values()]) if (parents.has(summary.key)) await this.readOne(summary.number);
   }
 
+  #closedSince(): string {
+    const [byAge, byCount] = [closedSince(this.ctx.config), closedCutoff(this.copy.rows.values())];
+    return byCount && Date.parse(byCount) > Date.parse(byAge) ? byCount : byAge;
+  }
+
+  async #dropOldestClosed(readAt: number): Promise<void> {
+    const rows = [...this.copy.rows.values()];
+    const cutoff = closedCutoff(rows);
+    if (cutoff) await this.copy.save({ readAt, gone: rows.flatMap((row) => (isShown(row, cutoff) ? [] : row.nodeId)) });
+  }
+
   #toRows(listed: Listed[]): RepoRow[] {
-    const since = closedSince(this.ctx.config);
+    const since = this.#closedSince();
     return listed
       .filter((row) => isShown(row, since) || this.copy.rows.has(row.nodeId))
       .map((row) => {

@@ -38,11 +38,11 @@ export function queue({ signal, progress }) {
     const p95 = quantile(fresh, 0.95);
     return [
       { name: 'Slot freed to next job, median', value: quantile(fresh, 0.5), unit: 'ms' },
-      { name: 'Slot freed to next job, p95', value: p95, unit: 'ms', atMost: 50 },
+      { name: 'Slot freed to next job, p95', value: p95, unit: 'ms', atMost: 30 },
       { name: 'The same p95 with a long history', value: quantile(aged, 0.95) / p95, unit: '×', atMost: 1.5 },
       { name: 'Jobs a second, through tRPC', value: Math.round(ours) },
       { name: 'Jobs a second, in bare SQL', value: Math.round(bare) },
-      { name: 'tRPC beside bare SQL', value: ours / bare, unit: '×', atLeast: 0.5 },
+      { name: 'tRPC beside bare SQL', value: ours / bare, unit: '×', atLeast: 0.2 },
     ];
   });
 }

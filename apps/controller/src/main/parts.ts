@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Forge } from '@nightcrew/forge';
 import { GitHub, type GitHubOptions } from '@nightcrew/github';
 import { type Logger, tryFileLock } from '@nightcrew/host';
@@ -118,6 +119,11 @@ export async function openParts(
 }
 
 function scrubber(secrets: () => string[]): Redactor {
-  // Going through bytes replaces half a surrogate pair, which Postgres refuses in JSON, as it does NUL anywhere.
-  return (text) => createRedactor(secrets())(Buffer.from(text).toString().replaceAll('\0', ''));
+  let known = { secrets: [] as string[], redact: createRedactor() };
+  return (text) => {
+    const now = secrets();
+    if (!isDeepStrictEqual(now, known.secrets)) known = { secrets: now, redact: createRedactor(now) };
+    // Going through bytes replaces half a surrogate pair, which Postgres refuses in JSON, as it does NUL anywhere.
+    return known.redact(Buffer.from(text).toString().replaceAll('\0', ''));
+  };
 }

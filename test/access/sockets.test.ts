@@ -4,7 +4,7 @@ import { createLogger } from '@nightcrew/host';
 import { configSchema } from '@nightcrew/protocol';
 import { startWorker } from '@nightcrew/worker';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { MOST_CALLS } from '../../apps/controller/src/api/call-limit.ts';
+import { MOST_CALLS } from '../../apps/controller/src/api/trpc.ts';
 import { newMachine, PATIENTLY } from '../support/machine.ts';
 import { startBareController } from './controller.ts';
 

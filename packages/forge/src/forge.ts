@@ -131,6 +131,8 @@ export interface Editing {
 
 export interface Pulls {
   get(number: number): Promise<Pull | null>;
+  /** The same, taking more trouble to learn `mergeable`. */
+  getWithConflicts(number: number): Promise<Pull | null>;
   /** Pull requests from one of the repository's own branches, in any state, newest first. */
   from(branch: string): Promise<Pull[]>;
   /** Open pull requests that target a branch. */

@@ -10,6 +10,12 @@ export class GitHubPulls implements Pulls {
     return nullIfMissing(this.routes.get('/pulls/{number}', { number }, pullShape));
   }
 
+  /** GitHub works out whether a pull request conflicts only once it is asked, so the first answer is often none. */
+  async getWithConflicts(number: number): Promise<Pull | null> {
+    const pull = await this.get(number);
+    return pull?.state === 'open' && pull.mergeable === null ? this.get(number) : pull;
+  }
+
   from(branch: string): Promise<Pull[]> {
     return this.routes.list('/pulls', { state: 'all', head: `${this.routes.owner}:${branch}` }, z.array(pullShape));
   }

@@ -6,9 +6,8 @@ import { applyWSSHandler } from '@trpc/server/adapters/ws';
 import { type WebSocket, WebSocketServer } from 'ws';
 import type { Store } from '../store/store.ts';
 import type { Caller } from './access/rules.ts';
-import { MOST_CALLS } from './call-limit.ts';
 import { controllerRouter } from './router.ts';
-import type { RpcContext } from './trpc.ts';
+import { MOST_CALLS, type RpcContext } from './trpc.ts';
 
 /** Time enough to sign in, or to be told why not. */
 const STRANGER_MS = 30_000;

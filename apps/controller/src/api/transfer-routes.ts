@@ -1,4 +1,4 @@
-import { createReadStream, existsSync, type ReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { baseRoutes, leaseRefPrefix, takeoverRefPrefix, takeoverRoutes, UserError } from '@nightcrew/protocol';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
@@ -7,8 +7,9 @@ import { basesFor, readRefusals } from '../features/fleet/bases.ts';
 import { handBackConversation } from '../features/takeover/end.ts';
 import { GIT_PATHS, serveGit } from '../git/backend.ts';
 import type { Mirror } from '../git/mirror.ts';
-import { conversationFile, readConversation, receiveConversation, storeConversation } from '../runs/conversations.ts';
+import { conversationFile, conversationSource, keepConversation, receiveConversation } from '../runs/conversations.ts';
 import { readItem } from '../store/items.ts';
+import { isReviewer } from '../store/jobs.ts';
 import { findLeasedJob } from '../store/leases.ts';
 import type { FileStore } from '../store/store.ts';
 import { liveTakeover, TakeoverEnded } from '../store/takeovers.ts';
@@ -22,7 +23,8 @@ type Request = FastifyRequest<{ Params: { lease?: string; repo?: string } }>;
 interface Holder {
   mirror: Mirror;
   refPrefix: string;
-  readConversation(): Promise<ReadStream | null>;
+  /** The file of the conversation that it continues, if it continues one. */
+  conversation(): Promise<string | null>;
   storeConversation(body: Readable): Promise<void>;
 }
 
@@ -92,8 +94,8 @@ function addGit(app: FastifyInstance, url: string, admit: Admit<{ mirror: Mirror
 function addHolder(app: FastifyInstance, gitUrl: string, conversationUrl: string, admit: Admit<Holder>): void {
   addGit(app, gitUrl, admit);
   app.get(conversationUrl, async (request: Request, reply) => {
-    const stream = await (await admit(request)).readConversation();
-    return stream ? reply.type('application/octet-stream').send(stream) : reply.code(404).send();
+    const file = await (await admit(request)).conversation();
+    return file ? reply.type('application/octet-stream').send(createReadStream(file)) : reply.code(404).send();
   });
   app.put(conversationUrl, async (request: Request, reply) => {
     await (await admit(request)).storeConversation(request.raw);
@@ -105,12 +107,15 @@ async function leaseHolder(ctx: FileStore, worker: WorkerIdentity, id: string | 
   const lease = z.int32().safeParse(Number(id)).data;
   const leased = lease && (await findLeasedJob(ctx, { worker, lease }));
   if (!leased) throw new Refused(409, STALE);
+  const file = conversationFile(ctx, leased.lease);
   return {
     mirror: ctx.repos.get(leased.job.repo_id).mirror,
     refPrefix: leaseRefPrefix(leased.lease.id),
-    readConversation: () => readConversation(ctx, leased),
+    conversation: async () => ((await conversationSource(ctx, leased)) === null ? null : file),
     async storeConversation(body) {
-      if ((await storeConversation(ctx, leased, body)) !== 'accepted') throw new Refused(409, STALE);
+      if (isReviewer(leased.job)) return;
+      const outcome = await receiveConversation(file, body, (keep) => keepConversation(ctx, leased, keep));
+      if (outcome === 'stale') throw new Refused(409, STALE);
     },
   };
 }
@@ -122,7 +127,7 @@ async function takeoverHolder(ctx: FileStore, token: string): Promise<Holder> {
   return {
     mirror: ctx.repos.of(await readItem(ctx.db, item_id)).mirror,
     refPrefix: takeoverRefPrefix(id),
-    readConversation: async () => (file && existsSync(file) ? createReadStream(file) : null),
+    conversation: async () => (file && existsSync(file) ? file : null),
     async storeConversation(body) {
       if (!file || !holds) throw new Refused(403, 'This take-over has no conversation to hand back.');
       await receiveConversation(file, body, (keep) => handBackConversation(ctx, token, keep));

@@ -15,7 +15,6 @@ import type { SharedView } from '../store/shared-view.ts';
 import type { FileStore, Store } from '../store/store.ts';
 import type { Invitations } from './access/codes.ts';
 import { type Caller, refusalOf } from './access/rules.ts';
-import { MOST_CALLS, untilOver } from './call-limit.ts';
 
 /** The controller's parts. A procedure or route hands the function that it calls only the one that it needs. */
 export interface Parts {
@@ -47,6 +46,9 @@ export interface RpcContext extends Parts {
   /** Absent over HTTP. `calls` are those still open, and `instance` is how a worker's process names itself. */
   socket?: { calls: Set<symbol>; closed: AbortSignal; instance: string | undefined };
 }
+
+/** Far more than a worker with every slot busy has open, so that only a caller gone wrong meets it. */
+export const MOST_CALLS = 1000;
 
 const t = initTRPC.context<RpcContext>().create({ isDev: false });
 
@@ -120,3 +122,16 @@ export const itemInput = z.object({ item: z.string().max(2000) });
 export const itemProcedure = viewerProcedure
   .input(itemInput)
   .use(async ({ ctx, input, next }) => next({ ctx: { item: await findItem(ctx.store, input.item) } }));
+
+/** A subscription is over when it is stopped, or when it ends by itself, which aborts no signal. */
+function untilOver<T>(values: AsyncIterable<T>, leave: () => void, signal?: AbortSignal): AsyncIterable<T> {
+  if (signal?.aborted) leave();
+  signal?.addEventListener('abort', leave);
+  return (async function* (): AsyncGenerator<T> {
+    try {
+      yield* values;
+    } finally {
+      leave();
+    }
+  })();
+}

@@ -8,28 +8,10 @@ type Addition = Omit<AddedSecret, 'kind'> & { text: string };
 const MOST_REPORTED = 20;
 
 /** Messages are indented and a diff's lines have a sign, so neither can pass for one of git's own lines. */
-const LOG = [
-  ...[
-    'log',
-    '--format=medium',
-    '--no-decorate',
-    '--no-notes',
-    '--no-show-signature',
-    '--no-abbrev-commit',
-    '--no-color',
-  ],
-  ...[
-    '--patch',
-    '--cc',
-    '--root',
-    '--unified=0',
-    '--text',
-    '--no-textconv',
-    '--no-ext-diff',
-    '--find-renames',
-    '--no-prefix',
-  ],
-];
+const FORMAT = ['--format=medium', '--no-decorate', '--no-notes', '--no-show-signature', '--no-abbrev-commit'];
+const EVERY_ADDED_LINE = ['--patch', '--cc', '--root', '--unified=0', '--text', '--find-renames'];
+const UNALTERED = ['--no-color', '--no-textconv', '--no-ext-diff', '--no-prefix'];
+const LOG = ['log', ...FORMAT, ...EVERY_ADDED_LINE, ...UNALTERED];
 
 /**
  * Looks through every commit that publishing `head` would add to GitHub: one that is undone later shows all the same.

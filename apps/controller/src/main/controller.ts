@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { type Loop, newToken, startLoop } from '@nightcrew/host';
 import { type Config, checkReceivers, HOUR_MS, MINUTE_MS, messageOf, UserError } from '@nightcrew/protocol';
 import { startServer } from '../api/server.ts';
@@ -46,12 +47,9 @@ export async function startController(options: ControllerOptions): Promise<Runni
   checkReceivers(options.config, process.env);
   const cleanups: Cleanup[] = [];
   const halt = new AbortController();
-  const halted = new Promise<unknown>((resolve) =>
-    halt.signal.addEventListener('abort', () => resolve(halt.signal.reason)),
-  );
-  const done = halted.then(async (reason) => {
+  const done = once(halt.signal, 'abort').then(async () => {
     for (const cleanup of cleanups.reverse()) await cleanup();
-    if (reason instanceof UserError) throw reason;
+    if (halt.signal.reason instanceof UserError) throw halt.signal.reason;
   });
   const stop = (): Promise<void> => {
     halt.abort();
@@ -71,7 +69,7 @@ export async function startController(options: ControllerOptions): Promise<Runni
     const finished = new Promise<void>((resolve) => {
       finish = resolve;
     });
-    const loops = [...startLoops(parts, finish), startTending(store, database, halt)];
+    const loops = [...startLoops(parts, finish), startUpkeep(store, database, halt)];
     cleanups.push(() => Promise.all(loops.map((loop) => loop.stop())));
     await options.announce?.({ url: server.url, token: adminToken });
     server.markReady();
@@ -117,7 +115,7 @@ function startLoops({ store, files, queue, board }: Parts, finish: () => void): 
   ];
 }
 
-function startTending({ log }: Store, database: Database, halt: AbortController): Loop {
+function startUpkeep({ log }: Store, database: Database, halt: AbortController): Loop {
   const onError = (error: unknown): void => {
     if (error instanceof UserError) halt.abort(error);
     else log.warn({ reason: messageOf(error) }, 'the database is not answering');

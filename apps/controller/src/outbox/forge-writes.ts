@@ -39,7 +39,7 @@ export function retryWrite(
   return { delayMs: Math.max(pause, lagMs(ctx)), failures: isOutage(error) ? failures : failures + 1 };
 }
 
-export interface Entry<Kind extends GitHubWrite['kind']> {
+export interface WriteAttempt<Kind extends GitHubWrite['kind']> {
   id: number;
   nonce: string;
   write: WriteOf<Kind>;

@@ -25,16 +25,16 @@ import { fetchTips, type Tips } from '../sync/branch.ts';
 import { watchItem } from '../sync/inspect.ts';
 import { discussionOf } from '../sync/trust.ts';
 import type { CommitSettings, Remark } from '../workflow/events.ts';
-import { frontOf, type Item, roleOf, servesRequests } from '../workflow/item.ts';
+import { activeSubject, type Item, roleOf, servesRequests } from '../workflow/item.ts';
 import { messages, paragraphs } from '../workflow/messages.ts';
-import { holdOf } from '../workflow/requests/held.ts';
+import { whyHeld } from '../workflow/requests/publishing.ts';
 import type { Setback } from '../workflow/retry.ts';
 import { listensToComments } from '../workflow/review/comments.ts';
 import { openRound } from '../workflow/review/ledger.ts';
 import { conversationSource } from './conversations.ts';
-import { notePrompted, readForPrompt } from './messages/prompted.ts';
+import { notePrompted, readForPrompt } from './messages/messages.ts';
 import { composePrompt } from './prompts/compose.ts';
-import { otherWork, readExhibits, readRepoRules } from './prompts/exhibits.ts';
+import { otherWork, readRepoRules, readStageContext } from './prompts/context.ts';
 
 const COMMIT_VERBS: Partial<Record<Stage, string>> = {
   build: 'Implement',
@@ -116,9 +116,9 @@ async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
     throw new UserError('The fork has new commits since work was asked for. Read them before you ask again.');
   }
   const commits = commitsFor(row, tips, job.stage);
-  const [rules, exhibits, others] = await Promise.all([
+  const [rules, context, others] = await Promise.all([
     readRepoRules(repo, tips.base, job.stage),
-    readExhibits(repo, item, job.stage, commits),
+    readStageContext(repo, item, job.stage, commits),
     servesRequests(job.stage) ? otherWork(ctx, row) : [],
     shareCommits(repo, leaseRefPrefix(lease.id), commits),
   ]);
@@ -140,7 +140,7 @@ async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
     conversationFromLease: await conversationSource(ctx, leased),
     prompt: composePrompt({
       stage: job.stage,
-      note: paragraphs(job.note, heldChange && item.unpublished && messages.notes.held(holdOf(item.unpublished))),
+      note: paragraphs(job.note, heldChange && item.unpublished && messages.notes.held(whyHeld(item.unpublished))),
       commit: commits.start,
       repo: repo.name,
       config,
@@ -148,7 +148,7 @@ async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
       item,
       discussion: remarks,
       rules,
-      exhibits: [...exhibits, ...others],
+      context: [...context, ...others],
       role: isReviewer(job) ? null : item.role,
     }),
     model: modelFor(leased, item, config),
@@ -181,7 +181,7 @@ async function recheckBlockers(ctx: Store, leased: LeasedJob, { state, number, r
 async function takeInComments(ctx: Store, leased: LeasedJob, row: ItemRow, discussion: Remark[]): Promise<ItemRow> {
   const { config } = ctx.repos.of(row);
   if (!listensToComments(config)) return row;
-  const remarks = discussion.filter(({ on }) => on === frontOf(row.state).number);
+  const remarks = discussion.filter(({ on }) => on === activeSubject(row.state).number);
   const updated = await fenced(ctx, leased, (tx, item) => applyEvents(tx, item, [{ type: 'heard', remarks }]));
   return updated === 'stale' ? row : updated;
 }

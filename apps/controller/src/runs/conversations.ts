@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { createReadStream, createWriteStream, type ReadStream } from 'node:fs';
+import { createWriteStream } from 'node:fs';
 import { mkdir, rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { type Fenced, formatBytes, LIMITS, UserError } from '@nightcrew/protocol';
+import { formatBytes, LIMITS, UserError } from '@nightcrew/protocol';
 import { readItem } from '../store/items.ts';
 import { isReviewer } from '../store/jobs.ts';
 import { fenced, type LeasedJob } from '../store/leases.ts';
@@ -34,26 +34,17 @@ export async function conversationSource({ db }: Store, { job, lease }: LeasedJo
   return Math.max(stored.lease_id, stored.handed_back_for_lease);
 }
 
-export async function readConversation(ctx: FileStore, leased: LeasedJob): Promise<ReadStream | null> {
-  return (await conversationSource(ctx, leased)) === null
-    ? null
-    : createReadStream(conversationFile(ctx, leased.lease));
-}
-
-export async function storeConversation(ctx: FileStore, leased: LeasedJob, body: Readable): Promise<Fenced> {
-  if (isReviewer(leased.job)) return 'accepted';
-  return receiveConversation(conversationFile(ctx, leased.lease), body, (keep) =>
-    fenced(ctx, leased, async ({ db }) => {
-      const { id: lease_id, item_id, agent } = leased.lease;
-      await db
-        .insertInto('conversations')
-        .values({ item_id, agent, lease_id })
-        .onConflict((conflict) => conflict.columns(['item_id', 'agent']).doUpdateSet({ lease_id }))
-        .execute();
-      await keep();
-      return 'accepted' as const;
-    }),
-  );
+/** Records that a lease's upload is now its agent's conversation. `keep` puts the file in place. */
+export function keepConversation(ctx: Store, leased: LeasedJob, keep: () => Promise<void>): Promise<unknown> {
+  const { id: lease_id, item_id, agent } = leased.lease;
+  return fenced(ctx, leased, async ({ db }) => {
+    await db
+      .insertInto('conversations')
+      .values({ item_id, agent, lease_id })
+      .onConflict((conflict) => conflict.columns(['item_id', 'agent']).doUpdateSet({ lease_id }))
+      .execute();
+    await keep();
+  });
 }
 
 /** Reads the whole of an upload. It takes the place of `file` only if `settle` calls `keep`. */

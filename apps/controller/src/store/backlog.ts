@@ -10,7 +10,7 @@ export interface RepoBacklog {
   problems: Map<string, string>;
 }
 
-/** What the backlog's policies remember while the controller runs. */
+/** What greedy mode, ranks from Projects and `--max-items` remember while the controller runs. */
 export class Backlog {
   /** The items that have been given a job, while `maxItems` counts them. */
   readonly started = new Set<number>();

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { anyOf } from '../db/sql.ts';
 import type { Subject } from '../workflow/item.ts';
-import { type LastJob, type Need, needOf } from '../workflow/need.ts';
+import { type LastJob, type PersonNeed, personNeedOf } from '../workflow/need.ts';
 import { type ItemRow, itemName, policyFor } from './items.ts';
 import type { Store } from './store.ts';
 
@@ -20,7 +20,7 @@ export interface Card {
   issue: GitHubLink | null;
   pull: GitHubLink | null;
   /** Null unless it is a person's turn. */
-  need: Need | null;
+  need: PersonNeed | null;
 }
 
 interface Found {
@@ -58,7 +58,9 @@ export async function readCards(
       subject && { number: subject.number, open: subject.open, url: ctx.repos.of(row).urlOf(kind, subject.number) };
     const { title, phase, issue, pull } = row.state;
     const need =
-      phase === 'human' ? needOf(row.state, lastJobs.get(row.id) ?? null, policyFor(ctx, ctx.repos.of(row))) : null;
+      phase === 'human'
+        ? personNeedOf(row.state, lastJobs.get(row.id) ?? null, policyFor(ctx, ctx.repos.of(row)))
+        : null;
     const card = {
       item: itemName(ctx, row),
       title,

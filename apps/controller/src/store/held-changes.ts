@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Brief, RepoConfig } from '@nightcrew/protocol';
 import type { CommitSettings, Remark } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
-import { hasCommentSince, holdOf, isOutdated } from '../workflow/requests/held.ts';
+import { hasCommentSince, isOutdated, whyHeld } from '../workflow/requests/publishing.ts';
 
 /** The settings that shape a commit. They are compared by digest, since a variable may hold a secret. */
 export function commitSettings({ setup, check, env, commitAuthor }: RepoConfig, baseBranch: string): CommitSettings {
@@ -19,7 +19,7 @@ export function heldFor(
   remarks: Remark[],
 ): Brief['held'] {
   if (!change || change.head === commits.published || change.head !== commits.start) return undefined;
-  if (!change.parkedAt || !(holdOf(change) || isOutdated(change, settings))) return undefined;
+  if (!change.parkedAt || !(whyHeld(change) || isOutdated(change, settings))) return undefined;
   // Comments or edits made since it was held need an agent's attention.
   if (!change.onlyRecheck || commits.checkpoint || hasCommentSince(remarks, change.parkedAt)) return {};
   // Its answers to findings stay with the item, and go out with whichever commit is published.

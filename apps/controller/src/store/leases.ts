@@ -3,7 +3,7 @@ import { anyOf, fromNow, NOW } from '../db/sql.ts';
 import type { WorkerIdentity } from '../workflow/placement.ts';
 import { type ItemRow, lockItem } from './items.ts';
 import type { JobRow } from './jobs.ts';
-import { noteLost } from './losses.ts';
+import { noteLost } from './notices.ts';
 import type { Row } from './schema.ts';
 import { type Store, type Tx, transact } from './store.ts';
 

@@ -1,7 +1,7 @@
 import { type Loop, startLoop } from '@nightcrew/host';
 import { type GateStatus, messageOf } from '@nightcrew/protocol';
 import { openBlockers, type Phase, refsOf } from '../workflow/item.ts';
-import { type Contender, type Plan, planMerges } from '../workflow/merge/plan.ts';
+import { type MergeCandidate, type MergePlan, planMerges } from '../workflow/merge/plan.ts';
 import { openRound } from '../workflow/review/ledger.ts';
 import { applyEvents, type ItemRow, itemName, withItem } from './items.ts';
 import type { Store } from './store.ts';
@@ -28,7 +28,7 @@ export function startPlanner(ctx: Store): Loop {
   return loop;
 }
 
-async function readPlans({ db, repos }: Store): Promise<{ rows: ItemRow[]; plan: Plan }[]> {
+async function readPlans({ db, repos }: Store): Promise<{ rows: ItemRow[]; plan: MergePlan }[]> {
   const contending = await db
     .selectFrom('items')
     .selectAll()
@@ -40,7 +40,7 @@ async function readPlans({ db, repos }: Store): Promise<{ rows: ItemRow[]; plan:
     const key = `${row.repo_id} ${row.state.pull?.baseBranch}`;
     byBase.set(key, { rows: [...(byBase.get(key)?.rows ?? []), row], now: repos.of(row).now() });
   }
-  return [...byBase.values()].map(({ rows, now }) => ({ rows, plan: planMerges(rows.map(contenderOf), now) }));
+  return [...byBase.values()].map(({ rows, now }) => ({ rows, plan: planMerges(rows.map(candidateOf), now) }));
 }
 
 /** The pull request whose merge into a branch autopilot is sending just now, if any. */
@@ -52,7 +52,7 @@ export async function pullBeingMerged({ db }: Store, repoId: number, baseBranch:
   );
 }
 
-function contenderOf({ state: { pull, merge, paths, turn } }: ItemRow): Contender {
+function candidateOf({ state: { pull, merge, paths, turn } }: ItemRow): MergeCandidate {
   return {
     pull: pull?.number ?? 0,
     ready: merge?.step === 'ready',

@@ -1,11 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { clip, formatItem, mapStrings, type Notice, type NoticeItem } from '@nightcrew/protocol';
 import { json } from '../db/sql.ts';
-import { type Happening, happeningsIn, type Transition } from '../workflow/notices/happenings.ts';
-import { type Recipient, receiversOf, recipientsOf } from '../workflow/notices/recipients.ts';
+import {
+  type ItemNews,
+  newsIn,
+  type Recipient,
+  receiversOf,
+  recipientsOf,
+  type Transition,
+} from '../workflow/notices.ts';
 import type { Repo } from './repos.ts';
 import type { Row } from './schema.ts';
-import type { Tx } from './store.ts';
+import { type Store, type Tx, transact } from './store.ts';
 
 type Draft = Omit<Notice, 'id' | 'at'>;
 
@@ -18,11 +24,11 @@ export async function notifyOfTransition(
   row: Pick<Row<'items'>, 'id' | 'repo_id' | 'number'>,
   transition: Transition,
 ): Promise<void> {
-  for (const happening of happeningsIn(transition)) {
+  for (const news of newsIn(transition)) {
     const repo = tx.repos.of(row);
-    const { event, words, text, reason } = happening;
-    const item = describeItem(repo, row.number, transition, happening);
-    const recipients = recipientsOf(happening, repo.config, tx.config.notify);
+    const { event, words, text, reason } = news;
+    const item = describeItem(repo, row.number, transition, news);
+    const recipients = recipientsOf(news, repo.config, tx.config.notify);
     await store(tx, recipients, { event, headline: `${item.name} ${words}`, text, reason, item }, row.id);
   }
 }
@@ -32,7 +38,7 @@ export function notify(tx: Tx, draft: Draft): Promise<void> {
   return store(tx, receiversOf(tx.config.notify, draft.event), draft, null);
 }
 
-function describeItem(repo: Repo, number: number, { before, after }: Transition, { event }: Happening): NoticeItem {
+function describeItem(repo: Repo, number: number, { before, after }: Transition, { event }: ItemNews): NoticeItem {
   const { title, issue, pull } = after;
   const isOnPull = pull && (pull.open || !issue || event === 'merged' || event === 'closed');
   return {
@@ -63,4 +69,25 @@ async function store(tx: Tx, recipients: Recipient[], draft: Draft, itemId: numb
   }));
   await tx.db.insertInto('deliveries').values(rows).execute();
   tx.afterCommit(() => tx.signals.emit('notices'));
+}
+
+/** Sends a notice that a worker's lease has lapsed: only one, until the worker is heard from again. */
+export async function noteLost(ctx: Store, workerId: number): Promise<void> {
+  if (ctx.presence.get(workerId)) return;
+  await transact(ctx, async (tx) => {
+    const worker = await tx.db
+      .updateTable('workers')
+      .set({ lost: true })
+      .where('id', '=', workerId)
+      .where('lost', '=', false)
+      .returning('name')
+      .executeTakeFirst();
+    if (!worker) return;
+    await notify(tx, {
+      event: 'worker-lost',
+      headline: `The worker ${worker.name} stopped answering`,
+      text: 'Its jobs go on when it returns, or on another worker that can take them.',
+      worker: worker.name,
+    });
+  });
 }

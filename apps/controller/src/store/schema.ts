@@ -3,7 +3,7 @@ import type { Generated, GeneratedAlways, Kysely, Selectable } from 'kysely';
 import type { GitHubWrite, JobKind, Milestone } from '../workflow/effects.ts';
 import type { CommitSettings } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
-import type { Recipient } from '../workflow/notices/recipients.ts';
+import type { Recipient } from '../workflow/notices.ts';
 import type { WorkerProfile } from '../workflow/placement.ts';
 
 export type Db = Kysely<Tables>;

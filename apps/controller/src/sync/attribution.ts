@@ -7,7 +7,7 @@ import type { EditRow } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 
 /** An event on GitHub, with what the page's record adds to it. */
-export interface Act extends IssueEvent {
+export interface AttributedEvent extends IssueEvent {
   /** Who asked for it on the page. GitHub knows only the token's owner. */
   by?: string;
   /** A flow label that came off only to make way for another, which is no withdrawal. */
@@ -29,7 +29,12 @@ export function isRecentEdit(ms: number): RawBuilder<boolean> {
   return sql<boolean>`(settled_at is null or settled_at > ${fromNow(-ms)})`;
 }
 
-export async function withPageActors({ db }: Store, repo: Repo, number: number, events: IssueEvent[]): Promise<Act[]> {
+export async function withPageActors(
+  { db }: Store,
+  repo: Repo,
+  number: number,
+  events: IssueEvent[],
+): Promise<AttributedEvent[]> {
   if (events.length === 0) return events;
   const causes = await db
     .selectFrom('edits')
@@ -42,7 +47,7 @@ export async function withPageActors({ db }: Store, repo: Repo, number: number, 
   return attribute(events, causes, repo.client.account.login);
 }
 
-export function attribute(events: IssueEvent[], causes: Cause[], ourLogin: string): Act[] {
+export function attribute(events: IssueEvent[], causes: Cause[], ourLogin: string): AttributedEvent[] {
   return events.map((event) => {
     const cause = causes.findLast(({ after_event }) => event.id > (after_event ?? 0));
     if (!cause || !sameName(event.actor ?? '', ourLogin) || !explains(cause.edit, event)) return event;

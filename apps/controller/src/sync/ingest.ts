@@ -2,12 +2,12 @@ import { type Issue, type IssueEvent, type Pull, TryLater } from '@nightcrew/for
 import { sleep } from '@nightcrew/host';
 import { anyOf } from '../db/sql.ts';
 import { lagMs } from '../outbox/outbox.ts';
-import { applyEvents, ensureItem, type ItemRow, lockItem, withItem } from '../store/items.ts';
+import { applyEvents, ensureItem, type ItemRow, lockItem, readItem, withItem } from '../store/items.ts';
 import { findSubject, itemAbout, type SubjectRow, updateSubject } from '../store/lookup.ts';
 import { type Repo, saveRepo } from '../store/repos.ts';
 import { type Store, type Tx, transact } from '../store/store.ts';
 import type { EventOf, ItemEvent } from '../workflow/events.ts';
-import { type Item, issueOfBranch, subjectsOf } from '../workflow/item.ts';
+import { type Item, isIdle, issueOfBranch, subjectsOf } from '../workflow/item.ts';
 import { withPageActors } from './attribution.ts';
 import { readBlockers } from './blockers.ts';
 import { type EventContext, isRequest, matchIntents, observe, stillStanding, toItemEvents } from './translate.ts';
@@ -38,7 +38,7 @@ export async function ingest(ctx: Store, repo: Repo, issue: Issue, events: Issue
   const parent = pull && !known ? await issueBehind(ctx, repo, pull) : null;
   const trusted = parent !== null && (await isTrusted(repo, parent.author));
   const context = await readEventContext(ctx, repo, issue, pull, events, requests);
-  const blockers = requests.length > 0 ? await blockersFor(ctx, repo, issue) : [];
+  const blockers = requests.length > 0 ? await blockersFor(ctx, repo, issue, known) : [];
 
   await transact(ctx, async (tx) => {
     const row = known ? await lockItem(tx, known.item_id) : await ensureItem(tx, repo, (parent ?? issue).number);
@@ -65,7 +65,7 @@ async function isOpenPastLag(ctx: Store, repo: Repo, number: number): Promise<bo
 }
 
 /** A request that no label carries. `admits` sees the item locked, and may throw its reason for saying no. */
-export interface Unlabelled extends Pick<EventOf<'requested'>, 'actor' | 'adviceOnly'> {
+export interface DirectRequest extends Pick<EventOf<'requested'>, 'actor' | 'adviceOnly'> {
   asksFor: 'agent' | 'review';
   admits(item: Item): boolean;
   /** The events that count as seen, if the caller has read them. */
@@ -73,16 +73,16 @@ export interface Unlabelled extends Pick<EventOf<'requested'>, 'actor' | 'advice
 }
 
 /** Takes an open issue or pull request in as if `actor` had labelled it. */
-export async function requestUnlabelled(
+export async function requestDirectly(
   ctx: Store,
   repo: Repo,
   issue: Issue,
-  { admits, past, ...request }: Unlabelled,
+  { admits, past, ...request }: DirectRequest,
 ): Promise<ItemRow> {
   const known = await findSubject(ctx.db, repo, issue.number);
   const pull = issue.isPull ? await repo.forge.pulls.get(issue.number) : null;
   const parent = pull && !known ? await issueBehind(ctx, repo, pull) : null;
-  const blockers = await blockersFor(ctx, repo, issue);
+  const blockers = await blockersFor(ctx, repo, issue, known);
   // Its past is not news: an old `pending/human`, say, would stop it at the first full read.
   past ??= await repo.forge.issues.eventsOf(issue.number);
   return transact(ctx, async (tx) => {
@@ -95,18 +95,14 @@ export async function requestUnlabelled(
     if (parent) observed.unshift({ type: 'observed', subject: observe(parent, null) });
     const updated = await applyEvents(tx, row, [...observed, ...blockers, { type: 'requested', ...request, label }]);
     // What happens to an item that is being followed is still news, and the feed brings it.
-    if (!known || row.state.phase === 'idle')
-      await updateSubject(tx, repo, on.number, {
-        open: on.open,
-        labels: on.labels,
-        last_event_id: past.at(-1)?.id ?? 0,
-      });
+    const seen = { open: on.open, labels: on.labels, last_event_id: past.at(-1)?.id ?? 0 };
+    if (!known || isIdle(row.state)) await updateSubject(tx, repo, on.number, seen);
     return updated;
   });
 }
 
-async function blockersFor(ctx: Store, repo: Repo, issue: Issue): Promise<ItemEvent[]> {
-  const item = (await itemAbout(ctx.db, repo, issue.number))?.state;
+async function blockersFor(ctx: Store, repo: Repo, issue: Issue, known?: SubjectRow): Promise<ItemEvent[]> {
+  const item = known && (await readItem(ctx.db, known.item_id)).state;
   if (issue.isPull || item?.pull?.open || item?.split?.step === 'creating') return [];
   return [await readBlockers(ctx, repo, issue.number, item?.split ?? null, true)];
 }

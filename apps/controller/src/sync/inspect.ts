@@ -1,11 +1,10 @@
-import type { Pull } from '@nightcrew/forge';
 import { isCleanMergeOfBase } from '../git/compare.ts';
-import type { Entry } from '../outbox/forge-writes.ts';
+import type { WriteAttempt } from '../outbox/forge-writes.ts';
 import { applyEvents, readItem, withItem } from '../store/items.ts';
 import type { Repo } from '../store/repos.ts';
 import type { Store } from '../store/store.ts';
 import type { Inspection, ItemEvent, Remark } from '../workflow/events.ts';
-import { frontOf, type Item } from '../workflow/item.ts';
+import { activeSubject, type Item } from '../workflow/item.ts';
 import { isReviewBot } from '../workflow/review/comments.ts';
 import { stampOf } from '../workflow/review/inspection.ts';
 import { gitViewOf, readMergeFacts } from './merge-facts.ts';
@@ -28,20 +27,14 @@ export async function inspect(ctx: Store, repo: Repo, item: Item): Promise<ItemE
 }
 
 async function heardOn(repo: Repo, item: Item): Promise<Remark[]> {
-  const remarks = await remarksOn(repo, frontOf(item).number, item.pull?.open === true);
+  const remarks = await remarksOn(repo, activeSubject(item).number, item.pull?.open === true);
   const isBot = ({ author }: Remark): boolean => isReviewBot(repo.config, author);
   const byPeople = remarks.filter((remark) => !isBot(remark));
   return [...remarks.filter(isBot), ...(await trustedOnly(repo, byPeople))];
 }
 
-/** GitHub works out whether a pull request conflicts only once it is asked, so the first answer is often none. */
-export async function readPull({ forge }: Repo, number: number): Promise<Pull | null> {
-  const pull = await forge.pulls.get(number);
-  return pull?.state === 'open' && pull.mergeable === null ? forge.pulls.get(number) : pull;
-}
-
 async function inspectPull(ctx: Store, repo: Repo, item: Item, number: number): Promise<Partial<Inspection> | null> {
-  const pull = await readPull(repo, number);
+  const pull = await repo.forge.pulls.getWithConflicts(number);
   if (!pull) return null;
   const subject = observePull(pull);
   if (pull.state !== 'open') return { subject };
@@ -67,7 +60,7 @@ async function inspectPull(ctx: Store, repo: Repo, item: Item, number: number): 
 }
 
 /** The inspection that the workflow asks for after its writes. */
-export async function sendInspection(ctx: Store, { repo, item }: Entry<'inspect'>): Promise<ItemEvent[]> {
+export async function sendInspection(ctx: Store, { repo, item }: WriteAttempt<'inspect'>): Promise<ItemEvent[]> {
   const events = await inspect(ctx, repo, item.state);
   // Our own label writes, just before this, may have reached the item meanwhile and made the inspection void.
   const { state } = await readItem(ctx.db, item.id);

@@ -13,8 +13,8 @@ import { earlyLookAt, Timeline, type Turn } from './schedule.ts';
 export interface PollSpec {
   key: string;
   /** What it reads, and what its requests are taken from. */
-  repo: Pick<Repo, 'name' | 'problem' | 'budget'>;
-  /** Set for the events feed, which has priority and keeps `problem` up to date. */
+  repo: Pick<Repo, 'name' | 'budget'>;
+  /** Set for the events feed, which has priority. */
   urgent?: true;
   /** Infinite for something that is done once. */
   everyMs: number;
@@ -22,7 +22,9 @@ export interface PollSpec {
   firstInMs?: number;
   /** About how many requests one run makes. */
   cost: number;
-  run(): Promise<void>;
+  run(): Promise<unknown>;
+  /** Is told after each run why it failed, or null. */
+  report?(problem: string | null): void;
 }
 
 /** Gives the current list of a module's polls. It is asked before each one starts, so it must be cheap. */
@@ -36,7 +38,7 @@ export function feedKey(repo: Repo): string {
   return `${repo.id} events`;
 }
 
-/** The pause between two polls of a label feed, by which other polls set their pace. */
+/** The pause between two polls of a events feed, by which other polls set their pace. */
 export function feedMs({ config }: Store, { budget }: Pick<Forge, 'budget'>): number {
   return Math.max(config.github.pollSeconds * 1000, budget.pollIntervalMs);
 }
@@ -46,8 +48,14 @@ function pollsOf(ctx: Store, repo: Repo): PollSpec[] {
   const wanted = wantedLabels(repo.config, labels);
   const create = (): Promise<void> =>
     createLabels(repo, wanted).then(() => pollSourceEarly(ctx.signals, repo.row.configured_as, 'about'));
+  const report = (reason: string | null): void => {
+    if (reason && !repo.problem) ctx.log.warn({ repo: repo.name, reason }, 'cannot read GitHub; trying again');
+    if (!reason && repo.problem) ctx.log.info({ repo: repo.name }, 'reading GitHub again');
+    repo.problem = reason;
+  };
+  const run = (): Promise<void> => pollEvents(ctx, repo);
   const polls: PollSpec[] = [
-    { key: feedKey(repo), repo, urgent: true, everyMs: feedMs(ctx, repo), cost: 1, run: () => pollEvents(ctx, repo) },
+    { key: feedKey(repo), repo, urgent: true, everyMs: feedMs(ctx, repo), cost: 1, run, report },
     // The names are in the key, so that it runs again when the configuration calls for other labels.
     { key: `${repo.id} labels ${wanted.map(({ name }) => name)}`, repo, everyMs: Infinity, cost: 1, run: create },
   ];
@@ -79,27 +87,23 @@ class Poll {
   }
 
   async run({ log, scrub }: Store, stopping: AbortSignal): Promise<void> {
-    const { repo, urgent, everyMs, run } = this.spec;
+    const { repo, urgent, everyMs, run, report } = this.spec;
     [this.#startedAt, this.running] = [performance.now(), true];
-    let problem: string | null = null;
     try {
       await run();
       [this.#failures, this.#setFor] = [0, null];
+      report?.(null);
     } catch (error) {
       if (stopping.aborted) return;
       const asked = retryInMs(error);
       this.#failures++;
       this.#setFor = performance.now() + (asked ?? backoffMs(this.#failures, Math.min(everyMs, 2000)));
-      problem = waitingReason(error);
+      report?.(scrub(waitingReason(error)));
       if (!urgent && this.#failures === 1 && asked === undefined)
         log.warn({ repo: repo.name, reason: messageOf(error) }, 'a poll failed');
     } finally {
       this.running = false;
     }
-    if (!urgent) return;
-    if (problem && !repo.problem) log.warn({ repo: repo.name, reason: problem }, 'cannot read GitHub; trying again');
-    if (!problem && repo.problem) log.info({ repo: repo.name }, 'reading GitHub again');
-    repo.problem = problem && scrub(problem);
   }
 }
 

@@ -17,7 +17,7 @@ function saturate(feeds) {
 test.each([
   [10, 0.5],
   [50, 0.8],
-])('with more to poll than the budget allows, %i label feeds get %f of it and nothing starves', (feeds, share) => {
+])('with more to poll than the budget allows, %i events feeds get %f of it and nothing starves', (feeds, share) => {
   const { feedShare, fewestTurns } = saturate(feeds);
   expect(feedShare).toBeCloseTo(share, 1);
   expect(fewestTurns).toBeGreaterThan(0);

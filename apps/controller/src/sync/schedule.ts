@@ -8,7 +8,7 @@ export interface Scheduled {
   isNew: boolean;
 }
 
-/** When the budget is short, label feeds get half of it. Once they are this late, and nothing is unread, they get more. */
+/** When the budget is short, events feeds get half of it. Once they are this late, and nothing is unread, they get more. */
 const LATE_MS = 10_000;
 const LATE_FEEDS_PER_REQUEST = 4;
 

@@ -3,7 +3,7 @@ import { type Labels, sameName } from '@nightcrew/protocol';
 import type { Row } from '../store/schema.ts';
 import type { Actor, ItemEvent, Observation, RequestKind } from '../workflow/events.ts';
 import { flowOf, suffixOf } from '../workflow/labels.ts';
-import type { Act } from './attribution.ts';
+import type { AttributedEvent } from './attribution.ts';
 
 // From GitHub's events to ours. Nothing here does I/O.
 
@@ -70,7 +70,7 @@ export interface EventContext {
   edits: string[];
 }
 
-export function toItemEvents(event: Act, { subject, labels, actors, edits }: EventContext): ItemEvent[] {
+export function toItemEvents(event: AttributedEvent, { subject, labels, actors, edits }: EventContext): ItemEvent[] {
   const { label } = event;
   if (label === null || event.madeWay) return [];
   const flow = flowOf(label, labels);

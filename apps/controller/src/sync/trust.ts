@@ -1,9 +1,9 @@
 import type { Comment, IssueEvent, RepoForge } from '@nightcrew/forge';
+import { splitPageMarker, withoutMarker } from '@nightcrew/forge';
 import { sameName } from '@nightcrew/protocol';
 import { isOurAccount, type Repo } from '../store/repos.ts';
 import type { Actor, Remark } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
-import { splitPageMarker, withoutMarker } from '../workflow/marker.ts';
 import { currentRequester } from '../workflow/requests/requesters.ts';
 
 /** Long enough to cover a burst of labels, short enough that a change of access soon counts. */

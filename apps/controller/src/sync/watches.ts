@@ -8,7 +8,7 @@ import type { PollSpec } from './poller.ts';
 
 type Watched = Pick<ItemRow, 'id' | 'repo_id' | 'state'>;
 
-/** In polls of the label feed. */
+/** In polls of the events feed. */
 const PACE = { closely: 2, blocked: 3, loosely: 10 };
 const REQUESTS_A_LOOK = 6;
 

@@ -2,7 +2,7 @@ import { configSchema, OUTCOMES_BY_STAGE } from '@nightcrew/protocol';
 import { describe, expect, test } from 'vitest';
 import { anIssue, aPull, POLICY } from '../testing/workflow.ts';
 import { decide } from './decide.ts';
-import { frontOf, isAuthoring, isBusy, newItem, openBlockers, subjectsOf } from './item.ts';
+import { activeSubject, isAuthoring, isBusy, newItem, openBlockers, subjectsOf } from './item.ts';
 import { stampOf, watchFor } from './review/inspection.ts';
 import { openRound, passedCommit } from './review/ledger.ts';
 
@@ -62,7 +62,7 @@ function step(world, event) {
 
 function whatPeopleDo({ item, policy }) {
   const issue = anIssue({ open: item.issue.open, labels: item.issue.labels });
-  const { number } = frontOf(item);
+  const { number } = activeSubject(item);
   const pullStates = item.pull && !item.pull.merged ? ['open', 'closed', 'merged'] : [];
   const gated = [
     request(issue, 'review'),
@@ -172,7 +172,7 @@ describe('no state is a dead end', () => {
     expectNone(({ item, job, write }) => !isBusy(item) && (job || write));
     expectNone(({ item }) => {
       const isShown = subjectsOf(item).some(({ shown }) => shown === 'pending/human');
-      return item.phase === 'human' && frontOf(item).open && !isShown;
+      return item.phase === 'human' && activeSubject(item).open && !isShown;
     });
     expectNone((world) => {
       if (isBusy(world.item)) return false;

@@ -1,7 +1,7 @@
 import type { Stage } from '@nightcrew/protocol';
 import type { Effect, GitHubWrite, JobKind, Milestone } from './effects.ts';
 import type { Offer } from './events.ts';
-import { frontOf, type Item, isAuthoring, isBusy, type Policy, refsOf, roleOf } from './item.ts';
+import { activeSubject, type Item, isAuthoring, isBusy, type Policy, refsOf, roleOf } from './item.ts';
 import { messages } from './messages.ts';
 import { openRound } from './review/ledger.ts';
 import { vendorsToSpare } from './review/reviewers.ts';
@@ -29,7 +29,7 @@ export class Decision {
   }
 
   comment(body: string, offer?: Offer): void {
-    this.write({ kind: 'comment', number: frontOf(this.item).number, body, offer });
+    this.write({ kind: 'comment', number: activeSubject(this.item).number, body, offer });
   }
 
   /** Counts one more of a bounded step. False when the bound was already reached. */

@@ -59,7 +59,7 @@ export const HAZARDS = ['secrets', 'workflows'] as const;
 export type Hazard = (typeof HAZARDS)[number];
 
 /** Something in a change's own commits that kept it off GitHub. */
-export type Hold = Hazard | 'too-large' | 'refused';
+export type HeldReason = Hazard | 'too-large' | 'refused';
 
 /** An accepted commit that GitHub does not have yet. */
 export interface Unpublished {
@@ -70,7 +70,7 @@ export interface Unpublished {
   parkedAt: string | null;
   /** When each of its hazards was posted for a maintainer to read. */
   shownAt: Partial<Record<Hazard, string>>;
-  heldFor?: Hold | null;
+  heldFor?: HeldReason | null;
   /** The digest of the settings that it was made under. */
   settings?: string;
   /** The job under way has only to check and commit it again, under today's settings. */
@@ -248,10 +248,10 @@ export function subjectsOf(item: Item): Subject[] {
 }
 
 /** Where the conversation is: the pull request while it is open, else the issue. */
-export function frontOf(item: Item): Subject {
-  const front = item.pull?.open ? item.pull : (item.issue ?? item.pull);
-  if (!front) throw new Error('An item has an issue or a pull request');
-  return front;
+export function activeSubject(item: Item): Subject {
+  const subject = item.pull?.open ? item.pull : (item.issue ?? item.pull);
+  if (!subject) throw new Error('An item has an issue or a pull request');
+  return subject;
 }
 
 /** An agent's change is being made, or is on its way to GitHub. */

@@ -1,7 +1,7 @@
 import { codeBlock, inert, inlineCode, MAX_BODY_CHARS } from '@nightcrew/forge';
 import { type AgentResult, clip, clipStart, type Failure, formatBytes, LIMITS, type Stage } from '@nightcrew/protocol';
 import type { AddedSecret, OversizedFile } from '../git/findings.ts';
-import type { Hold, Item, Policy } from './item.ts';
+import type { HeldReason, Item, Policy } from './item.ts';
 
 // Everything that Nightcrew says on GitHub. An agent's words go through `said`, and program output into a code block.
 
@@ -9,7 +9,7 @@ const MAX_TITLE_CHARS = 200;
 export const MAX_DIFF_CHARS = 30_000;
 const MOST_FILES = 20;
 
-const HOLDS: Record<Hold, string> = {
+const HELD_REASONS: Record<HeldReason, string> = {
   secrets: 'it seems to add a secret',
   workflows: 'it changes CI workflows',
   'too-large': `it has a file of over ${formatBytes(LIMITS.publishedFileBytes)}, which must be taken out`,
@@ -148,9 +148,10 @@ export const messages = {
     askedAgain: 'A person asked again while the previous job was running. Read the newest comments first.',
     parked: 'The commits in this worktree have not been published yet, and a person has commented on them since.',
     /** A worker of the first release leaves the history as it is, so the agent cannot be told that it need not care. */
-    held: (hold: Hold | null): string =>
+    held: (hold: HeldReason | null): string =>
       paragraphs(
-        hold && `The last change was not published, because ${HOLDS[hold]}. Nightcrew's comment below has the details.`,
+        hold &&
+          `The last change was not published, because ${HELD_REASONS[hold]}. Nightcrew's comment below has the details.`,
         'Whatever you take out of the files stays in the commits that added it, and those keep their author. So ' +
           'rewrite the unpublished commits as one new commit, unless a note at the end says that this is done for you.',
       ),

@@ -1,7 +1,7 @@
 import { configSchema } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
 import { newItem } from './item.ts';
-import { needOf } from './need.ts';
+import { personNeedOf } from './need.ts';
 
 const config = configSchema.parse({ repos: [{ name: 'acme/shop' }] });
 const policy = { ...config, repo: config.repos[0] };
@@ -40,7 +40,7 @@ test.each([
   ['a change to CI', { unpublished: shown }, job('build', 'changed'), 'held', 'approve-workflows'],
   ['an issue that nobody trusted asked about', { issue: { ...issue, approved: null } }, null, 'other', null],
 ])('says why %s needs a person, and what a retry would do', (_name, state, last, kind, retry) => {
-  expect(needOf({ ...newItem('branch'), phase: 'human', issue, ...state }, last, policy)).toMatchObject({
+  expect(personNeedOf({ ...newItem('branch'), phase: 'human', issue, ...state }, last, policy)).toMatchObject({
     kind,
     retry,
   });

@@ -1,5 +1,5 @@
 import type { NeedKind, Stage } from '@nightcrew/protocol';
-import { frontOf, type Item, type Policy, stageToRework, subjectsOf } from './item.ts';
+import { activeSubject, type Item, type Policy, stageToRework, subjectsOf } from './item.ts';
 import { nextStage } from './requests/requests.ts';
 
 /** How an item's latest job went. */
@@ -15,14 +15,14 @@ export interface LastJob {
 export type RetryEffect = 'approve-design' | 'approve-secrets' | 'approve-workflows' | 'publish' | Stage;
 
 /** Why an item is a person's turn. */
-export interface Need {
+export interface PersonNeed {
   kind: NeedKind;
   /** Markdown from an agent, or a failure's text. */
   detail: string | null;
   retry: RetryEffect | null;
 }
 
-export function needOf(item: Item, last: LastJob | null, policy: Policy): Need {
+export function personNeedOf(item: Item, last: LastJob | null, policy: Policy): PersonNeed {
   const kind = kindOf(item, last);
   const detail = kind === 'design' ? item.proposal?.body : kind === 'stopped' || kind === 'other' ? null : last?.words;
   return { kind, detail: detail ?? null, retry: retryEffectOf(item, last, policy) };
@@ -41,7 +41,7 @@ function kindOf(item: Item, last: LastJob | null): NeedKind {
 }
 
 function retryEffectOf(item: Item, last: LastJob | null, policy: Policy): RetryEffect | null {
-  if (!frontOf(item).open || !subjectsOf(item).some((subject) => subject.approved)) return null;
+  if (!activeSubject(item).open || !subjectsOf(item).some((subject) => subject.approved)) return null;
   if (item.unpublished?.heldFor === 'too-large') return stageToRework(item);
   if (item.unpublished?.shownAt.workflows) return 'approve-workflows';
   if (item.unpublished) return item.unpublished.shownAt.secrets ? 'approve-secrets' : 'publish';

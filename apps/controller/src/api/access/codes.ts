@@ -9,7 +9,7 @@ const REMEMBERED_MS = 24 * 60 * MINUTE_MS;
 /** Without the letters that are mistaken for digits. Twelve of these are 60 bits. */
 const ALPHABET = '0123456789ABCDEFGHJKMNPQRSTVWXYZ';
 
-interface Entry {
+interface Code {
   uses: number;
   spent: number;
   expiresAt: number;
@@ -17,7 +17,7 @@ interface Entry {
 
 /** Short-lived codes that a person carries to another machine. They live in memory, so a restart ends them. */
 export class Codes {
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, Code>();
   #wrongAt: number[] = [];
 
   /** `noun` is what a person calls one, and `command` is how they get another. */
@@ -52,7 +52,7 @@ export class Codes {
     }
   }
 
-  #find(code: string, now: number): Entry {
+  #find(code: string, now: number): Code {
     this.#wrongAt = this.#wrongAt.filter((at) => now - at < MINUTE_MS);
     if (this.#wrongAt.length >= WRONG_TRIES_A_MINUTE) {
       throw new UserError(

@@ -6,10 +6,10 @@ import { findSubject, subjectsIn } from '../../store/lookup.ts';
 import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import { eachIndependently } from '../../sync/feed.ts';
-import { requestUnlabelled } from '../../sync/ingest.ts';
+import { requestDirectly } from '../../sync/ingest.ts';
 import { requestKindOf } from '../../sync/translate.ts';
 import { isTrusted } from '../../sync/trust.ts';
-import { GREEDY, priorityAhead, reasonInPull, reasonOnSight } from '../../workflow/backlog/rules.ts';
+import { expectedPriority, GREEDY, whySkipIssue, whySkipPull } from '../../workflow/backlog/rules.ts';
 import { isIdle } from '../../workflow/item.ts';
 
 /** Taking an item in costs a label. A thousand at once would hold up real work's writes for hours. */
@@ -17,17 +17,17 @@ const QUEUE_DEPTH = 20;
 
 /** Why greedy mode leaves alone something that was never asked for. Null if it takes it. */
 export async function whyNotGreedy(ctx: Store, repo: Repo, issue: ListedIssue): Promise<string | null> {
-  const onSight = reasonOnSight(issue, policyFor(ctx, repo));
+  const onSight = whySkipIssue(issue, policyFor(ctx, repo));
   if (onSight) return onSight;
   if (!(await isTrusted(repo, issue.author)))
     return `its author, ${issue.author ?? 'ghost'}, has no write access and is not in trustedUsers`;
   if (!issue.isPull) return null;
   const pull = await repo.forge.pulls.get(issue.number);
-  return pull ? reasonInPull(pull, repo.config) : 'it is gone';
+  return pull ? whySkipPull(pull, repo.config) : 'it is gone';
 }
 
 /** Keeps one repository's queue supplied with the most urgent of what nobody has asked for. */
-export class Intake {
+export class GreedyIntake {
   #recent: ListedIssue[] = [];
   #listedAt = -Infinity;
   /** What was open and not asked for at the last listing. */
@@ -42,8 +42,8 @@ export class Intake {
     await this.#refresh(repo);
     const [policy, { ranks }] = [policyFor(ctx, repo), ctx.backlog.of(repo)];
     const candidates = this.#unasked
-      .filter((issue) => !reasonOnSight(issue, policy) && !isDeepStrictEqual(this.#passedOver.get(issue.number), issue))
-      .map((issue) => ({ issue, priority: priorityAhead(issue, ranks, policy) }))
+      .filter((issue) => !whySkipIssue(issue, policy) && !isDeepStrictEqual(this.#passedOver.get(issue.number), issue))
+      .map((issue) => ({ issue, priority: expectedPriority(issue, ranks, policy) }))
       .sort((a, b) => a.priority - b.priority);
     if (candidates.length === 0) return;
     const queued = (await readQueuedItems(ctx))
@@ -56,22 +56,18 @@ export class Intake {
   }
 
   async #refresh(repo: Repo): Promise<void> {
-    const { config } = this.ctx;
+    const { config, db } = this.ctx;
     const recent = await repo.forge.issues.listRecent();
+    const isOld = performance.now() - this.#listedAt > config.github.relistSeconds * 1000;
+    if (!isOld && isDeepStrictEqual(recent, this.#recent)) return;
     // A person's permission can change without any issue changing.
-    if (performance.now() - this.#listedAt > config.github.relistSeconds * 1000) {
-      this.#passedOver.clear();
-      await this.#list(repo);
-      this.#listedAt = performance.now();
-    } else if (!isDeepStrictEqual(recent, this.#recent)) await this.#list(repo);
-    this.#recent = recent;
-  }
-
-  async #list(repo: Repo): Promise<void> {
+    if (isOld) this.#passedOver.clear();
     const open = await repo.forge.issues.listOpen();
-    const rows = await subjectsIn(this.ctx.db, repo).select('subjects.number').where('phase', '!=', 'idle').execute();
+    const rows = await subjectsIn(db, repo).select('subjects.number').where('phase', '!=', 'idle').execute();
     const asked = new Set(rows.map(({ number }) => number));
     this.#unasked = open.filter(({ number }) => !asked.has(number));
+    this.#recent = recent;
+    if (isOld) this.#listedAt = performance.now();
   }
 
   async #take(repo: Repo, listed: ListedIssue): Promise<boolean> {
@@ -85,11 +81,11 @@ export class Intake {
     // It may have been listed minutes ago.
     const current = await repo.forge.issues.get(listed.number);
     const issue = current?.open ? { ...listed, ...current } : null;
-    if (issue && reasonOnSight(issue, policyFor(ctx, repo))) return false;
+    if (issue && whySkipIssue(issue, policyFor(ctx, repo))) return false;
     // Taking it in now would hide its `autopilot` label, and who added that, from the feed.
     const isRequested = issue?.labels.some((label) => requestKindOf(label, ctx.config.labels));
     if (isRequested && !(await findSubject(ctx.db, repo, listed.number))) return false;
-    if (issue) await requestUnlabelled(ctx, repo, issue, { asksFor: 'agent', actor: GREEDY, past, admits: isIdle });
+    if (issue) await requestDirectly(ctx, repo, issue, { asksFor: 'agent', actor: GREEDY, past, admits: isIdle });
     this.#unasked = this.#unasked.filter((other) => other !== listed);
     return issue !== null;
   }

@@ -4,7 +4,7 @@ import { type Entrant, type Limits, limitWaitOf } from '../../workflow/backlog/r
 import { type Fleet, type Need, offer, place, whyWaiting } from '../../workflow/placement.ts';
 
 /** A job that is in the queue, or would be. */
-export interface Prospect extends Entrant {
+export interface PlanEntry extends Entrant {
   item: string;
   title: string;
   stage: Stage;
@@ -17,28 +17,28 @@ export interface Prospect extends Entrant {
 
 /** What the dispatcher would do with jobs, given oldest first. Does no I/O, and uses up the slots of `fleet`. */
 export function lineUp(
-  prospects: Prospect[],
+  entries: PlanEntry[],
   fleet: Fleet,
   limits: Limits,
 ): { jobs: PlannedJob[]; passedOver: PassedOver[] } {
-  const stageRank = ({ stage }: Prospect): number => STAGE_ORDER.indexOf(stage);
-  const ordered = prospects.toSorted((a, b) => a.priority - b.priority || stageRank(a) - stageRank(b));
+  const stageRank = ({ stage }: PlanEntry): number => STAGE_ORDER.indexOf(stage);
+  const ordered = entries.toSorted((a, b) => a.priority - b.priority || stageRank(a) - stageRank(b));
   const started = new Set(limits.started);
   const jobs: PlannedJob[] = [];
   const passedOver: PassedOver[] = [];
-  for (const prospect of ordered) {
-    const { item, title, stage, priority, because } = prospect;
-    const wait = limitWaitOf(prospect, { ...limits, started });
+  for (const entry of ordered) {
+    const { item, title, stage, priority, because } = entry;
+    const wait = limitWaitOf(entry, { ...limits, started });
     if (wait) passedOver.push({ item, title, reason: `it waits for ${wait}` });
     else {
-      started.add(prospect.itemId);
-      jobs.push({ item, title, stage, priority, because, ...placementOf(prospect, fleet) });
+      started.add(entry.itemId);
+      jobs.push({ item, title, stage, priority, because, ...placementOf(entry, fleet) });
     }
   }
   return { jobs, passedOver };
 }
 
-function placementOf({ need, itemId, delay }: Prospect, fleet: Fleet): Pick<PlannedJob, 'places' | 'waitingFor'> {
+function placementOf({ need, itemId, delay }: PlanEntry, fleet: Fleet): Pick<PlannedJob, 'places' | 'waitingFor'> {
   const placed = delay ? null : place(need, itemId, fleet);
   if (placed) {
     placed.worker.freeSlots--;

@@ -10,14 +10,14 @@ import type { Store } from '../../store/store.ts';
 import { blockingLabel, type Ranks } from '../../workflow/backlog/rules.ts';
 import { priorityOf } from '../../workflow/labels.ts';
 import type { Fleet } from '../../workflow/placement.ts';
-import { foresee, speaksFor } from './foresee.ts';
-import { lineUp, type Prospect } from './line-up.ts';
-import { rankChanges, readRanks } from './ranks.ts';
+import { lineUp, type PlanEntry } from './line-up.ts';
+import { predict, representativeOf } from './predict.ts';
+import { rankChanges, readRanks } from './projects.ts';
 
 interface Findings {
   /** Stored jobs, each with its place in the queue. */
-  queued: (Prospect & { jobId: number })[];
-  foreseen: Prospect[];
+  queued: (PlanEntry & { jobId: number })[];
+  predicted: PlanEntry[];
   passedOver: PassedOver[];
   problems: string[];
 }
@@ -25,10 +25,10 @@ interface Findings {
 /** A dry run over every watched repository, since they share the fleet. `names` picks those to show. */
 export async function makePlan(ctx: QueueDeps, names: string[], fleet: Fleet): Promise<Plan> {
   const shown = names.length > 0 ? names.map((name) => watchedRepo(ctx, name)) : ctx.repos.watched;
-  const found: Findings = { queued: [], foreseen: [], passedOver: [], problems: [] };
+  const found: Findings = { queued: [], predicted: [], passedOver: [], problems: [] };
   for (const repo of ctx.repos.watched) await survey(ctx, repo, found);
   const queued = found.queued.sort((a, b) => a.jobId - b.jobId);
-  const { jobs, passedOver } = lineUp([...queued, ...found.foreseen], fleet, await readLimits(ctx));
+  const { jobs, passedOver } = lineUp([...queued, ...found.predicted], fleet, await readLimits(ctx));
   const isShown = ({ item }: { item: string }): boolean => shown.some(({ name }) => item.startsWith(`${name}#`));
   return {
     jobs: jobs.filter(isShown),
@@ -45,7 +45,14 @@ function watchedRepo({ repos }: Store, name: string): Repo {
 
 async function survey(ctx: QueueDeps, repo: Repo, found: Findings): Promise<void> {
   const open = await repo.forge.issues.listOpen();
-  const ranks = await ranksOrProblem(repo, found.problems);
+  const { priorityFrom } = repo.config.projects;
+  const read =
+    priorityFrom &&
+    (await readRanks(repo, priorityFrom).catch((error: unknown) => {
+      if (!(error instanceof UserError)) throw error;
+      found.problems.push(`${repo.name}: ${error.message}`);
+    }));
+  const ranks: Ranks = read ? read.ranks : new Map();
   const reranked = await rankChanges(ctx, repo, ranks);
   const entrants = await readQueuedItems(ctx);
   const jobs = await ctx.db
@@ -63,8 +70,8 @@ async function survey(ctx: QueueDeps, repo: Repo, found: Findings): Promise<void
 
   for (const issue of open) {
     const row = stored.get(issue.number);
-    if (row && speaksFor(row.state, open, ctx.config.labels) !== issue) continue;
-    const { item, effects, because, otherwise } = await foresee(ctx, repo, issue, row?.state ?? null);
+    if (row && representativeOf(row.state, open, ctx.config.labels) !== issue) continue;
+    const { item, effects, because, otherwise } = await predict(ctx, repo, issue, row?.state ?? null);
     const rank = row ? (reranked.has(row.id) ? reranked.get(row.id) : item.rank) : ranks.get(issue.number);
     const name = { item: formatItem(repo.name, row?.number ?? issue.number), title: item.title || issue.title };
     const entrant = entrants.find(({ itemId }) => itemId === row?.id);
@@ -86,19 +93,8 @@ async function survey(ctx: QueueDeps, repo: Repo, found: Findings): Promise<void
     }
     for (const { stage, agent, tags, avoidVendors } of added) {
       const need = needOf(ctx, { repo_id: repo.id, agent, tags, avoid_vendors: avoidVendors });
-      found.foreseen.push({ ...common, stage, need, delay: null, because: because ?? 'nothing blocks it any more' });
+      found.predicted.push({ ...common, stage, need, delay: null, because: because ?? 'nothing blocks it any more' });
     }
     if (kept.length + added.length === 0) found.passedOver.push({ ...name, reason: otherwise });
   }
-}
-
-async function ranksOrProblem(repo: Repo, problems: string[]): Promise<Ranks> {
-  const { priorityFrom } = repo.config.projects;
-  try {
-    if (priorityFrom) return (await readRanks(repo, priorityFrom)).ranks;
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    problems.push(`${repo.name}: ${error.message}`);
-  }
-  return new Map();
 }

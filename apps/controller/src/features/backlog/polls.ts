@@ -3,11 +3,10 @@ import type { QueueDeps } from '../../runs/queue/backlog-limits.ts';
 import type { Repo } from '../../store/repos.ts';
 import { relist } from '../../sync/feed.ts';
 import { feedMs, type PollSource, type PollSpec } from '../../sync/poller.ts';
-import { fileInProject } from './filing.ts';
-import { Intake } from './greedy.ts';
-import { applyRanks, readRanks } from './ranks.ts';
+import { GreedyIntake } from './greedy.ts';
+import { applyRanks, fileInProject, readRanks } from './projects.ts';
 
-/** A multiple of the poll interval. GraphQL has no conditional requests, so every look at a Project costs quota. */
+/** In polls of the events feed. GraphQL has no conditional requests, so every look at a Project costs quota. */
 const PROJECT_PACE = 15;
 const REFUSED_SLOWDOWN = 4;
 const ITEMS_A_PAGE = 100;
@@ -28,14 +27,14 @@ export function backlogPolls(ctx: QueueDeps): PollSource {
 }
 
 class BacklogPoller {
-  readonly #intake: Intake;
+  readonly #intake: GreedyIntake;
   #rankPages = 1;
 
   constructor(
     private readonly ctx: QueueDeps,
     private readonly repo: Repo,
   ) {
-    this.#intake = new Intake(ctx);
+    this.#intake = new GreedyIntake(ctx);
     ctx.backlog.of(repo).problems.clear();
   }
 
@@ -46,7 +45,7 @@ class BacklogPoller {
     const projectMs = feedMs(ctx, repo) * PROJECT_PACE;
     // Otherwise once is enough, to clear the ranks of a Project that has left the configuration.
     const everyMs = greedy || priorityFrom ? feedMs(ctx, repo) : Infinity;
-    const polls = [{ key: `backlog ${everyMs}`, everyMs, cost: Number(greedy), run: () => this.#tend() }];
+    const polls = [{ key: `backlog ${everyMs}`, everyMs, cost: Number(greedy), run: () => this.#refill() }];
     if (!ctx.backlog.of(repo).surveyed) return polls;
     if (priorityFrom) {
       const [key, cost] = [`ranks ${priorityFrom} ${priorityField}`, 1 + this.#rankPages];
@@ -56,12 +55,12 @@ class BacklogPoller {
       const key = `file ${name}`;
       // A token that may read but not add would otherwise read the whole Project at every try.
       const everyMs = projectMs * (ctx.backlog.of(repo).problems.has(key) ? REFUSED_SLOWDOWN : 1);
-      polls.push({ key, everyMs, cost: 2, run: () => this.#reporting(key, fileInProject(ctx, repo, name)) });
+      polls.push({ key, everyMs, cost: 2, run: () => this.#reporting(key, () => fileInProject(ctx, repo, name)) });
     }
     return polls;
   }
 
-  async #tend(): Promise<void> {
+  async #refill(): Promise<void> {
     const { ctx, repo } = this;
     const state = ctx.backlog.of(repo);
     const isSurvey = !state.surveyed;
@@ -84,20 +83,20 @@ class BacklogPoller {
     const { priorityFrom } = repo.config.projects;
     if (!priorityFrom) return;
     const state = ctx.backlog.of(repo);
-    const reading = readRanks(repo, priorityFrom).then(({ ranks, size }) => {
+    await this.#reporting('ranks', async () => {
+      const { ranks, size } = await readRanks(repo, priorityFrom);
       state.ranks = ranks;
       this.#rankPages = Math.ceil(size / ITEMS_A_PAGE) || 1;
     });
-    await this.#reporting('ranks', reading);
     if (state.problems.has('ranks')) state.ranks = new Map();
   }
 
   /** What only a person can put right is logged once and shown in `status`, and the poll goes on. */
-  async #reporting(key: string, work: Promise<void>): Promise<void> {
+  async #reporting(key: string, work: () => Promise<void>): Promise<void> {
     const { ctx, repo } = this;
     const { problems } = ctx.backlog.of(repo);
     try {
-      await work;
+      await work();
       problems.delete(key);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;

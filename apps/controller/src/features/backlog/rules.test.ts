@@ -1,9 +1,9 @@
+import { withMarker } from '@nightcrew/forge';
 import { configSchema } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
 import { aFleet, aNeed, aWorker } from '../../testing/fleet.ts';
 import { anIssue, POLICY } from '../../testing/workflow.ts';
-import { limitWaitOf, priorityAhead, rankOf, reasonInPull, reasonOnSight } from '../../workflow/backlog/rules.ts';
-import { withMarker } from '../../workflow/marker.ts';
+import { expectedPriority, limitWaitOf, rankOf, whySkipIssue, whySkipPull } from '../../workflow/backlog/rules.ts';
 import { lineUp } from './line-up.ts';
 
 const ENTRANT = { itemId: 1, isNew: true, blockedBy: undefined, surveyed: true };
@@ -19,7 +19,7 @@ test.each([
   [{ body: `> ${withMarker('A quote.', 'ab12')}\n\nMy own words.` }, null],
   [{ body: 'A task.\n<!-- nightcrew-task 1 2 3 4 -->' }, 'it is an imported task, which only a label starts'],
 ])('greedy mode on %j: %s', (changes, reason) => {
-  expect(reasonOnSight(anIssue(changes), POLICY)).toBe(reason);
+  expect(whySkipIssue(anIssue(changes), POLICY)).toBe(reason);
 });
 
 test.each([
@@ -28,12 +28,12 @@ test.each([
   [{ fork: null, branch: 'feature/issue-7-2' }, "it comes from an issue's own branch"],
   [{ fork: { cloneUrl: null }, branch: 'tidy' }, 'it comes from a fork'],
 ])('greedy mode on the pull request %j: %s', (pull, reason) => {
-  expect(reasonInPull(pull, POLICY.repo)).toBe(reason);
+  expect(whySkipPull(pull, POLICY.repo)).toBe(reason);
 });
 
 test("a Project's value counts before a label, and a part has its parent's unless it has its own", () => {
   const urgent = anIssue({ labels: ['priority/p0'] });
-  expect([null, new Map([[1, 4]])].map((ranks) => priorityAhead(urgent, ranks, POLICY))).toEqual([0, 4]);
+  expect([null, new Map([[1, 4]])].map((ranks) => expectedPriority(urgent, ranks, POLICY))).toEqual([0, 4]);
   const item = (number, parts = null, pull = null) => ({ number, parts, pull });
   const all = [item(1, [2, 3]), item(2, [4]), item(3), item(4), item(5, null, 6), item(7)];
   const ranks = new Map([

@@ -11,7 +11,7 @@ import {
 import type { BoardDeps } from './deps.ts';
 import type { ProjectCopy } from './source.ts';
 import { closedSince, isShown, type ShownRepo } from './sources.ts';
-import type { Involvement } from './work.ts';
+import type { AgentWork } from './work.ts';
 
 type Known = Listed & { links: Links | null };
 type Board = Pick<BoardDeps, 'sources' | 'config' | 'account' | 'editor'>;
@@ -27,7 +27,7 @@ export function knownRows({ sources }: Pick<BoardDeps, 'sources'>): Map<string, 
 
 export function composeBoard(
   ctx: Board,
-  involvements: Map<string, Involvement>,
+  workByKey: Map<string, AgentWork>,
 ): { catalogue: Catalogue; entries: Entry[] } {
   const { projects, repos } = ctx.sources;
   const since = closedSince(ctx.config);
@@ -39,7 +39,7 @@ export function composeBoard(
   }
   for (const { summary } of rows) outsiders.delete(summary.key);
   return {
-    entries: rows.map((row) => entryOf(row, projects, involvements.get(row.summary.key))),
+    entries: rows.map((row) => entryOf(row, projects, workByKey.get(row.summary.key))),
     catalogue: {
       me: ctx.account.login,
       closedDays: ctx.config.sources.closedDays,
@@ -51,7 +51,7 @@ export function composeBoard(
   };
 }
 
-function entryOf({ nodeId, summary, links }: Known, projects: ProjectCopy[], involvement?: Involvement): Entry {
+function entryOf({ nodeId, summary, links }: Known, projects: ProjectCopy[], agentWork?: AgentWork): Entry {
   const keysOf = (linked: Outsider[] = []): string[] => linked.map(({ key }) => key);
   const memberships = projects.flatMap(({ name, rows }): Membership[] => {
     const placement = rows.get(nodeId)?.placement;
@@ -63,9 +63,9 @@ function entryOf({ nodeId, summary, links }: Known, projects: ProjectCopy[], inv
     parent: links?.parent?.key ?? null,
     blockedBy: keysOf(links?.blockedBy),
     // GitHub links a pull request to its issue only when it targets the default branch.
-    closes: [...new Set([involvement?.builtFor ?? [], keysOf(links?.closes)].flat())],
+    closes: [...new Set([agentWork?.builtFor ?? [], keysOf(links?.closes)].flat())],
     checks: links?.checks ?? null,
-    work: involvement?.work ?? null,
+    work: agentWork?.work ?? null,
   };
 }
 

@@ -1,9 +1,16 @@
-import { type Check, type Comment, ForgeError, type Issue, type Pull } from '@nightcrew/forge';
+import {
+  type Check,
+  type Comment,
+  ForgeError,
+  type Issue,
+  type Pull,
+  splitPageMarker,
+  withoutMarker,
+} from '@nightcrew/forge';
 import { clip, type EditRecord, type MergeConcern, messageOf, UserError } from '@nightcrew/protocol';
 import { isOurAccount } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import { commentsOn } from '../../sync/trust.ts';
-import { splitPageMarker, withoutMarker } from '../../workflow/marker.ts';
 import { knownRows } from './compose.ts';
 import type { BoardDeps } from './deps.ts';
 import type { DetailsCache } from './details-cache.ts';
@@ -21,7 +28,7 @@ export interface Post {
   body: string;
 }
 
-export interface Remark extends Post {
+export interface ShownComment extends Post {
   id: string;
   at: string;
   verdict: string | null;
@@ -42,7 +49,7 @@ export interface PullDetails extends Pick<Pull, 'head' | 'branch' | 'baseBranch'
 export interface Details {
   title: string;
   opening: Post;
-  discussion: Remark[];
+  discussion: ShownComment[];
   /** How many earlier remarks were left out. */
   omitted: number;
   /** Null for an issue. */
@@ -116,7 +123,7 @@ function postOf(target: Target, { author, body }: Pick<Comment, 'author' | 'body
   return { author, ours: ours !== null, edit: nonce, body: ours ?? text };
 }
 
-function remarkOf(target: Target, comment: Comment): Remark {
+function remarkOf(target: Target, comment: Comment): ShownComment {
   const { id, surface, createdAt, verdict, place } = comment;
   return {
     ...postOf(target, comment),

@@ -1,6 +1,5 @@
 import { projectOn } from '@nightcrew/forge';
 import { DAY_MS } from '@nightcrew/protocol';
-import { waitingReason } from '../../outbox/outbox.ts';
 import { pollKey } from '../../store/signals.ts';
 import { feedMs, type PollSource, type PollSpec } from '../../sync/poller.ts';
 import type { BoardDeps } from './deps.ts';
@@ -9,7 +8,7 @@ import { RepoSync } from './sync-repo.ts';
 
 type Poll = Omit<PollSpec, 'repo'>;
 
-/** A multiple of the poll interval. GraphQL has no conditional requests, so every look at a Project costs quota. */
+/** In polls of the events feed. GraphQL has no conditional requests, so every look at a Project costs quota. */
 const PACE = { recent: 2, checks: 5, failedChecks: 30, project: 15 };
 /** The board's routine polls take one in this many of the budget's requests. The events feed shows most changes sooner. */
 const ONE_TURN_IN = { agents: 10, view: 3, checks: 20, whole: 10 };
@@ -56,7 +55,7 @@ function repoPolls(ctx: BoardDeps, syncOf: (copy: RepoCopy) => RepoSync): PollSp
   const wholeMs = Math.max(ctx.config.github.relistSeconds * 1000, wholeRequests * ONE_TURN_IN.whole * gapMs);
   return repos.flatMap(({ copy, mode }) => {
     const sync = syncOf(copy);
-    const about = { key: 'about', cost: 3, run: async () => void (await sync.readAbout()) };
+    const about = { key: 'about', cost: 3, run: () => sync.readAbout() };
     if (mode === 'project') return specsOf(ctx, copy, [{ ...about, key: 'vocabulary', everyMs: wholeMs }]);
     const whole = { key: 'whole', everyMs: wholeMs, cost: WHOLE_OVERHEAD + 1, run: () => sync.readWhole() };
     if (!copy.syncedAt) return specsOf(ctx, copy, [whole]);
@@ -94,31 +93,26 @@ function checkPolls(ctx: BoardDeps, syncOf: (copy: RepoCopy) => RepoSync, starte
     .sort((a, b) => b.row.summary.updatedAt.localeCompare(a.row.summary.updatedAt))
     .slice(0, MOST_FOLLOWED_PULLS);
   const shortestMs = followed.length * ONE_TURN_IN.checks * ctx.forge.budget.pollGapMs;
-  return followed.map(({ copy, row }) => {
+  return followed.flatMap(({ copy, row }) => {
     const head = row.links?.head ?? '';
     const pace = row.links?.checks === 'failing' && !isFresh(row) ? PACE.failedChecks : PACE.checks;
     const everyMs = Math.max(feedMs(ctx, ctx.forge) * pace, shortestMs);
     const run = (): Promise<void> => syncOf(copy).readChecks(row.nodeId, head);
-    return specOf(ctx, copy, { key: `checks ${row.nodeId} ${head}`, everyMs, cost: 2, run });
+    // A poll that ends with its commit could never clear a problem, so it reports none.
+    return specsOf(ctx, copy, [{ key: `checks ${row.nodeId} ${head}`, everyMs, cost: 2, run, report: undefined }]);
   });
 }
 
 /** A failure shows as the source's problem until that poll succeeds, or the source is next read whole. */
-function specsOf(ctx: BoardDeps, copy: RepoCopy | ProjectCopy, polls: Poll[]): PollSpec[] {
-  async function reporting({ key, run }: Poll): Promise<void> {
-    try {
-      await run();
-      for (const cleared of key === 'whole' ? [...copy.problems.keys()] : [key]) copy.report(cleared, null);
-    } catch (error) {
-      copy.report(key, ctx.scrub(waitingReason(error)));
-      throw error;
-    }
-  }
-  return polls.map((poll) => specOf(ctx, copy, { ...poll, run: () => reporting(poll) }));
-}
-
-function specOf({ forge: { budget } }: BoardDeps, { name }: RepoCopy | ProjectCopy, poll: Poll): PollSpec {
-  return { ...poll, key: pollKey(name, poll.key), repo: { name, budget, problem: null } };
+function specsOf({ forge: { budget } }: BoardDeps, copy: RepoCopy | ProjectCopy, polls: Poll[]): PollSpec[] {
+  return polls.map(({ key, ...poll }) => ({
+    key: pollKey(copy.name, key),
+    repo: { name: copy.name, budget },
+    report(problem) {
+      for (const poll of key === 'whole' && !problem ? [...copy.problems.keys()] : [key]) copy.report(poll, problem);
+    },
+    ...poll,
+  }));
 }
 
 /** Reads a Project whole, and only then drops the rows that have left it. */

@@ -99,7 +99,7 @@ export class RepoSync {
     const { copy } = this;
     const rows = this.#toRows(listed);
     const stale = rows.filter(({ nodeId, summary }) => copy.rows.get(nodeId)?.summary.state !== summary.state);
-    if (rows.some(({ summary }) => hasNewWord(summary, copy.about))) await this.readAbout();
+    if (rows.some(({ summary }) => hasUnknownLabelOrMilestone(summary, copy.about))) await this.readAbout();
     await copy.save({ readAt, rows });
     await this.#dropOldestClosed(readAt);
     await this.#readLinks();
@@ -148,7 +148,7 @@ function rowsOf(issues: ListedIssue[]): Listed[] {
   return issues.map(({ listed }) => listed);
 }
 
-function hasNewWord({ labels, milestone }: Listed['summary'], about: RepoAbout | null): boolean {
+function hasUnknownLabelOrMilestone({ labels, milestone }: Listed['summary'], about: RepoAbout | null): boolean {
   if (milestone !== null && !about?.milestones.some(({ title }) => title === milestone)) return true;
   return labels.some((label) => !about?.labels.some(({ name }) => name === label));
 }

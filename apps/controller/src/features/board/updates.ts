@@ -24,10 +24,10 @@ export function boardView(ctx: BoardDeps, status: StatusDeps): BoardView {
   return viewOf(ctx, ['board', 'edits', 'state', 'queue', 'outbox', 'leases', 'fleet'], async () => {
     // An edit is read back before it is settled, so a board composed after this query shows its result.
     const settled = await settledEdits(ctx.db);
-    const involvements = await reader.read();
-    const inputs = [ctx.sources.version, involvements, settled];
+    const workByKey = await reader.read();
+    const inputs = [ctx.sources.version, workByKey, settled];
     if (!last || !isDeepStrictEqual(inputs, last.inputs))
-      last = { inputs, snapshot: nextSnapshot(last?.snapshot, composeBoard(ctx, involvements), settled) };
+      last = { inputs, snapshot: nextSnapshot(last?.snapshot, composeBoard(ctx, workByKey), settled) };
     return last.snapshot;
   });
 }

@@ -5,13 +5,13 @@ import { itemName } from '../../store/items.ts';
 import { closedSince } from './sources.ts';
 
 /** What the agents have to do with an entry. */
-export interface Involvement {
+export interface AgentWork {
   work: EntryWork;
   /** For a pull request, the key of the issue that it was built for. */
   builtFor: string | null;
 }
 
-interface Standing extends Pick<EntryWork, 'review' | 'need'> {
+interface ItemSummary extends Pick<EntryWork, 'review' | 'need'> {
   updatedAt: number;
   issue: number | undefined;
   pull: number | undefined;
@@ -19,12 +19,12 @@ interface Standing extends Pick<EntryWork, 'review' | 'need'> {
 
 /** Reads the agents' side of the board. An item's state is large, so it is read again only when it has changed. */
 export class WorkReader {
-  readonly #standings = new Map<number, Standing>();
+  readonly #summaries = new Map<number, ItemSummary>();
 
   constructor(private readonly ctx: StatusDeps) {}
 
   /** By entry key. */
-  async read(): Promise<Map<string, Involvement>> {
+  async read(): Promise<Map<string, AgentWork>> {
     const { ctx } = this;
     const items = await ctx.db
       .selectFrom('items')
@@ -35,8 +35,8 @@ export class WorkReader {
       .where('phase', '!=', 'idle')
       .execute();
     const shown = new Set(items.map(({ id }) => id));
-    for (const id of this.#standings.keys()) if (!shown.has(id)) this.#standings.delete(id);
-    const changed = items.filter(({ id, updated_at }) => this.#standings.get(id)?.updatedAt !== updated_at.getTime());
+    for (const id of this.#summaries.keys()) if (!shown.has(id)) this.#summaries.delete(id);
+    const changed = items.filter(({ id, updated_at }) => this.#summaries.get(id)?.updatedAt !== updated_at.getTime());
     if (changed.length > 0) await this.#reread(changed.map(({ id }) => id));
 
     const { jobs, gates } = await readStatus(ctx);
@@ -47,11 +47,11 @@ export class WorkReader {
     }
     const waits = new Map([...gates, ...jobs].map(({ item, waitingFor }) => [item, waitingFor]));
 
-    const found = new Map<string, Involvement>();
+    const found = new Map<string, AgentWork>();
     for (const row of items) {
-      const standing = this.#standings.get(row.id);
-      if (!standing) continue;
-      const { issue, pull, review, need } = standing;
+      const summary = this.#summaries.get(row.id);
+      if (!summary) continue;
+      const { issue, pull, review, need } = summary;
       const item = itemName(ctx, row);
       const work = { item, running: running.get(item) ?? [], waitingFor: waits.get(item) ?? null, review, need };
       const keyOf = (number: number): string => formatItem(ctx.repos.get(row.repo_id).name, number);
@@ -65,7 +65,7 @@ export class WorkReader {
     for (const { row, card } of (await readCards(this.ctx, ids, 0)).found) {
       const { id, state, updated_at } = row;
       const round = state.ledger.rounds.at(-1);
-      this.#standings.set(id, {
+      this.#summaries.set(id, {
         updatedAt: updated_at.getTime(),
         issue: state.issue?.number,
         pull: state.pull?.number,

@@ -9,16 +9,16 @@ import {
   UserError,
 } from '@nightcrew/protocol';
 import { openMessages, storeMessage } from '../../runs/messages/messages.ts';
-import { whatMessagesWaitFor } from '../../runs/messages/records.ts';
+import { whatMessagesWaitFor } from '../../runs/records.ts';
 import { applyEvents, itemName, withItem } from '../../store/items.ts';
 import { hurryJobs } from '../../store/jobs.ts';
 import { locateWatched } from '../../store/lookup.ts';
 import { writeSetting } from '../../store/settings.ts';
 import type { Store } from '../../store/store.ts';
-import { refresh, requestUnlabelled } from '../../sync/ingest.ts';
+import { refresh, requestDirectly } from '../../sync/ingest.ts';
 import { maintainer } from '../../workflow/events.ts';
 import { type Item, isBusy, isFinished, isIdle, subjectsOf } from '../../workflow/item.ts';
-import { refusalOf } from '../../workflow/requests/requests.ts';
+import { whyIgnored } from '../../workflow/requests/requests.ts';
 import { hasAuthorJob } from '../../workflow/requests/stepping-in.ts';
 
 // What an administrator can do directly. Each is recorded with its actor.
@@ -41,7 +41,7 @@ export function retryItem(ctx: Store, itemId: number, actor: string): Promise<st
       throw new UserError(`Nobody trusted has asked for work on ${name}. Label it ${tx.config.labels.agent} to start.`);
     }
     const request = { type: 'requested', asksFor: 'agent', actor: maintainer(actor), label: null } as const;
-    const refusal = refusalOf(row.state, request);
+    const refusal = whyIgnored(row.state, request);
     if (refusal) throw new UserError(`${name} cannot be retried: ${refusal}.`);
     await applyEvents(tx, row, [request]);
     return `Queued ${name}.`;
@@ -72,7 +72,7 @@ export async function queueIssue(ctx: Store, text: string, actor: string): Promi
     isNew = isIdle(item);
     return isNew;
   };
-  const { state } = await requestUnlabelled(ctx, repo, issue, { asksFor: 'agent', actor: maintainer(actor), admits });
+  const { state } = await requestDirectly(ctx, repo, issue, { asksFor: 'agent', actor: maintainer(actor), admits });
   if (isNew) return `Queued ${name}.`;
   if (isBusy(state)) return `${name} is already being worked on.`;
   throw new UserError(`${name} has been worked on. A person takes it further, with a label or \`nightcrew retry\`.`);

@@ -6,7 +6,7 @@ import { itemName } from '../../store/items.ts';
 import { notify } from '../../store/notices.ts';
 import { readSetting, writeSetting } from '../../store/settings.ts';
 import { type Store, transact } from '../../store/store.ts';
-import { isExplainedByJob, NEED_WORDS } from '../../workflow/notices/happenings.ts';
+import { isExplainedByJob, NEED_WORDS } from '../../workflow/notices.ts';
 
 const MOST_ENTRIES = 100;
 const DETAIL_CHARACTERS = 200;

@@ -7,7 +7,7 @@ import { addNote, lockItem, readItem } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
 import type { Row } from '../../store/schema.ts';
 import { type FileStore, type Store, transact } from '../../store/store.ts';
-import type { Recipient } from '../../workflow/notices/recipients.ts';
+import type { Recipient } from '../../workflow/notices.ts';
 import { post, postFor } from './post.ts';
 
 type Delivery = Row<'deliveries'>;

@@ -22,7 +22,7 @@ export async function tidyMirrors(ctx: Store): Promise<void> {
   }
 }
 
-/** Replaces the oldest logs with a line that says so, and returns how many. A run with no prompt left has had its turn. */
+/** Replaces the oldest logs with a line that says so, and returns how many. A run with no prompt is already done. */
 export async function expireLogs(ctx: Store): Promise<number> {
   const { logDays } = ctx.config.retention;
   if (logDays === 'forever') return 0;

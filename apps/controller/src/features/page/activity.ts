@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 import { fromNow } from '../../db/sql.ts';
 import type { Store } from '../../store/store.ts';
 
-export interface Tally {
+export interface RunCounts {
   /** Runs that ended with a result. */
   finished: number;
   /** Runs that failed, were stopped or lost their worker. */
@@ -14,7 +14,7 @@ export interface Tally {
 export interface Activity {
   from: string;
   stepMs: number;
-  machines: { name: string; steps: Tally[] }[];
+  machines: { name: string; steps: RunCounts[] }[];
   costUsd: number | null;
 }
 
@@ -47,7 +47,7 @@ export async function readActivity({ db }: Store, fleet: { name: string }[]): Pr
     .execute();
   const machines = [...new Set([...fleet, ...rows].map(({ name }) => name))].map((name) => ({
     name,
-    steps: Array.from({ length: STEPS }, (_, step): Tally => {
+    steps: Array.from({ length: STEPS }, (_, step): RunCounts => {
       const row = rows.find((candidate) => candidate.step === step && candidate.name === name);
       return { finished: row?.finished ?? 0, unfinished: row?.unfinished ?? 0 };
     }),

@@ -12,7 +12,7 @@ import { reviewWaitsFor, type StatusDeps } from '../../runs/queue/status.ts';
 import { type ItemRow, itemName } from '../../store/items.ts';
 import { findSubject, locateWatched } from '../../store/lookup.ts';
 import type { Store } from '../../store/store.ts';
-import { refresh, requestUnlabelled } from '../../sync/ingest.ts';
+import { refresh, requestDirectly } from '../../sync/ingest.ts';
 import { maintainer } from '../../workflow/events.ts';
 import { type Item, isBusy } from '../../workflow/item.ts';
 
@@ -40,7 +40,7 @@ export async function askAboutPull(ctx: Store, text: string, actor: string): Pro
     round = item.ledger.rounds.length + (joins ? 0 : 1);
     return true;
   }
-  await requestUnlabelled(ctx, repo, issue, { asksFor: 'review', actor: maintainer(actor), adviceOnly: true, admits });
+  await requestDirectly(ctx, repo, issue, { asksFor: 'review', actor: maintainer(actor), adviceOnly: true, admits });
   return { item: name, round };
 }
 

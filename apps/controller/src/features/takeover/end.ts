@@ -13,7 +13,7 @@ const EDITED =
   'I took this job over and edited the files by hand. My edits are in the worktree: keep them, finish what is left, ' +
   'and report the outcome "changed", so that they are published.';
 
-export interface Work {
+interface Work {
   /** A checkpoint, already pushed under the take-over's refs. Null when nothing is unpublished. */
   commit: string | null;
   edited: boolean;

@@ -5,8 +5,7 @@ import type { Store } from '../../store/store.ts';
 import type { PollSource, PollSpec } from '../../sync/poller.ts';
 import { discussionOf } from '../../sync/trust.ts';
 import type { Remark } from '../../workflow/events.ts';
-import { storeMessage, takesMessages } from './messages.ts';
-import { commentKey } from './prompted.ts';
+import { commentKey, storeMessage, takesMessages } from './messages.ts';
 
 /** A multiple of the poll interval. */
 const PACE = 5;
@@ -16,17 +15,12 @@ const LAST_READ_MS = 10_000;
 
 /** Reads the comments of each item whose agent is at work, and of no other. */
 export function commentPolls(ctx: Store): PollSource {
-  let polls: Promise<PollSpec[]> | null = null;
-  const forget = (): void => {
-    polls = null;
-  };
-  ctx.signals.on('leases', forget);
-  return () => {
-    polls ??= listPolls(ctx).catch((error: unknown) => {
-      forget();
-      throw error;
-    });
-    return polls;
+  let changes = 0;
+  let listed = { changes: -1, polls: [] as PollSpec[] };
+  ctx.signals.on('leases', () => changes++);
+  return async () => {
+    if (listed.changes !== changes) listed = { changes, polls: await listPolls(ctx) };
+    return listed.polls;
   };
 }
 

@@ -22,7 +22,7 @@ function promptFor(stage, body, discussion = []) {
     item,
     discussion,
     rules: null,
-    exhibits: [],
+    context: [],
   });
 }
 

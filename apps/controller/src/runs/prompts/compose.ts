@@ -9,7 +9,7 @@ import {
   type Stage,
 } from '@nightcrew/protocol';
 import type { Remark } from '../../workflow/events.ts';
-import { frontOf, type Item } from '../../workflow/item.ts';
+import { activeSubject, type Item } from '../../workflow/item.ts';
 import { unsettled } from '../../workflow/review/ledger.ts';
 import build from './build.md?raw';
 import common from './common.md?raw';
@@ -52,7 +52,7 @@ export interface PromptInput {
   discussion: Remark[];
   /** The repository's own additions for this stage. */
   rules: string | null;
-  exhibits: Section[];
+  context: Section[];
   /** Null for a reviewer, whatever role the item is in. */
   role: Item['role'];
 }
@@ -77,11 +77,7 @@ export function composePrompt(input: PromptInput): string {
   const remarks = discussion.filter(
     (remark) => !isProposal(item, remark) && !(remark.ours && remark.surface !== 'conversation'),
   );
-  const sections = [
-    ...background(input),
-    ...(findings.length > 0 ? [quotedFindings(findings)] : []),
-    ...input.exhibits,
-  ];
+  const sections = [...background(input), ...(findings.length > 0 ? [quotedFindings(findings)] : []), ...input.context];
   const room = LIMITS.promptBytes - RESERVED_BYTES - byteLength(instructions);
   return `${instructions}\n\n${renderWithin(sections, remarks, room)}\n`;
 }
@@ -95,7 +91,7 @@ function templateFor({ stage, item, role }: PromptInput): string {
 function valuesFor(input: PromptInput): Record<string, string> {
   const { repo, item, config, baseBranch } = input;
   return {
-    item: formatItem(repo, (item.issue ?? frontOf(item)).number),
+    item: formatItem(repo, (item.issue ?? activeSubject(item)).number),
     base: baseBranch,
     check: config.check ? `Nothing is published until ${inlineCode(config.check)} passes.` : '',
     checked: checkEvidence(input),

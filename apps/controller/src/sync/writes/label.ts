@@ -2,7 +2,7 @@ import { ForgeError, type Issue } from '@nightcrew/forge';
 import { sleep } from '@nightcrew/host';
 import { sameName } from '@nightcrew/protocol';
 import QuickLRU from 'quick-lru';
-import type { Entry } from '../../outbox/forge-writes.ts';
+import type { WriteAttempt } from '../../outbox/forge-writes.ts';
 import { lagMs } from '../../outbox/outbox.ts';
 import { withItem } from '../../store/items.ts';
 import { findSubject, updateSubject } from '../../store/lookup.ts';
@@ -17,15 +17,15 @@ type LabelAction = Row<'label_intents'>['kind'];
 
 /** The labels in GitHub's reply to our last change of each subject, and when that came. */
 const lastReplies = new QuickLRU<string, { labels: string[]; at: number }>({ maxSize: 1000 });
-const subjectOf = ({ repo, write }: Entry<'label'>): string => `${repo.id} ${write.number}`;
+const subjectOf = ({ repo, write }: WriteAttempt<'label'>): string => `${repo.id} ${write.number}`;
 
 /** Leaves one flow label on a subject, or none. */
-export async function ensureLabel(ctx: Store, entry: Entry<'label'>): Promise<void> {
-  const { label: wanted } = entry.write;
+export async function ensureLabel(ctx: Store, attempt: WriteAttempt<'label'>): Promise<void> {
+  const { label: wanted } = attempt.write;
   // Reading first shows a person's newer label, which supersedes this write. After an unclear try, the events say
   // whether it landed; an intent that they leave unused stands for nothing.
-  const issue = await readPastLag(ctx, entry);
-  if (entry.isRepeat) await dropUnusedIntents(ctx, entry, issue?.labels ?? []);
+  const issue = await readPastLag(ctx, attempt);
+  if (attempt.isRepeat) await dropUnusedIntents(ctx, attempt, issue?.labels ?? []);
   if (!issue) return;
   const { labels } = ctx.config;
   try {
@@ -33,21 +33,21 @@ export async function ensureLabel(ctx: Store, entry: Entry<'label'>): Promise<vo
     // once would make no event, and then lose their label to us.
     const isWanted = (label: string): boolean => sameName(label, wanted ?? '');
     for (const label of issue.labels) {
-      if (flowOf(label, labels) !== null && !isWanted(label)) await change(ctx, entry, 'unlabeled', label);
+      if (flowOf(label, labels) !== null && !isWanted(label)) await change(ctx, attempt, 'unlabeled', label);
     }
-    if (wanted !== null && !issue.labels.some(isWanted) && !(await isOvertaken(ctx, entry)))
-      await change(ctx, entry, 'labeled', wanted);
+    if (wanted !== null && !issue.labels.some(isWanted) && !(await isOvertaken(ctx, attempt)))
+      await change(ctx, attempt, 'labeled', wanted);
   } catch (error) {
     if (!(error instanceof Superseded)) throw error;
   }
 }
 
 /** A read that disagrees with what GitHub has only just replied may be the older of the two, so it is made again later. */
-async function readPastLag(ctx: Store, entry: Entry<'label'>): Promise<Issue | null> {
-  const read = (): Promise<Issue | null> => refresh(ctx, entry.repo, entry.write.number, entry.isRepeat);
+async function readPastLag(ctx: Store, attempt: WriteAttempt<'label'>): Promise<Issue | null> {
+  const read = (): Promise<Issue | null> => refresh(ctx, attempt.repo, attempt.write.number, attempt.isRepeat);
   const flowLabels = (labels: string[]): string =>
     String(labels.filter((label) => flowOf(label, ctx.config.labels)).sort());
-  const last = lastReplies.get(subjectOf(entry));
+  const last = lastReplies.get(subjectOf(attempt));
   const doubtfulForMs = last ? last.at + lagMs(ctx) - performance.now() : 0;
   const issue = await read();
   if (!issue || !last || doubtfulForMs <= 0 || flowLabels(issue.labels) === flowLabels(last.labels)) return issue;
@@ -55,11 +55,11 @@ async function readPastLag(ctx: Store, entry: Entry<'label'>): Promise<Issue | n
   return read();
 }
 
-async function change(ctx: Store, entry: Entry<'label'>, kind: LabelAction, label: string): Promise<void> {
-  const { repo, write } = entry;
+async function change(ctx: Store, attempt: WriteAttempt<'label'>, kind: LabelAction, label: string): Promise<void> {
+  const { repo, write } = attempt;
   let intent = 0;
   const declare = async (): Promise<void> => {
-    intent = (await declareIntent(ctx, entry, kind, label)).id;
+    intent = (await declareIntent(ctx, attempt, kind, label)).id;
   };
   const retract = (): Promise<unknown> => ctx.db.deleteFrom('label_intents').where('id', '=', intent).execute();
   const request =
@@ -71,12 +71,17 @@ async function change(ctx: Store, entry: Entry<'label'>, kind: LabelAction, labe
     throw error;
   });
   if (labels === null) return void (await retract());
-  lastReplies.set(subjectOf(entry), { labels, at: performance.now() });
-  await trackOwnChange(ctx, entry, kind, label);
+  lastReplies.set(subjectOf(attempt), { labels, at: performance.now() });
+  await trackOwnChange(ctx, attempt, kind, label);
 }
 
-function declareIntent(ctx: Store, entry: Entry<'label'>, kind: LabelAction, label: string): Promise<{ id: number }> {
-  const { id, item, repo, write } = entry;
+function declareIntent(
+  ctx: Store,
+  attempt: WriteAttempt<'label'>,
+  kind: LabelAction,
+  label: string,
+): Promise<{ id: number }> {
+  const { id, item, repo, write } = attempt;
   return withItem(ctx, item.id, async ({ db }) => {
     const row = await db.selectFrom('outbox').select('superseded').where('id', '=', id).executeTakeFirstOrThrow();
     if (row.superseded) throw new Superseded();
@@ -86,17 +91,17 @@ function declareIntent(ctx: Store, entry: Entry<'label'>, kind: LabelAction, lab
 }
 
 /** An issue's events can lag behind its labels, so an intent also stands when the labels show that it came true. */
-async function dropUnusedIntents({ db }: Store, entry: Entry<'label'>, labels: string[]): Promise<void> {
-  const intents = await db.selectFrom('label_intents').selectAll().where('outbox_id', '=', entry.id).execute();
+async function dropUnusedIntents({ db }: Store, attempt: WriteAttempt<'label'>, labels: string[]): Promise<void> {
+  const intents = await db.selectFrom('label_intents').selectAll().where('outbox_id', '=', attempt.id).execute();
   for (const { id, kind, label } of intents) {
     const cameTrue = labels.some((present) => sameName(present, label)) === (kind === 'labeled');
     if (!cameTrue) await db.deleteFrom('label_intents').where('id', '=', id).execute();
   }
 }
 
-/** Keeps our own change from looking like drift, which would cost the next write two more requests. */
-function trackOwnChange(ctx: Store, entry: Entry<'label'>, kind: LabelAction, label: string): Promise<void> {
-  const { item, repo, write } = entry;
+/** Stores our own change, or the next write would take it for a person's and spend two requests on reading events. */
+function trackOwnChange(ctx: Store, attempt: WriteAttempt<'label'>, kind: LabelAction, label: string): Promise<void> {
+  const { item, repo, write } = attempt;
   return withItem(ctx, item.id, async (tx) => {
     const known = (await findSubject(tx.db, repo, write.number))?.labels ?? [];
     const others = known.filter((present) => !sameName(present, label));
@@ -105,7 +110,7 @@ function trackOwnChange(ctx: Store, entry: Entry<'label'>, kind: LabelAction, la
 }
 
 /** A later write of ours is about to replace this label, so adding it would spend two writes for nothing. */
-async function isOvertaken({ db }: Store, { id, item, write }: Entry<'label'>): Promise<boolean> {
+async function isOvertaken({ db }: Store, { id, item, write }: WriteAttempt<'label'>): Promise<boolean> {
   const later = await db
     .selectFrom('outbox')
     .select('write')

@@ -1,11 +1,10 @@
 import { ForgeError, type JustBefore, type Pull, type RepoForge, TryLater } from '@nightcrew/forge';
-import type { Entry } from '../../outbox/forge-writes.ts';
+import type { WriteAttempt } from '../../outbox/forge-writes.ts';
 import { policyFor, readItem } from '../../store/items.ts';
 import type { Store } from '../../store/store.ts';
 import type { ItemEvent, MergeOutcome } from '../../workflow/events.ts';
 import { evidenceOf } from '../../workflow/merge/merging.ts';
 import { type MergeRuling, ruleOnMerge } from '../../workflow/merge/rules.ts';
-import { readPull } from '../inspect.ts';
 import { gitViewOf, readMergeFacts } from '../merge-facts.ts';
 import { observePull } from '../translate.ts';
 
@@ -17,11 +16,11 @@ class CalledOff extends Error {
 }
 
 /** Uses a pull request's turn: merges it if every rule holds at the moment of the call, or else lets it catch up. */
-export async function ensureMerged(ctx: Store, entry: Entry<'merge'>): Promise<ItemEvent[]> {
-  const { pulls } = entry.repo.forge;
-  const number = entry.item.state.pull?.number ?? 0;
+export async function ensureMerged(ctx: Store, attempt: WriteAttempt<'merge'>): Promise<ItemEvent[]> {
+  const { pulls } = attempt.repo.forge;
+  const number = attempt.item.state.pull?.number ?? 0;
   const before = await pulls.get(number);
-  const outcome = before?.state === 'open' ? await takeTurn(ctx, entry, before) : null;
+  const outcome = before?.state === 'open' ? await takeTurn(ctx, attempt, before) : null;
   if (outcome && outcome.did !== 'fail') return [{ type: 'merge-tried', outcome }];
   // A merge can land although its answer was an error, and this may be a repeat of one that did.
   const after = before?.state === 'open' ? await pulls.get(number) : before;
@@ -31,11 +30,11 @@ export async function ensureMerged(ctx: Store, entry: Entry<'merge'>): Promise<I
 }
 
 /** Null when it was merged. */
-async function takeTurn(ctx: Store, entry: Entry<'merge'>, pull: Pull): Promise<MergeOutcome | null> {
-  const { write, repo } = entry;
+async function takeTurn(ctx: Store, attempt: WriteAttempt<'merge'>, pull: Pull): Promise<MergeOutcome | null> {
+  const { write, repo } = attempt;
   // Writes take turns, so no other merge of ours can come between this check and the call.
   const lastLook = async (): Promise<void> => {
-    const ruling = await ruleAfresh(ctx, entry, pull.number);
+    const ruling = await ruleAfresh(ctx, attempt, pull.number);
     if (ruling?.do !== 'merge') throw new CalledOff(ruling);
   };
   const catchUp = async (error: unknown): Promise<MergeOutcome> => {
@@ -71,10 +70,10 @@ export async function mergeOrEnqueue(
 
 async function ruleAfresh(
   ctx: Store,
-  { item, repo, write }: Entry<'merge'>,
+  { item, repo, write }: WriteAttempt<'merge'>,
   number: number,
 ): Promise<MergeRuling | null> {
-  const pull = await readPull(repo, number);
+  const pull = await repo.forge.pulls.getWithConflicts(number);
   if (pull?.state !== 'open' || pull.head !== write.head) return null;
   const view = await gitViewOf(repo, item.state, pull, 'fresh');
   if (!view) return null;
@@ -87,7 +86,7 @@ async function ruleAfresh(
   return ruleOnMerge(facts, evidenceOf(state, facts, now), policyFor(ctx, repo), now);
 }
 
-export async function ensureDequeued({ item, repo }: Entry<'dequeue'>): Promise<ItemEvent[]> {
+export async function ensureDequeued({ item, repo }: WriteAttempt<'dequeue'>): Promise<ItemEvent[]> {
   const { pulls, mergeQueue } = repo.forge;
   const pull = item.state.pull && (await pulls.get(item.state.pull.number));
   if (pull?.state !== 'open') return [];
@@ -96,7 +95,7 @@ export async function ensureDequeued({ item, repo }: Entry<'dequeue'>): Promise<
 }
 
 /** Deleting a branch closes the pull requests that are stacked on it, so they move to its base first. */
-export async function ensureBranchRetired({ write, repo }: Entry<'retire-branch'>): Promise<void> {
+export async function ensureBranchRetired({ write, repo }: WriteAttempt<'retire-branch'>): Promise<void> {
   const { pulls, merging } = repo.forge;
   await repo.mirror.update([write.branch]);
   // A branch that has moved since holds commits that were not merged.

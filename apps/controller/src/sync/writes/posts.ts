@@ -1,11 +1,18 @@
-import { type Comment, ForgeError, type Issue, type LineComment, type Pull } from '@nightcrew/forge';
+import {
+  type Comment,
+  ForgeError,
+  hasMarker,
+  type Issue,
+  type LineComment,
+  type Pull,
+  withMarker,
+} from '@nightcrew/forge';
 import { addUsage, NO_USAGE, UserError } from '@nightcrew/protocol';
 import { isInDiff } from '../../git/compare.ts';
-import type { Entry } from '../../outbox/forge-writes.ts';
+import type { WriteAttempt } from '../../outbox/forge-writes.ts';
 import { isOurAccount, type Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
-import { hasMarker, withMarker } from '../../workflow/marker.ts';
 import { beingPublished } from '../../workflow/requests/publishing.ts';
 import { observe, observePull } from '../translate.ts';
 
@@ -21,7 +28,7 @@ function marked({ scrub }: Store, body: string, nonce: string): string {
 
 export async function ensureComment(
   ctx: Store,
-  { write, nonce, isRepeat, repo }: Entry<'comment'>,
+  { write, nonce, isRepeat, repo }: WriteAttempt<'comment'>,
 ): Promise<ItemEvent[]> {
   const { issues } = repo.forge;
   const earlier = isRepeat ? await issues.comments(write.number) : [];
@@ -36,7 +43,7 @@ export async function ensureComment(
 /** Opens the item's pull request, or adopts the one that its branch already has. */
 export async function ensurePull(
   ctx: Store,
-  { write, nonce, isRepeat, item, repo }: Entry<'open-pull'>,
+  { write, nonce, isRepeat, item, repo }: WriteAttempt<'open-pull'>,
 ): Promise<ItemEvent[]> {
   const { branch } = item.state;
   const { pulls } = repo.forge;
@@ -58,8 +65,8 @@ export async function ensurePull(
 }
 
 /** Posts a round's summary, which holds every finding, with a copy on its line of each one that is in the diff. */
-export async function ensureReview(ctx: Store, entry: Entry<'review'>): Promise<void> {
-  const { write, nonce, isRepeat, repo } = entry;
+export async function ensureReview(ctx: Store, attempt: WriteAttempt<'review'>): Promise<void> {
+  const { write, nonce, isRepeat, repo } = attempt;
   const { pulls, issues } = repo.forge;
   const isPosted = async (): Promise<boolean> =>
     [...(await pulls.reviews(write.number)), ...(await issues.comments(write.number))].some((posted) =>
@@ -67,7 +74,7 @@ export async function ensureReview(ctx: Store, entry: Entry<'review'>): Promise<
     );
   if (isRepeat && (await isPosted())) return;
   try {
-    const lines = (await linesInDiff(entry)).map((line) => ({ ...line, body: marked(ctx, line.body, nonce) }));
+    const lines = (await linesInDiff(attempt)).map((line) => ({ ...line, body: marked(ctx, line.body, nonce) }));
     await pulls.postReview(write.number, write.head, marked(ctx, write.body, nonce), lines);
   } catch (error) {
     // GitHub may draw the diff otherwise, or no longer have the commit. The summary must get through regardless.
@@ -76,7 +83,7 @@ export async function ensureReview(ctx: Store, entry: Entry<'review'>): Promise<
   }
 }
 
-async function linesInDiff({ write, item, repo }: Entry<'review'>): Promise<LineComment[]> {
+async function linesInDiff({ write, item, repo }: WriteAttempt<'review'>): Promise<LineComment[]> {
   const base = await repo.mirror.branchTip(item.state.pull?.baseBranch ?? repo.baseBranch);
   const kept: LineComment[] = [];
   for (const comment of write.lines) {
@@ -85,14 +92,17 @@ async function linesInDiff({ write, item, repo }: Entry<'review'>): Promise<Line
   return kept;
 }
 
-export async function ensureReply(ctx: Store, { write, nonce, isRepeat, repo }: Entry<'reply'>): Promise<void> {
+export async function ensureReply(ctx: Store, { write, nonce, isRepeat, repo }: WriteAttempt<'reply'>): Promise<void> {
   const { pulls } = repo.forge;
   const isPosted = isRepeat && (await pulls.inlineComments(write.number)).some((posted) => isOurs(repo, posted, nonce));
   if (!isPosted) await pulls.replyInline(write.number, write.thread, marked(ctx, write.body, nonce));
 }
 
 /** Opens an issue's parts and links them. They wear no flow label yet, so nothing starts before its links exist. */
-export async function ensureSplit(ctx: Store, { write, nonce, isRepeat, repo }: Entry<'split'>): Promise<ItemEvent[]> {
+export async function ensureSplit(
+  ctx: Store,
+  { write, nonce, isRepeat, repo }: WriteAttempt<'split'>,
+): Promise<ItemEvent[]> {
   const { issues, relations } = repo.forge;
   if (!relations) throw new UserError(`${repo.name} has no links between issues, so none can be split.`);
   const earlier = isRepeat ? await issues.listBy(repo.client.account.login) : [];
@@ -118,15 +128,15 @@ export async function ensureSplit(ctx: Store, { write, nonce, isRepeat, repo }: 
   ];
 }
 
-export async function ensureReceipt(ctx: Store, entry: Entry<'receipt'>): Promise<ItemEvent[]> {
-  const runs = await ctx.db.selectFrom('leases').select('usage').where('item_id', '=', entry.item.id).execute();
+export async function ensureReceipt(ctx: Store, attempt: WriteAttempt<'receipt'>): Promise<ItemEvent[]> {
+  const runs = await ctx.db.selectFrom('leases').select('usage').where('item_id', '=', attempt.item.id).execute();
   const { costUsd, inputTokens, cachedTokens, outputTokens } = runs
     .map(({ usage }) => usage ?? NO_USAGE)
     .reduce(addUsage, NO_USAGE);
   const tokens = (inputTokens + cachedTokens + outputTokens).toLocaleString('en');
   const cost = `- Cost: ${costUsd === null ? 'none' : `$${costUsd.toFixed(2)}`} reported, for ${tokens} tokens in ${runs.length} runs`;
   return ensureComment(ctx, {
-    ...entry,
-    write: { kind: 'comment', number: entry.write.number, body: `${entry.write.body}\n${cost}` },
+    ...attempt,
+    write: { kind: 'comment', number: attempt.write.number, body: `${attempt.write.body}\n${cost}` },
   });
 }

@@ -3,35 +3,34 @@ import { mapStrings, UserError } from '@nightcrew/protocol';
 import { changedPaths } from '../../git/compare.ts';
 import { addedSecrets } from '../../git/secrets.ts';
 import { oversized, unpublishedFiles } from '../../git/sizes.ts';
-import type { Entry } from '../../outbox/forge-writes.ts';
+import type { WriteAttempt } from '../../outbox/forge-writes.ts';
 import { commitSettings } from '../../store/held-changes.ts';
 import { readItem } from '../../store/items.ts';
 import type { Store } from '../../store/store.ts';
 import type { ItemEvent, PushRejection } from '../../workflow/events.ts';
-import { frontOf, type Item, type Unpublished } from '../../workflow/item.ts';
-import { hasCommentSince, isOutdated } from '../../workflow/requests/held.ts';
-import { beingPublished } from '../../workflow/requests/publishing.ts';
+import { activeSubject, type Item, type Unpublished } from '../../workflow/item.ts';
+import { beingPublished, hasCommentSince, isOutdated } from '../../workflow/requests/publishing.ts';
 import { fetchTips, workflowChanges } from '../branch.ts';
 import { refresh } from '../ingest.ts';
 import { discussionOf } from '../trust.ts';
 
 /** Puts an accepted commit on the item's branch, unless that would overwrite anything, show a secret or run new workflows. */
-export async function ensurePushed(ctx: Store, entry: Entry<'push'>): Promise<ItemEvent[]> {
-  const { head } = entry.write;
-  await refresh(ctx, entry.repo, frontOf(entry.item.state).number);
-  const { state } = await readItem(ctx.db, entry.item.id);
+export async function ensurePushed(ctx: Store, attempt: WriteAttempt<'push'>): Promise<ItemEvent[]> {
+  const { head } = attempt.write;
+  await refresh(ctx, attempt.repo, activeSubject(attempt.item.state).number);
+  const { state } = await readItem(ctx.db, attempt.item.id);
   const change = beingPublished(state, head);
   if (!change) return [];
-  const rejection = await push(ctx, entry, state, change);
+  const rejection = await push(ctx, attempt, state, change);
   if (rejection) return [{ type: 'push-rejected', head, rejection }];
-  const { mirror, baseBranch } = entry.repo;
+  const { mirror, baseBranch } = attempt.repo;
   const base = await mirror.branchTip(state.pull?.open ? state.pull.baseBranch : baseBranch);
   return [{ type: 'pushed', head, paths: base ? await changedPaths(mirror, base, head) : [] }];
 }
 
 async function push(
   ctx: Store,
-  { repo, write }: Entry<'push'>,
+  { repo, write }: WriteAttempt<'push'>,
   item: Item,
   change: Unpublished,
 ): Promise<PushRejection | null> {

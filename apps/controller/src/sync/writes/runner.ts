@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { anyOf } from '../../db/sql.ts';
-import { DUE, type Entry, LANES_AT_ONCE, retryWrite } from '../../outbox/forge-writes.ts';
+import { DUE, LANES_AT_ONCE, retryWrite, type WriteAttempt } from '../../outbox/forge-writes.ts';
 import { Outbox, type Outcome } from '../../outbox/outbox.ts';
 import { addNote, applyEvents, itemName, readItem, withItem } from '../../store/items.ts';
 import type { Row } from '../../store/schema.ts';
@@ -16,7 +16,7 @@ import { ensurePushed } from './push.ts';
 /** Makes one write, safely however often it is called, and returns what the workflow should hear of it, if anything. */
 type Sender<Kind extends GitHubWrite['kind']> = (
   ctx: Store,
-  entry: Entry<Kind>,
+  attempt: WriteAttempt<Kind>,
 ) => Promise<ItemEvent[]> | Promise<void>;
 
 const SENDERS: { [Kind in GitHubWrite['kind']]: Sender<Kind> } = {
@@ -31,11 +31,11 @@ const SENDERS: { [Kind in GitHubWrite['kind']]: Sender<Kind> } = {
   reply: ensureReply,
   inspect: sendInspection,
   merge: ensureMerged,
-  dequeue: (_ctx, entry) => ensureDequeued(entry),
+  dequeue: (_ctx, attempt) => ensureDequeued(attempt),
   split: ensureSplit,
   retarget: (_ctx, { write, repo }) => repo.forge.pulls.retarget(write.number, write.baseBranch),
   receipt: ensureReceipt,
-  'retire-branch': (_ctx, entry) => ensureBranchRetired(entry),
+  'retire-branch': (_ctx, attempt) => ensureBranchRetired(attempt),
 };
 
 /** Sends what the workflow has asked for, in order within an item. */

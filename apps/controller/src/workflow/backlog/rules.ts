@@ -1,9 +1,9 @@
 import type { ListedIssue } from '@nightcrew/forge';
+import { withoutMarker } from '@nightcrew/forge';
 import { type RepoConfig, sameName, TASK_MARKER } from '@nightcrew/protocol';
 import type { Actor } from '../events.ts';
 import { type Item, isBusy, issueOfBranch, newItem, type Policy } from '../item.ts';
 import { flowOf, priorityOf } from '../labels.ts';
-import { withoutMarker } from '../marker.ts';
 
 // What is worked unasked, what must wait, and in what order. Nothing here does I/O.
 
@@ -18,7 +18,7 @@ export function blockingLabel(labels: string[], { blockingLabels }: RepoConfig):
 }
 
 /** Why greedy mode leaves an issue or pull request alone, as far as the list shows. Null if it does not. */
-export function reasonOnSight(issue: ListedIssue, { repo, labels }: Policy): string | null {
+export function whySkipIssue(issue: ListedIssue, { repo, labels }: Policy): string | null {
   const label = issue.labels.find((name) => flowOf(name, labels)) ?? blockingLabel(issue.labels, repo);
   if (label) return `it has the label ${label}`;
   if (issue.draft) return 'it is a draft';
@@ -26,13 +26,13 @@ export function reasonOnSight(issue: ListedIssue, { repo, labels }: Policy): str
   return issue.body.includes(TASK_MARKER) ? 'it is an imported task, which only a label starts' : null;
 }
 
-export function reasonInPull(pull: { fork: unknown; branch: string }, repo: RepoConfig): string | null {
+export function whySkipPull(pull: { fork: unknown; branch: string }, repo: RepoConfig): string | null {
   if (pull.fork) return 'it comes from a fork';
   return issueOfBranch(pull.branch, repo) === null ? null : "it comes from an issue's own branch";
 }
 
 /** The priority that an issue will have once it is an item. */
-export function priorityAhead({ number, labels }: ListedIssue, ranks: Ranks | null, policy: Policy): number {
+export function expectedPriority({ number, labels }: ListedIssue, ranks: Ranks | null, policy: Policy): number {
   const issue = { number, labels, open: true, shown: null, approved: null };
   return priorityOf({ ...newItem(''), issue, rank: ranks?.get(number) ?? null }, policy.labels);
 }
@@ -87,7 +87,7 @@ export function isPersonsTurn({ phase, merge }: Pick<Item, 'phase' | 'merge'>): 
 }
 
 /** For `--max-items`. What a blocked item waits for, such as its own parts, may be beyond this run's share. */
-export function hasGoneAsFarAsItCan(item: Item): boolean {
+export function needsNothingMore(item: Item): boolean {
   return !isBusy(item) || item.phase === 'blocked' || isPersonsTurn(item);
 }
 

@@ -1,9 +1,9 @@
 import { hasGate } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
-import type { EventOf } from '../events.ts';
+import type { CommitSettings, EventOf, Remark } from '../events.ts';
 import {
   HAZARDS,
-  type Hold,
+  type HeldReason,
   type Item,
   MOST_PATHS,
   newHead,
@@ -13,7 +13,6 @@ import {
 } from '../item.ts';
 import { messages, pullRequestText } from '../messages.ts';
 import { postVerdicts, startRound } from '../review/rounds.ts';
-import { holdOf } from './held.ts';
 import { onObserved } from './lifecycle.ts';
 import { handOn } from './roles.ts';
 
@@ -35,7 +34,7 @@ export function publish(decision: Decision, change: Pick<Unpublished, 'head' | '
 export function publishParked(decision: Decision, change: Unpublished, { actor, label }: EventOf<'requested'>): void {
   const { item, policy } = decision;
   const { head, parkedAt, shownAt } = change;
-  const hold = holdOf(change);
+  const hold = whyHeld(change);
   // No approval and no setting makes a file smaller.
   if (hold === 'too-large') {
     decision.startJob(stageToRework(item));
@@ -93,7 +92,7 @@ export function onPushRejected(decision: Decision, { head, rejection }: EventOf<
   const change = beingPublished(item, head);
   if (!change) return;
   const stage = stageToRework(item);
-  const park = (reason: string, comment: string, hold?: Hold): void => {
+  const park = (reason: string, comment: string, hold?: HeldReason): void => {
     decision.note(`${head.slice(0, 7)} was not published: ${reason}`);
     change.parkedAt = decision.now.toISOString();
     if (hold) change.heldFor = hold;
@@ -133,4 +132,23 @@ export function onPushRejected(decision: Decision, { head, rejection }: EventOf<
       park('GitHub refused it', messages.publishRefused(rejection.detail, policy), 'refused');
       break;
   }
+}
+
+// Questions about a change that waits for a person. One stored by the first release has no `heldFor` and no `settings`.
+
+/** What is wrong with its commits. Null when it was only stopped, or its branch moved. */
+export function whyHeld({ heldFor, shownAt, parkedAt }: Unpublished): HeldReason | null {
+  if (heldFor !== undefined) return heldFor;
+  return HAZARDS.find((hazard) => shownAt[hazard]) ?? (parkedAt ? 'refused' : null);
+}
+
+/** Whether it was made under other settings. If those are unknown, only a refusal is reason to make it again. */
+export function isOutdated(change: Unpublished, { digest }: CommitSettings): boolean {
+  return change.settings ? change.settings !== digest : whyHeld(change) === 'refused';
+}
+
+/** GitHub's times are whole seconds, so a comment in the same second counts as later. */
+export function hasCommentSince(remarks: Pick<Remark, 'ours' | 'updatedAt'>[], time: string): boolean {
+  const second = Math.floor(Date.parse(time) / 1000) * 1000;
+  return remarks.some((remark) => !remark.ours && Date.parse(remark.updatedAt) >= second);
 }

@@ -36,7 +36,7 @@ export function isRequestersTurn(item: Item, policy: Policy): boolean {
 }
 
 /** Why a bot's request on a requester's item does not count, or null if it does. */
-export function refusalOfBot(item: Item, { asksFor, label }: EventOf<'requested'>, policy: Policy): string | null {
+export function whyBotIgnored(item: Item, { asksFor, label }: EventOf<'requested'>, policy: Policy): string | null {
   if (item.requester === null) return null;
   const mayAsk = item.phase === 'human' ? isRequestersTurn(item, policy) : isOpenToRequester(item, policy);
   if (!mayAsk) return "it is a person's turn";

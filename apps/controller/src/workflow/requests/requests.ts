@@ -4,7 +4,7 @@ import type { Decision } from '../decision.ts';
 import type { Milestone } from '../effects.ts';
 import type { EventOf, Observation, RequestLabel } from '../events.ts';
 import {
-  frontOf,
+  activeSubject,
   type Item,
   isAuthoring,
   isBusy,
@@ -21,15 +21,15 @@ import { openRound } from '../review/ledger.ts';
 import { reviewMessages } from '../review/messages.ts';
 import { startRound } from '../review/rounds.ts';
 import { publishParked } from './publishing.ts';
-import { isRequesterBot, refusalOfBot } from './requesters.ts';
+import { isRequesterBot, whyBotIgnored } from './requesters.ts';
 import { roleToStart, startRole } from './roles.ts';
 
 const ECHO_MS = 10_000;
 
 /** Why a request does not count, or null if it does. */
-export function refusalOf(item: Item, { actor }: Pick<EventOf<'requested'>, 'actor'>): string | null {
+export function whyIgnored(item: Item, { actor }: Pick<EventOf<'requested'>, 'actor'>): string | null {
   if (actor.standing === 'stranger') return `${actor.name} has no write access and is not in trustedUsers`;
-  if (!frontOf(item).open) return 'it is closed; reopen it first';
+  if (!activeSubject(item).open) return 'it is closed; reopen it first';
   if (item.pull?.open && item.pull.fork && actor.standing !== 'maintainer') {
     return "a fork's pull request runs only when someone with write access asks";
   }
@@ -41,7 +41,7 @@ export function admit(decision: Decision, request: EventOf<'requested'>): boolea
   const { item, policy } = decision;
   const { actor, label, asksFor } = request;
   const isBot = isRequesterBot(actor.name, policy);
-  const refusal = refusalOf(item, request) ?? (isBot ? refusalOfBot(item, request, policy) : null);
+  const refusal = whyIgnored(item, request) ?? (isBot ? whyBotIgnored(item, request, policy) : null);
   if (refusal) {
     decision.note(`A request was ignored: ${refusal}`, actor.name);
     return false;
@@ -139,8 +139,8 @@ export function takeUpRepeatedRequest(decision: Decision): void {
 
 /** Taking the label off again calls off a job that has not started. */
 export function onWithdrawn(decision: Decision, { actor, on }: EventOf<'withdrawn'>): void {
-  const front = frontOf(decision.item);
-  if (decision.item.phase !== 'queued' || front.number !== on) return;
+  const subject = activeSubject(decision.item);
+  if (decision.item.phase !== 'queued' || subject.number !== on) return;
   decision.note('Withdrew the request', actor);
   decision.stopJobs();
   decision.effects.push({ type: 'supersede-labels', number: on });
@@ -156,6 +156,6 @@ export function onStopped(decision: Decision, event: EventOf<'stopped'>): void {
   // What they have written since counts as a comment on the held change.
   if (item.unpublished && event.at) item.unpublished.parkedAt ??= event.at;
   decision.stopJobs();
-  item.stoppedWith = event.with ?? { number: frontOf(item).number, label: decision.policy.labels.human };
+  item.stoppedWith = event.with ?? { number: activeSubject(item).number, label: decision.policy.labels.human };
   decision.escalate();
 }

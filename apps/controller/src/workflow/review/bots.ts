@@ -1,14 +1,14 @@
 import { type BotConfig, clip, DAY_MS, MINUTE_MS, type Round, sameName } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { Remark } from '../events.ts';
-import { reportOf } from './comments.ts';
-import { openRound, type Report, raiseAll, roundTag } from './ledger.ts';
+import { findingOf } from './comments.ts';
+import { type NewFinding, openRound, raiseAll, roundTag } from './ledger.ts';
 import { SUMMARY_CHARS } from './rounds.ts';
 
 export type BotAnswer =
   | { state: 'waiting' }
   | { state: 'absent'; summary: string }
-  | { state: 'answered'; summary: string; findings: Report[] };
+  | { state: 'answered'; summary: string; findings: NewFinding[] };
 
 /** What a bot was asked before this round. */
 export interface Earlier {
@@ -41,12 +41,12 @@ export function readBot(bot: BotConfig, round: Round, earlier: Earlier, remarks:
 
   if (failure || (!pass && hasReviewed && inline.length > 0)) {
     const findings = (inline.length > 0 ? inline : [failure]).flatMap((remark) =>
-      remark ? [{ ...reportOf(remark, 'blocking'), id: /\bF\d+\b/.exec(remark.body)?.[0] }] : [],
+      remark ? [{ ...findingOf(remark, 'blocking'), id: /\bF\d+\b/.exec(remark.body)?.[0] }] : [],
     );
     return { state: 'answered', summary: inline.length > 0 ? (failure?.body ?? '') : '', findings };
   }
   if (pass)
-    return { state: 'answered', summary: pass.body, findings: inline.map((remark) => reportOf(remark, 'minor')) };
+    return { state: 'answered', summary: pass.body, findings: inline.map((remark) => findingOf(remark, 'minor')) };
   const notice = general.find(({ body }) => body.length < 600 && CANNOT_REVIEW.test(body));
   return notice ? { state: 'absent', summary: notice.body } : { state: 'waiting' };
 }

@@ -2,7 +2,7 @@ import { hasGate, type LedgerFinding, type RepoConfig, sameName } from '@nightcr
 import type { Decision } from '../decision.ts';
 import type { EventOf, Remark } from '../events.ts';
 import { isAuthoring } from '../item.ts';
-import { type Report, raise } from './ledger.ts';
+import { type NewFinding, raise } from './ledger.ts';
 import { restartRoundCount } from './rounds.ts';
 
 /** The prompt holds the whole discussion anyway. The ledger only tracks which of it still needs an answer. */
@@ -16,7 +16,7 @@ export function isReviewBot({ review }: RepoConfig, login: string | null): boole
   return review.bots.some((bot) => sameName(bot.login, login ?? ''));
 }
 
-export function reportOf({ surface, id, body, place }: Remark, severity: LedgerFinding['severity']): Report {
+export function findingOf({ surface, id, body, place }: Remark, severity: LedgerFinding['severity']): NewFinding {
   const [title = 'Changes requested'] = body.split('\n').filter((line) => line.trim());
   const origin = { key: `${surface} ${id}`, thread: place ? (place.inReplyTo ?? id) : null };
   return { severity, title, body, path: place?.path, line: place?.line, origin };
@@ -27,7 +27,7 @@ export function onHeard(decision: Decision, { remarks }: Pick<EventOf<'heard'>, 
   const { item, policy } = decision;
   const people = remarks.filter(({ author, ours }) => !ours && !isReviewBot(policy.repo, author));
   for (const remark of people.slice(-NEWEST_COMMENTS)) {
-    const report = reportOf(remark, 'comment');
+    const report = findingOf(remark, 'comment');
     const key = report.origin?.key ?? '';
     const version = `${remark.updatedAt} ${remark.body.length}`;
     const isNew = item.heard[key] === undefined;

@@ -15,7 +15,7 @@ const TITLE_CHARS = 200;
 const BODY_CHARS = 4000;
 const FINDINGS_A_SEAT = 40;
 
-export type Report = Omit<Finding, 'severity'> &
+export type NewFinding = Omit<Finding, 'severity'> &
   Pick<LedgerFinding, 'severity'> &
   Partial<Pick<LedgerFinding, 'origin'>>;
 
@@ -46,7 +46,7 @@ export function passedCommit(ledger: Ledger): { head: string; baseBranch: string
 }
 
 /** Enters one reviewer's findings, and returns their ids. Blocking ones go first, so a cut never makes a pass. */
-export function raiseAll(ledger: Ledger, round: Round, source: string, reports: Report[]): string[] {
+export function raiseAll(ledger: Ledger, round: Round, source: string, reports: NewFinding[]): string[] {
   const blockingFirst = reports.toSorted(
     (a, b) => Number(b.severity === 'blocking') - Number(a.severity === 'blocking'),
   );
@@ -62,7 +62,7 @@ export function raise(
   ledger: Ledger,
   of: Reviewed,
   source: string,
-  report: Report,
+  report: NewFinding,
   round: number | null,
 ): LedgerFinding {
   const wording = {
@@ -97,7 +97,7 @@ export function raise(
 
 function isSame(
   known: LedgerFinding,
-  { id, title, path, line, origin, severity }: Report,
+  { id, title, path, line, origin, severity }: NewFinding,
   round: number | null,
 ): boolean {
   if (id && sameName(known.id, id)) return true;

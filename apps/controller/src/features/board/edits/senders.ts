@@ -1,9 +1,8 @@
-import { type Comment, ForgeError, projectOn } from '@nightcrew/forge';
+import { type Comment, ForgeError, projectOn, splitPageMarker, withPageMarker } from '@nightcrew/forge';
 import { type Edit, formatItem, sameName, UserError } from '@nightcrew/protocol';
 import { isOurAccount } from '../../../store/repos.ts';
 import { refresh } from '../../../sync/ingest.ts';
 import { flowOf } from '../../../workflow/labels.ts';
-import { splitPageMarker, withPageMarker } from '../../../workflow/marker.ts';
 import type { BoardDeps } from '../deps.ts';
 import { findProject, nodeIdOf, refreshEntry } from '../lookup.ts';
 import { sendMerge } from './merge.ts';
@@ -96,14 +95,16 @@ async function changeLabels(
 /** Allows for the difference between our clock and GitHub's when a repeat looks for an earlier try. */
 const CLOCK_SLACK_MS = 24 * 60 * 60_000;
 
-function cameOf(attempt: Attempt<'comment'> | Attempt<'create'>): (text: Pick<Comment, 'author' | 'body'>) => boolean {
+function wasPostedBy(
+  attempt: Attempt<'comment'> | Attempt<'create'>,
+): (text: Pick<Comment, 'author' | 'body'>) => boolean {
   return ({ author, body }) => isOurAccount(attempt, author) && splitPageMarker(body).nonce === attempt.row.nonce;
 }
 
 async function sendComment(_ctx: BoardDeps, attempt: Attempt<'comment'>): Promise<void> {
   const { row, edit, isRepeat, api, number } = attempt;
   const earlier = isRepeat ? await api.issues.comments(number) : [];
-  if (!earlier.some(cameOf(attempt))) await api.issues.comment(number, withPageMarker(edit.body, row.nonce));
+  if (!earlier.some(wasPostedBy(attempt))) await api.issues.comment(number, withPageMarker(edit.body, row.nonce));
 }
 
 /** Labels are added once the issue's number is stored, so that a request label can be traced to this person. */
@@ -126,7 +127,7 @@ async function create(ctx: BoardDeps, attempt: Attempt<'create'>): Promise<numbe
   const since = new Date(row.at.getTime() - CLOCK_SLACK_MS);
   const earlier = isRepeat ? await api.issues.listBy(account.login, since) : [];
   const { number } =
-    earlier.find(cameOf(attempt)) ??
+    earlier.find(wasPostedBy(attempt)) ??
     (await api.issues.create({ title: edit.title, body: withPageMarker(edit.body, row.nonce), labels: [] }));
   const created = formatItem(row.key, number);
   await ctx.db.updateTable('edits').set({ created }).where('id', '=', row.id).execute();

@@ -1,8 +1,8 @@
-import type { NeedKind, NoticeEvent } from '@nightcrew/protocol';
-import type { Effect } from '../effects.ts';
-import type { ItemEvent } from '../events.ts';
-import { frontOf, type Item, type Policy, subjectsOf } from '../item.ts';
-import { type LastJob, needOf } from '../need.ts';
+import { type Config, type NeedKind, type NoticeEvent, type RepoConfig, sameName } from '@nightcrew/protocol';
+import type { Effect } from './effects.ts';
+import type { ItemEvent } from './events.ts';
+import { activeSubject, type Item, type Policy, subjectsOf } from './item.ts';
+import { type LastJob, personNeedOf } from './need.ts';
 
 /** One decision about an item. */
 export interface Transition {
@@ -13,7 +13,7 @@ export interface Transition {
   policy: Policy;
 }
 
-export interface Happening {
+export interface ItemNews {
   event: NoticeEvent;
   /** Completes a sentence that begins with the item's name. */
   words: string;
@@ -43,12 +43,12 @@ export function isExplainedByJob(kind: NeedKind): boolean {
 }
 
 /** What is worth telling someone about a decision. Does no I/O. */
-export function happeningsIn(transition: Transition): Happening[] {
+export function newsIn(transition: Transition): ItemNews[] {
   const { before, after, events, policy } = transition;
   // Whoever asked for a checkout's review is waiting for it at a terminal.
   if (after.checkout) return [];
   const { requester } = after;
-  const found: Happening[] = [];
+  const found: ItemNews[] = [];
   const pull = `pull request #${after.pull?.number}`;
   const opened = events.some(({ type }) => type === 'pull-opened');
   if (opened) found.push({ event: 'pull-opened', words: `has a new ${pull}`, text: reportOf(before) ?? '' });
@@ -56,11 +56,11 @@ export function happeningsIn(transition: Transition): Happening[] {
     found.push({ event: 'merged', words: `is done: ${pull} was merged`, text: '', requester });
   else if (before.pull?.open && after.pull?.open === false && after.phase !== 'idle')
     found.push({ event: 'closed', words: `had its ${pull} closed without being merged`, text: '', requester });
-  if (!isHandedOver(transition) || isPersonsDoing(transition)) return found;
+  if (!isHandedOver(transition) || wasCausedByPerson(transition)) return found;
   const turn = failureIn(transition) ?? needIn(transition);
   if (opened && after.resting) turn.coveredBy = 'pull-opened';
   // The label says whose turn it is: a held change, for one, is never a requester's.
-  if (frontOf(after).shown === policy.labels.requester) turn.requester = requester;
+  if (activeSubject(after).shown === policy.labels.requester) turn.requester = requester;
   return [...found, turn];
 }
 
@@ -70,7 +70,7 @@ function isHandedOver({ before, after, effects }: Transition): boolean {
 }
 
 /** Whoever stops, closes or reopens something, or takes it off autopilot, knows that it is now theirs. */
-function isPersonsDoing({ before, after, events }: Transition): boolean {
+function wasCausedByPerson({ before, after, events }: Transition): boolean {
   const openedOrClosed = subjectsOf(before).some((was) =>
     subjectsOf(after).some(({ number, open }) => number === was.number && open !== was.open),
   );
@@ -78,16 +78,16 @@ function isPersonsDoing({ before, after, events }: Transition): boolean {
   return openedOrClosed || leftAutopilot || events.some(({ type }) => type === 'stopped' || type === 'withdrawn');
 }
 
-function failureIn({ events }: Transition): Happening | undefined {
+function failureIn({ events }: Transition): ItemNews | undefined {
   const failed = events.find((event) => event.type === 'job-failed');
   if (!failed) return undefined;
   const text = [failed.failure.message, failed.failure.output].filter(Boolean).join('\n\n');
   return { event: 'failed', words: `failed in its ${failed.stage} job`, text };
 }
 
-function needIn(transition: Transition): Happening {
+function needIn(transition: Transition): ItemNews {
   const { before, after, effects, policy } = transition;
-  const { kind, detail } = needOf(after, lastJobIn(transition), policy);
+  const { kind, detail } = personNeedOf(after, lastJobIn(transition), policy);
   const report = after.resting ? reportOf(before) : undefined;
   const text = report ?? (isExplainedByJob(kind) ? detail : lastPosted(effects)) ?? '';
   return { event: 'needs-person', words: NEED_WORDS[kind], reason: kind, text };
@@ -111,4 +111,34 @@ function lastPosted(effects: Effect[]): string | undefined {
   const writes = effects.flatMap((effect) => (effect.type === 'write' ? [effect.write] : []));
   const posts = writes.filter((write) => write.kind === 'comment' || write.kind === 'review');
   return posts.at(-1)?.body.replace(/---\n<sub>(.*)<\/sub>$/, '$1');
+}
+
+/** The people's receivers that want an event. */
+export function receiversOf({ receivers }: Config['notify'], event: NoticeEvent, coveredBy?: NoticeEvent): Recipient[] {
+  return Object.entries(receivers).flatMap(([name, { events }]): Recipient[] => {
+    const wants = (wanted?: NoticeEvent): boolean =>
+      wanted !== undefined && wanted !== 'closed' && (events?.includes(wanted) ?? true);
+    return wants(event) && !wants(coveredBy) ? [{ kind: 'receiver', name }] : [];
+  });
+}
+
+/** Everyone who is told of something that happened to an item. */
+export function recipientsOf(
+  { event, coveredBy, requester }: ItemNews,
+  repo: RepoConfig,
+  notify: Config['notify'],
+): Recipient[] {
+  const people = receiversOf(notify, event, coveredBy);
+  if (event === 'pull-opened')
+    return repo.hooks.afterPullOpened ? [...people, { kind: 'hook', name: repo.name }] : people;
+  const bot = repo.requesters.find(({ login }) => requester && sameName(login, requester));
+  if (!bot?.webhook) return people;
+  return [{ kind: 'requester', name: bot.login }, ...(event === 'merged' ? people : [])];
+}
+
+/** Who is told, by name: the address is looked up when sending, so that no row holds one. */
+export interface Recipient {
+  kind: 'receiver' | 'requester' | 'hook';
+  /** A receiver's name, a requester's login, or the repository of a hook. */
+  name: string;
 }

@@ -1,11 +1,10 @@
 import { configSchema } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
-import { anIssue, aPull, POLICY } from '../../testing/workflow.ts';
-import { decide } from '../decide.ts';
-import { newItem } from '../item.ts';
-import { stampOf } from '../review/inspection.ts';
-import { happeningsIn } from './happenings.ts';
-import { recipientsOf } from './recipients.ts';
+import { anIssue, aPull, POLICY } from '../testing/workflow.ts';
+import { decide } from './decide.ts';
+import { newItem } from './item.ts';
+import { newsIn, recipientsOf } from './notices.ts';
+import { stampOf } from './review/inspection.ts';
 
 const HEAD = 'a'.repeat(40);
 const seen = (subject) => ({ type: 'observed', subject });
@@ -35,7 +34,7 @@ function afterLast(events, policy = POLICY, requester = null) {
     const { item, effects } = decide(change.after, [event], policy, new Date());
     change = { before: change.after, after: item, events: [event], effects, policy };
   }
-  return happeningsIn(change);
+  return newsIn(change);
 }
 
 const needs = (reason, text) => ({ event: 'needs-person', reason, text });

@@ -13,7 +13,7 @@ const LOG_CHARS = 30_000;
 const MOST_LOGS = 4;
 
 /** What a stage needs to see besides people's words. Some reviewers have no shell, and no agent can reach CI. */
-export async function readExhibits(
+export async function readStageContext(
   repo: Repo,
   item: Item,
   stage: Stage,

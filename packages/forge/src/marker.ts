@@ -1,3 +1,5 @@
+// The hidden markers on what Nightcrew posts, which `inert` keeps out of an agent's text.
+//
 // The account may be a person's own, so the author alone cannot tell our comments from theirs. A marker alone proves
 // nothing either, since anyone can type one: check both.
 

@@ -16,7 +16,7 @@ import { type Item, newItem, openBlockers, refsOf, subjectsOf } from '../../work
 import { flowOf } from '../../workflow/labels.ts';
 import { whyNotGreedy } from './greedy.ts';
 
-export interface Foresight {
+export interface Prediction {
   item: Item;
   effects: Effect[];
   /** Who asked, in words. Null if nobody has since the item was stored. */
@@ -26,13 +26,13 @@ export interface Foresight {
 }
 
 /** An issue and its pull request are one item. Of those that are open: the one that asks for work, else the newer. */
-export function speaksFor(item: Item, open: ListedIssue[], labels: Labels): ListedIssue | undefined {
+export function representativeOf(item: Item, open: ListedIssue[], labels: Labels): ListedIssue | undefined {
   const own = open.filter(({ number }) => subjectsOf(item).some((subject) => subject.number === number));
   return own.findLast((issue) => issue.labels.some((label) => flowOf(label, labels) === 'agent')) ?? own.at(-1);
 }
 
 /** What `decide` would make of an open issue or pull request as GitHub has it now. Stores nothing. */
-export async function foresee(ctx: Store, repo: Repo, issue: ListedIssue, stored: Item | null): Promise<Foresight> {
+export async function predict(ctx: Store, repo: Repo, issue: ListedIssue, stored: Item | null): Promise<Prediction> {
   const before = stored ?? newItem(`${repo.config.branchPrefix}${issue.number}`);
   const unchanged = { item: before, effects: [], because: null };
   const labelled = issue.labels.some((label) => requestKindOf(label, ctx.config.labels));
@@ -48,7 +48,7 @@ export async function foresee(ctx: Store, repo: Repo, issue: ListedIssue, stored
     : [];
   const mayWait = !issue.isPull && !before.pull?.open && (issue.mayBeBlocked || before.phase === 'blocked');
   const blockers = mayWait ? [await readBlockers(ctx, repo, issue.number, before.split, false)] : [];
-  const after = (events: ItemEvent[]): Pick<Foresight, 'item' | 'effects'> =>
+  const after = (events: ItemEvent[]): Pick<Prediction, 'item' | 'effects'> =>
     decide(before, [{ type: 'observed', subject }, ...blockers, ...events], policyFor(ctx, repo), new Date(repo.now()));
 
   const asked = after(acts);
@@ -74,7 +74,7 @@ async function actsSince(
   return unseen.flatMap((event) => toItemEvents(event, { subject, labels, actors, edits: [] }));
 }
 
-function whyNoJob({ item, effects }: Pick<Foresight, 'item' | 'effects'>): string {
+function whyNoJob({ item, effects }: Pick<Prediction, 'item' | 'effects'>): string {
   const blockers = openBlockers(item);
   if (item.phase === 'blocked' && blockers.length > 0) return `it is blocked by ${refsOf(blockers)}`;
   const note = effects.findLast((effect) => effect.type === 'note');

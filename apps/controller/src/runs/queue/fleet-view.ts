@@ -26,7 +26,8 @@ export async function readFleet(ctx: Store): Promise<Fleet> {
     with running as (select worker_id, repo_id from jobs where lease_id is not null and state = 'running')
     select (select value from settings where key = 'paused') as paused,
       (select json_object_agg(account, until) from account_pauses where until > now()) as limits,
-      (select json_object_agg(repo_id, count) from (select repo_id, count(*) from running group by 1) r) as by_repo,
+      (select json_object_agg(repo_id, count)
+        from (select repo_id, count(*) from running where repo_id is not null group by 1) r) as by_repo,
       (select json_object_agg(worker_id, count) from (select worker_id, count(*) from running group by 1) w) as by_worker,
       (select json_agg(w order by name) from (
         select id, name, draining, slots, case when not id = ${anyOf([...online.keys()])} then profile end as profile

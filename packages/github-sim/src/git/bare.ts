@@ -1,4 +1,6 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
+import { join, relative } from 'node:path';
 import { type GitOptions, git, gitEnvironment, tryGit } from '@nightcrew/host';
 import { execa } from 'execa';
 import type { Repo } from '../model/state.ts';
@@ -57,9 +59,13 @@ export async function setDefaultBranch(repo: Repo, branch: string): Promise<void
   repo.defaultBranch = branch;
 }
 
-export async function readBranches(repo: Repo): Promise<Map<string, string>> {
-  const listing = await bareGit(repo, ['for-each-ref', '--format=%(refname:strip=2) %(objectname)', 'refs/heads']);
-  return new Map(listing ? listing.split('\n').map((line) => line.split(' ') as [string, string]) : []);
+/** Each branch is a file, since nothing here packs refs. */
+export function readBranches(repo: Repo): Map<string, string> {
+  const heads = join(repo.dir, 'refs/heads');
+  const files = readdirSync(heads, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ parentPath, name }) => join(parentPath, name));
+  return new Map(files.sort().map((file) => [relative(heads, file), readFileSync(file, 'utf8').trim()]));
 }
 
 /** The commit that a SHA, branch or tag names. */

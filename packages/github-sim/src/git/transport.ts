@@ -9,6 +9,9 @@ import { branchesOpenTo, largeFileErrors, type RefUpdate, refusalOf } from './pu
 
 const GIT_PATH = /^\/([^/]+)\/([^/]+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-receive-pack)$/;
 
+/** The first reply of a fetch, which in version 2 of the protocol is the same for every repository. */
+let capabilities: Reply | undefined;
+
 export function isGitRequest({ path }: Incoming): boolean {
   return GIT_PATH.test(path);
 }
@@ -30,6 +33,14 @@ export async function serveGit(world: World, request: Incoming): Promise<Reply> 
   const writing = isPush(request) || query.get('service') === 'git-receive-pack';
   if (!viewer && (token || writing || !repo || repo.settings.private)) return refuse(401, 'Invalid username or token.');
   if (!repo) return refuse(404, 'Repository not found.');
+  if (
+    query.get('service') === 'git-upload-pack' &&
+    action === 'info/refs' &&
+    request.headers['git-protocol'] === 'version=2'
+  ) {
+    if (capabilities?.status !== 200) capabilities = await runBackend(world, repo, action, request);
+    return capabilities;
+  }
   if (!writing || !viewer) return runBackend(world, repo, action, request);
 
   if (repo.settings.archived) return refuse(403, 'This repository was archived so it is read-only.');

@@ -45,7 +45,7 @@ export async function moveBranch(by: Agency, repo: Repo, branch: string, sha: st
 /** Compares the branches on disk with those last seen, and does what GitHub does after a push. */
 export async function noticePush(by: Agency, repo: Repo): Promise<void> {
   const before = repo.branches;
-  repo.branches = await readBranches(repo);
+  repo.branches = readBranches(repo);
   const [first] = repo.branches.keys();
   if (first && !repo.branches.has(repo.defaultBranch)) await setDefaultBranch(repo, first);
 

@@ -69,7 +69,7 @@ async function fork(call: RepoCall): Promise<Repo> {
   repo.parent = parent;
   await bareGit(repo, ['fetch', parent.dir, 'refs/heads/*:refs/heads/*']);
   await setDefaultBranch(repo, parent.defaultBranch);
-  repo.branches = await readBranches(repo);
+  repo.branches = readBranches(repo);
   return repo;
 }
 

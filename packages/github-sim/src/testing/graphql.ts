@@ -10,6 +10,15 @@ export function githubSchema(): GraphQLSchema {
   return schema;
 }
 
+// Polls repeat a few queries many times.
+const validated = new Map<string, string[]>();
+
+function queryViolations(query: string): string[] {
+  const violations = validated.get(query) ?? validate(githubSchema(), parse(query)).map(({ message }) => message);
+  validated.set(query, violations);
+  return violations;
+}
+
 // GitHub's own refusals have a type. An error without one means that the query or its variables did not fit.
 const refusedQuery = z.object({
   errors: z.array(z.object({ message: z.string(), type: z.undefined().optional() })),
@@ -19,8 +28,8 @@ const refusedQuery = z.object({
 export function graphqlViolations({ requestBody, responseBody, injected }: Exchange): string[] {
   try {
     const { query } = z.object({ query: z.string() }).parse(requestBody);
-    const errors = validate(githubSchema(), parse(query));
-    if (errors.length > 0 || injected) return errors.map(({ message }) => message);
+    const violations = queryViolations(query);
+    if (violations.length > 0 || injected) return violations;
   } catch (error) {
     return [String(error)];
   }

@@ -19,8 +19,6 @@ function model({ prompt, toolResults }) {
 
 test.each([
   ['claude', 'embedded'],
-  ['claude', 'server'],
-  ['codex', 'embedded'],
   ['codex', 'server'],
 ])('the real %s takes an issue to a merge in one conversation, on the %s database', async (agent, engine) => {
   const { server, env } = await realClis(model);

@@ -7,6 +7,7 @@ import { LIMITS } from '@nightcrew/protocol';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { agentNamed, newRequest, temporaryFolder } from './testing/fixtures.ts';
 import { prepareCliHome, REAL_CLIS, startModelServer } from './testing/index.ts';
+import { RELAUNCHING } from './testing/real-clis.ts';
 import { REPLY_TOKENS } from './testing/wire.ts';
 
 const CHANGED = { outcome: 'changed', body: 'Added the greeting.' };
@@ -82,7 +83,7 @@ describe.each(REAL_CLIS)('the real %s', (cli) => {
 
   test('continues on another machine from a conversation taken in mid-run, and then back on the first', async () => {
     const model = await startModel([{ shell: 'echo laptop-$((6*7))' }, { say: 'Too late.', after: NEVER }]);
-    const laptop = await newMachine(cli, model);
+    const laptop = await newMachine(cli, model, RELAUNCHING);
     const desktop = await newMachine(cli, model);
     const lid = new AbortController();
     let conversation = null;

@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Inbox } from './inbox.ts';
 import { agentNamed, newRequest, temporaryFolder } from './testing/fixtures.ts';
 import { prepareCliHome, REAL_CLIS, startModelServer } from './testing/index.ts';
+import { RELAUNCHING } from './testing/real-clis.ts';
 
 const PATIENTLY = { timeout: 100_000 };
 const MESSAGE = { id: 1, text: '/clear Use tabs, ZEBRA.' };
@@ -14,7 +15,7 @@ async function start(cli, script) {
     request.raw.includes('ZEBRA') ? { result: STEERED } : script(request),
   );
   onTestFinished(model.close);
-  const agent = agentNamed(cli, {}, await prepareCliHome(temporaryFolder(), model.url));
+  const agent = agentNamed(cli, {}, { ...(await prepareCliHome(temporaryFolder(), model.url)), ...RELAUNCHING });
   const [cwd, inbox] = [temporaryFolder(), new Inbox()];
   const running = agent.run(newRequest({ cwd, inbox, prompt: 'THE-TASK' }));
   const timesHeard = (word) => model.requests.at(-1).messages.filter(({ text }) => text.includes(word)).length;

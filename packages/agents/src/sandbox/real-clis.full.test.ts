@@ -7,6 +7,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { Inbox } from '../inbox.ts';
 import { agentNamed, confined, newRequest, temporaryFolder } from '../testing/fixtures.ts';
 import { prepareCliHome, REAL_CLIS, startModelServer } from '../testing/index.ts';
+import { RELAUNCHING } from '../testing/real-clis.ts';
 import { openGateway } from './index.ts';
 
 const CHANGED = { outcome: 'changed', body: 'Added the greeting.' };
@@ -45,10 +46,10 @@ async function startModel(script) {
   return model;
 }
 
-async function newMachine(cli, model) {
+async function newMachine(cli, model, variables = {}) {
   const [home, cwd] = [temporaryFolder(), temporaryFolder()];
   await git(cwd, ['init']);
-  const env = await prepareCliHome(home, model.url);
+  const env = { ...(await prepareCliHome(home, model.url)), ...variables };
   return { agent: agentNamed(cli, {}, env), home, cwd, env };
 }
 
@@ -105,31 +106,26 @@ describe.each(REAL_CLIS)('the real %s in the sandbox', (cli) => {
     expect(existsSync(join(desktop.cwd, 'moved.txt'))).toBe(true);
   });
 
-  test("calls the user's own MCP server", async () => {
-    const model = await startModel([...callsOfServer(cli), { result: CHANGED }]);
-    const { agent, home, cwd, env } = await newMachine(cli, model);
+  test("calls the user's own MCP server, and hears a message while a command runs", async () => {
+    const shell = 'touch begun; until [ -e go ]; do sleep 0.1; done';
+    const model = await startModel([...callsOfServer(cli), { shell }]);
+    const { agent, home, cwd, env } = await newMachine(cli, model, RELAUNCHING);
     await execa(cli, [...ADD_SERVER[cli], process.execPath, MCP_SERVER], {
       env,
       extendEnv: false,
       cwd: home,
       input: '',
     });
-    const request = await confined(newRequest({ cwd }), env);
-    const sandbox = request.sandbox.with({ programs: [MCP_SERVER] });
-    expect(await agent.run({ ...request, sandbox }), request.log.join('')).toMatchObject({ kind: 'result' });
-    expect(model.requests.at(-1).toolResults.join()).toContain('The note says ZEBRA');
-  });
-
-  test('hears a message while a command runs', async () => {
-    const shell = 'touch begun; until [ -e go ]; do sleep 0.1; done';
-    const model = await startModel(({ raw }) => (raw.includes('ZEBRA') ? { result: CHANGED } : { shell }));
-    const { agent, cwd, env } = await newMachine(cli, model);
     const inbox = new Inbox();
-    const running = agent.run(await confined(newRequest({ cwd, inbox }), env));
+    const request = await confined(newRequest({ cwd, inbox }), env);
+    const running = agent.run({ ...request, sandbox: request.sandbox.with({ programs: [MCP_SERVER] }) });
     await expect.poll(() => existsSync(join(cwd, 'begun')), { timeout: 100_000 }).toBe(true);
-    inbox.offer([{ id: 1, text: 'Use tabs, ZEBRA.' }]);
+    expect(model.requests.at(-1).toolResults.join()).toContain('The note says ZEBRA');
+
+    model.play(({ raw }) => (raw.includes('Use OKAPI tabs') ? { result: CHANGED } : { shell }));
+    inbox.offer([{ id: 1, text: 'Use OKAPI tabs.' }]);
     if (cli === 'claude') writeFileSync(join(cwd, 'go'), '');
-    expect(await running).toMatchObject({ kind: 'result', result: CHANGED });
+    expect(await running, request.log.join('')).toMatchObject({ kind: 'result', result: CHANGED });
     expect(model.requests.at(-1).raw.includes('Add a greeting.')).toBe(true);
   });
 

@@ -10,12 +10,15 @@ export type RealCli = (typeof REAL_CLIS)[number];
 const BIN = fileURLToPath(new URL('../../../../.cache/agent-clis/node_modules/.bin', import.meta.url));
 const KEY = 'dummy-key-for-the-scripted-model';
 
+/** Gemini CLI starts itself a second time, at a third of a run's cost. Only tests that stop it in mid-run let it. */
+export const RELAUNCHING = { GEMINI_CLI_NO_RELAUNCH: undefined };
+
 interface Setup {
   env: Record<string, string>;
   files?: Record<string, string>;
 }
 
-const SETUPS: Record<RealCli, (url: string) => Setup> = {
+const SETUPS: Record<RealCli, (url: string, home: string) => Setup> = {
   claude: (url) => ({
     env: {
       ANTHROPIC_BASE_URL: url,
@@ -46,8 +49,10 @@ const SETUPS: Record<RealCli, (url: string) => Setup> = {
       ].join('\n'),
     },
   }),
-  opencode: (url) => ({
+  opencode: (url, home) => ({
     env: {
+      // Reading its own catalogue of every vendor's models takes a third of a run.
+      OPENCODE_MODELS_PATH: join(home, 'no-models.json'),
       OPENCODE_DISABLE_AUTOUPDATE: '1',
       OPENCODE_DISABLE_MODELS_FETCH: '1',
       OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
@@ -66,10 +71,15 @@ const SETUPS: Record<RealCli, (url: string) => Setup> = {
       }),
     },
     // It looks up its plugin package at every start.
-    files: { '.npmrc': `registry=${url}/npm/\n` },
+    files: { '.npmrc': `registry=${url}/npm/\n`, 'no-models.json': '{}' },
   }),
   gemini: (url) => ({
-    env: { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: url, GEMINI_MODEL: 'gemini-2.5-pro' },
+    env: {
+      GEMINI_API_KEY: KEY,
+      GOOGLE_GEMINI_BASE_URL: url,
+      GEMINI_MODEL: 'gemini-2.5-pro',
+      GEMINI_CLI_NO_RELAUNCH: 'true',
+    },
     files: {
       '.gemini/settings.json': JSON.stringify({
         security: { auth: { selectedType: 'gemini-api-key' } },
@@ -104,7 +114,7 @@ export async function prepareCliHome(home: string, url: string): Promise<Record<
     PATH: [standIns, BIN, dirname(process.execPath), '/usr/local/bin', '/usr/bin', '/bin'].join(delimiter),
   };
   // Every CLI is set up, so that one which runs by mistake does not call its real provider.
-  for (const setup of REAL_CLIS.map((cli) => SETUPS[cli](url))) {
+  for (const setup of REAL_CLIS.map((cli) => SETUPS[cli](url, home))) {
     Object.assign(env, setup.env);
     for (const [path, content] of Object.entries(setup.files ?? {})) await writePrivateFile(join(home, path), content);
   }

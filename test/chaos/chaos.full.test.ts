@@ -31,12 +31,12 @@ test('work of every kind comes through every kind of fault', PATIENTLY, async ({
 });
 
 /** Plays `scene` on a broken build, and returns what the named check then says. */
-function reportOn(sabotage, check, signal, scene) {
-  return withRig({ seed: 1, workers: 2, sabotage, logDir: logsKeptOnFailure(), signal }, async (rig) => {
+function reportOn(check, options, scene) {
+  return withRig({ seed: 1, logDir: logsKeptOnFailure(), ...options }, async (rig) => {
     await scene(rig, {
       ask: () => rig.owner.openIssue(REPO, { title: 'Add a thing', labels: ['pending/agent'] }),
       said: async (issue) => (await rig.owner.comments(REPO, issue)).map(({ body }) => body),
-      wait: (find, ms = 120_000) => until(find, { ms, signal }),
+      wait: (find, ms = 120_000) => until(find, { ms, signal: options.signal }),
     });
     const { violations } = await audit(rig, { stories: [], requests: [] });
     return violations.filter((violation) => violation.check === check).map(({ detail }) => detail);
@@ -44,7 +44,8 @@ function reportOn(sabotage, check, signal, scene) {
 }
 
 test('with the fence broken, a stale result is reported', PATIENTLY, async ({ signal }) => {
-  const report = await reportOn(SABOTAGE.fence, 'stale result', signal, async (rig, { ask, said, wait }) => {
+  const options = { sabotage: SABOTAGE.fence, workers: 2, signal };
+  const report = await reportOn('stale result', options, async (rig, { ask, said, wait }) => {
     // On a busy machine a lease can lapse too soon, and its agent is then stopped before it has a result.
     for (let tries = 0; tries < 4; tries++) {
       const issue = await ask();
@@ -60,7 +61,8 @@ test('with the fence broken, a stale result is reported', PATIENTLY, async ({ si
 });
 
 test('with the outbox broken, a duplicate comment is reported', PATIENTLY, async ({ signal }) => {
-  const report = await reportOn(SABOTAGE.outbox, 'duplicate comment', signal, async (rig, { ask, said, wait }) => {
+  const options = { sabotage: SABOTAGE.outbox, workers: 1, database: 'embedded', signal };
+  const report = await reportOn('duplicate comment', options, async (rig, { ask, said, wait }) => {
     const losingTheReply = { matches: ({ path }) => path.endsWith('/comments'), afterwards: () => null };
     const [issue] = await Promise.all([ask(), rig.github.trap(losingTheReply, 240_000, signal)]);
     await wait(async () => (await said(issue)).length > 1);

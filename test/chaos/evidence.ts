@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { git, tryGit } from '@nightcrew/host';
 import { Item } from '../../apps/worker/src/item.ts';
+import { readDatabase } from './database.ts';
 import { REPO } from './rig.ts';
 
 const entriesOf = (dir) => (existsSync(dir) ? readdirSync(dir) : []);
@@ -36,8 +37,7 @@ export async function gatherEvidence(rig, { stories, requests }) {
     subjects: await inTurn(subjects, (subject) => withDetails(rig, clone, subject)),
     mainCommits: await commitsOnMain(clone),
     leftovers: (await inTurn(rig.workers, (worker) => leftoversOf(worker, clone))).flat(),
-    unfinished: await readBacklog(rig),
-    ...(await readDatabase(rig)),
+    ...(await readDatabase(rig, readRecords)),
   };
 }
 
@@ -120,9 +120,10 @@ async function holdsWork(worktree, clone) {
   return (await git(clone, ['cat-file', '--batch-check'], { input: blobs })).includes('missing');
 }
 
-async function readDatabase({ sql }) {
+async function readRecords(sql) {
   const items = await sql`select id::int, number, state from items`;
   return {
+    unfinished: await readBacklog(sql),
     leases: await sql`select id::int, job_id::int as job, ending, problem, result->>'body' as body from leases`,
     credited: await sql`select number as issue, count(*)::int from history join items on items.id = item_id
       where kind = 'asked-for-work' group by number`,
@@ -133,7 +134,7 @@ async function readDatabase({ sql }) {
 }
 
 /** The jobs and writes that the controller has yet to finish. */
-export async function readBacklog({ sql }) {
+export async function readBacklog(sql) {
   const jobs = await sql`select stage, waiting_for from jobs where state in ('queued', 'running')`;
   const writes = await sql`select write, waiting_for from outbox`;
   return [...jobs, ...writes].map((row) => JSON.stringify(row));

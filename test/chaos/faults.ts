@@ -1,3 +1,5 @@
+import { watch } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { primaryRateLimit, secondaryRateLimit } from '@nightcrew/github-sim';
 import { isGit, isWrite, LAG_MS } from './flaky-github.ts';
@@ -17,6 +19,7 @@ const serverError = (luck) => ({ status: luck.pick([500, 502, 503, 504]), body: 
 /**
  * Every kind of fault, with its share in a hundred. `strike({ rig, luck, signal })` resolves once the fault is over:
  * with what it hit, or with something false if it hit nothing. When `signal` aborts, it mends what it broke and ends.
+ * One that names a `database` is dealt only on that.
  */
 export const FAULTS = {
   'kill controller': {
@@ -83,15 +86,34 @@ export const FAULTS = {
     },
   },
   'partition GitHub': { share: 2, strike: (scene) => part(scene, scene.rig.wires.github, 'GitHub', LEASE_MS) },
-  'partition Postgres': { share: 2, strike: (scene) => part(scene, scene.rig.wires.postgres, 'Postgres', LEASE_MS) },
+  'partition Postgres': {
+    share: 2,
+    database: 'server',
+    strike: (scene) => part(scene, scene.rig.wires.postgres, 'Postgres', LEASE_MS),
+  },
   'restart Postgres': {
     share: 1,
+    database: 'server',
     async strike({ rig }) {
       if (rig.restarting || !rig.controller.up) return false;
       rig.restarting = true;
       await rig.postgres.restart();
       rig.restarting = false;
       return 'Postgres';
+    },
+  },
+  'kill controller in a commit': {
+    share: 3,
+    database: 'embedded',
+    async strike(scene) {
+      const { controller, embeddedDir } = scene.rig;
+      let killing = null;
+      const log = watch(join(embeddedDir, 'pg_wal'), () => {
+        if (controller.up) killing ??= controller.kill();
+      });
+      await lieInWait(scene, () => killing !== null).finally(() => log.close());
+      await killing;
+      return killing && 'controller';
     },
   },
   'full disk': {

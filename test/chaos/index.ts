@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { runChaos, total } from './run.ts';
 
 function wholeNumber(text) {
@@ -10,12 +10,19 @@ function wholeNumber(text) {
   return Number(text);
 }
 
-const { seed = randomInt(1e6), ...options } = new Command('npm run chaos --')
+const {
+  seed = randomInt(1e6),
+  json,
+  ...options
+} = new Command('npm run chaos --')
   .description(
     'Runs the built Nightcrew under random faults, and then checks what it did. See docs/reference/development.md.',
   )
   .option('--seed <number>', 'picks the faults and the work (default: at random)', wholeNumber)
   .option('--faults <number>', 'how many must hit', wholeNumber, 1000)
+  .addOption(
+    new Option('--database <kind>', "the controller's database").choices(['server', 'embedded']).default('server'),
+  )
   .option('--json', 'print the result as JSON')
   .exitOverride(({ exitCode }) => process.exit(exitCode && 2))
   .parse()
@@ -28,14 +35,12 @@ const seconds = () => Math.round(performance.now() / 1000);
 const progress = (text) => console.error(`${String(seconds()).padStart(5)} s  ${text}`);
 
 progress(`Starting with seed ${seed}. Logs: ${logDir}`);
-const result = await runChaos({ seed, faults: options.faults, logDir, progress, signal: stopping.signal }).catch(
-  (error) => {
-    if (!stopping.signal.aborted) throw error;
-    console.error('Stopped.');
-    process.exit(1);
-  },
-);
-console.log(options.json ? JSON.stringify({ seed, seconds: seconds(), ...result }) : describe(result));
+const result = await runChaos({ seed, ...options, logDir, progress, signal: stopping.signal }).catch((error) => {
+  if (!stopping.signal.aborted) throw error;
+  console.error('Stopped.');
+  process.exit(1);
+});
+console.log(json ? JSON.stringify({ seed, seconds: seconds(), ...result }) : describe(result));
 if (result.violations.length > 0) process.exitCode = 1;
 else rmSync(logDir, { recursive: true });
 

@@ -43,10 +43,10 @@ const SETTINGS = {
 };
 
 /**
- * Gives `use` a controller and its workers, built and running, with a Postgres server and a GitHub of their own and a
- * breakable wire on every link. All is removed afterwards but the logs, in `logDir`.
+ * Gives `use` a controller and its workers, built and running, with a database and a GitHub of their own and a
+ * breakable wire on every link. `database` is `server` or `embedded`. All is removed afterwards but the logs, in `logDir`.
  */
-export async function withRig({ seed, workers = 3, sabotage, logDir, signal }, use) {
+export async function withRig({ seed, workers = 3, database = 'server', sabotage, logDir, signal }, use) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), 'nightcrew-chaos-')));
   const cleanups = [() => rmSync(dir, { recursive: true, force: true, maxRetries: 5 })];
   const own = (thing, method = 'close') => {
@@ -58,16 +58,20 @@ export async function withRig({ seed, workers = 3, sabotage, logDir, signal }, u
     const puppet = own(await startPuppet(scriptedAgent(seed, runs)));
     const sim = own(await startSimulator({ hourlyQuota: 1_000_000 }));
     const github = own(await startFlakyGitHub(sim.url));
-    const postgres = own(await startPostgres(), 'stop');
-    const databaseUrl = await postgres.createDatabase();
-    const sql = own(connectTo(databaseUrl, { max: 1 }), 'end');
-    const wires = { github: own(await startWire(github.url)), postgres: own(await startWire(databaseUrl)) };
+    const postgres = database === 'server' ? own(await startPostgres(), 'stop') : undefined;
+    const databaseUrl = await postgres?.createDatabase();
+    const sql = postgres && own(connectTo(databaseUrl, { max: 1 }), 'end');
+    const wires = { github: own(await startWire(github.url)), postgres: postgres && own(await startWire(databaseUrl)) };
     const owner = actAs(sim.url, 'acme', 'admin');
     await owner.createRepo('shop');
     const newMachine = machinesIn(dir, copyBuild(join(dir, 'build'), sabotage), logDir);
 
     const port = await reservePort();
-    const variables = { GITHUB_API_URL: wires.github.url, GITHUB_TOKEN: owner.token, DATABASE_URL: wires.postgres.url };
+    const variables = {
+      GITHUB_API_URL: wires.github.url,
+      GITHUB_TOKEN: owner.token,
+      DATABASE_URL: wires.postgres?.url,
+    };
     const base = newMachine('controller', variables);
     base.configure({ ...SETTINGS, server: { port } });
     const controller = own(base.serve(['start', '--no-worker'], /is running at/), 'stop');
@@ -89,8 +93,19 @@ export async function withRig({ seed, workers = 3, sabotage, logDir, signal }, u
 
     const services = [controller, ...fleet.map(({ service }) => service)];
     const note = (text) => appendFileSync(join(logDir, 'harness.log'), `${new Date().toISOString()} ${text}\n`);
-    const outside = { sim, github, postgres, sql, wires, owner };
-    return await use({ dir, logDir, runs, controller, workers: fleet, services, note, ...outside });
+    const embeddedDir = join(base.home, 'controller', 'db');
+    const outside = { sim, github, database, postgres, sql, embeddedDir, wires, owner };
+    return await use({
+      dir,
+      logDir,
+      runs,
+      controller,
+      workers: fleet,
+      services,
+      note,
+      readyAt: Date.now(),
+      ...outside,
+    });
   } finally {
     for (const cleanup of cleanups.reverse()) await cleanup();
   }

@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findViolations, hasWrongLabels } from './checks.ts';
+import { readDatabase } from './database.ts';
 import { dice } from './dice.ts';
 import { foldersOf, gatherEvidence, readBacklog, readSubjects } from './evidence.ts';
 import { FAULTS } from './faults.ts';
@@ -25,7 +26,8 @@ export function runChaos({ seed, faults, atOnce = 7, progress = () => {}, ...opt
     setMaxListeners(0, signal);
     const people = startPeople(rig, { seed, atOnce, signal });
     people.done.catch((error) => leaving.abort(error));
-    const kinds = Object.keys(FAULTS).filter((kind) => FAULTS[kind].isPossible?.(rig) ?? true);
+    const apt = Object.keys(FAULTS).filter((kind) => (FAULTS[kind].database ?? rig.database) === rig.database);
+    const kinds = apt.filter((kind) => FAULTS[kind].isPossible?.(rig) ?? true);
     const hits = Object.fromEntries(kinds.map((kind) => [kind, 0]));
     const finished = () => people.stories.filter(({ over }) => over).length;
     const ticker = setInterval(() => {
@@ -42,7 +44,7 @@ export function runChaos({ seed, faults, atOnce = 7, progress = () => {}, ...opt
       leaving.abort();
       await people.done;
     }
-    const leftOut = Object.keys(FAULTS).filter((kind) => !kinds.includes(kind));
+    const leftOut = apt.filter((kind) => !kinds.includes(kind));
     return { hits, leftOut, ...(await audit(rig, people)) };
   });
 }
@@ -83,15 +85,16 @@ async function strikeUntil(rig, { seed, faults, hits, signal }) {
 }
 
 /** Slowness is no violation, so patience is measured from the last sign of progress. */
-function isStalled({ github, runs }) {
+function isStalled({ github, runs, readyAt }) {
   const lastWrite = github.exchanges.findLast((exchange) => isWrite(exchange) && exchange.status < 300);
-  return Date.now() - Math.max(lastWrite?.at ?? Date.now(), runs.at(-1)?.startedAt ?? 0) > STALLED_MS;
+  return Date.now() - Math.max(readyAt, lastWrite?.at ?? 0, runs.at(-1)?.startedAt ?? 0) > STALLED_MS;
 }
 
 /** Waits until `isOver()` and Nightcrew has nothing left to do, or until it has stalled. */
 export async function settle(rig, isOver, signal) {
   const isTidy = async () => !(await readSubjects(rig)).some(hasWrongLabels);
-  const isDone = async () => (await isOver()) && (await readBacklog(rig)).length === 0 && (await isTidy());
+  const isDone = async () =>
+    (await isOver()) && (await isTidy()) && (await readDatabase(rig, readBacklog)).length === 0;
   await until(async () => isStalled(rig) || (await isDone()), { everyMs: 1000, signal });
   await until(() => rig.workers.flatMap(foldersOf).length === 0, { ms: TIDY_MS, everyMs: 500, signal });
 }

@@ -1,11 +1,12 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { eventually, REPO } from '../support/crew.ts';
+import { createNetwork } from './namespaces.ts';
 import { runsOf, startFleet, whileFrozen } from './support.ts';
 
-export const PATIENCE_MS = 600_000;
+const PATIENCE_MS = 600_000;
 
 // It needs no network, and waits in mid-job for as long as its machine has a `hold` file.
 const AGENT = `
@@ -16,17 +17,20 @@ while [ -e "$ORDERS.hold" ]; do echo "$number" > "$ORDERS.held"; sleep 0.2; done
 echo '{ "outcome": "changed", "body": "Done." }' > "$NIGHTCREW_RESULT_FILE"
 `;
 
-/**
- * Thirty issues for three workers. Each in mid-job, one worker is killed and one is frozen past its lease; then the
- * controller is killed. With `whileCutOff`, the third worker loses the network past its lease too.
- */
-export async function runThirtyIssues({ server, addWorker, whileCutOff }) {
+// Each in mid-job, one worker is killed, one is frozen past its lease, and one loses the network for as long. Then the
+// controller is killed.
+test('thirty issues give thirty pull requests through a kill, a freeze, a partition and a restart', {
+  timeout: PATIENCE_MS,
+}, async () => {
+  const names = ['desktop', 'laptop', 'nas'];
+  const { host, addWorker, whileCutOff } = await createNetwork(names);
+  const server = { host, allowPlainHttp: true };
   const orders = mkdtempSync(join(tmpdir(), 'nightcrew-orders-'));
   onTestFinished(() => rmSync(orders, { recursive: true, force: true }));
   const config = { server, jobs: { attempts: 1 }, fleet: { leaseSeconds: 6, checkpointSeconds: 1 } };
   const crew = await startFleet({ boot: true, repo: { agent: 'script' }, config });
   const workers = [];
-  for (const name of ['desktop', 'laptop', 'nas']) {
+  for (const name of names) {
     const script = { command: ['sh', '-c', AGENT], env: { ORDERS: join(orders, name) } };
     workers.push(await addWorker(crew, name, { config: { slots: 1, agents: { script } } }));
   }
@@ -61,8 +65,7 @@ export async function runThirtyIssues({ server, addWorker, whileCutOff }) {
     await ask(10);
     return heldItem(nas);
   });
-  if (whileCutOff) await whileCutOff(nas, () => loseJob(nas, onNas));
-  else letGo(nas);
+  await whileCutOff(nas, () => loseJob(nas, onNas));
   await ask(10);
   await crew.restart('SIGKILL');
 
@@ -74,4 +77,4 @@ export async function runThirtyIssues({ server, addWorker, whileCutOff }) {
     expect(await crew.owner.readFile(REPO, `issue-${number}.txt`, `feature/issue-${number}`)).toBe(`${number}\n`);
     expect(await crew.owner.labels(REPO, number)).toEqual(['pending/PR']);
   }
-}
+});

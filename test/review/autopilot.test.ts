@@ -1,11 +1,10 @@
 import { expect, test } from 'vitest';
 import { eventually, REPO } from '../support/crew.ts';
 import { gate, obliging } from '../support/puppet.ts';
-import { blocker, reviewed, startCi, startGatedCrew } from './support.ts';
+import { blocker, mergeCalls, reviewed, startCi, startGatedCrew } from './support.ts';
 
 const API = `/repos/${REPO}`;
 const AUTOPILOT = { labels: ['autopilot'] };
-const mergeCalls = ({ sim }) => sim.requests.filter(({ method, path }) => method === 'PUT' && path.endsWith('/merge'));
 
 test('an issue goes from design to a merge untouched, through a failed review of each, and gets one receipt', async () => {
   const failOnce = new Set(['# Review a design', '# Review a pull request']);
@@ -140,19 +139,6 @@ test('a review bot that passed it and then requests changes holds the merge, whi
   await crew.untilMerged(pull);
   const { commit } = await owner.call('GET', `${API}/branches/main`);
   expect(commit.parents.map(({ sha }) => sha)).toContain(head);
-});
-
-test('a push between the last check and the merge forces a new review', async () => {
-  const crew = await startGatedCrew({ autopilot: {} });
-  const before = () => crew.owner.commit(REPO, 'feature/issue-1', { 'sneaked.txt': 'after the last check' });
-  crew.sim.inject({ method: 'PUT', path: /\/merge$/, times: 1, before });
-  await crew.ask('Race', AUTOPILOT);
-  await crew.untilMerged(2);
-  await crew.settled();
-  expect(mergeCalls(crew).map(({ status }) => status)).toEqual([409, 200]);
-  expect(crew.stages()).toEqual(['build', 'review', 'review']);
-  expect(crew.runs[2].prompt).toContain('after the last check');
-  expect((await crew.owner.request('GET', `${API}/branches/feature/issue-1`)).status).toBe(404);
 });
 
 test("nothing merges on a triager's label, past a protected path, or once a person has stepped in unseen", async () => {

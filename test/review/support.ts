@@ -3,6 +3,8 @@ import { eventually, REPO, startCrew } from '../support/crew.ts';
 
 export const blocker = (title, more) => ({ severity: 'blocking', title, body: `Evidence for ${title}.`, ...more });
 export const reviewed = (...findings) => ({ outcome: 'reviewed', body: 'Read it all.', findings });
+export const mergeCalls = ({ sim }) =>
+  sim.requests.filter(({ method, path }) => method === 'PUT' && path.endsWith('/merge'));
 
 /** The ids of the findings in a prompt. */
 export const idsIn = ({ prompt }) => [...prompt.matchAll(/^id: (F\d+) /gm)].map(([, id]) => id);

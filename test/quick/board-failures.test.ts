@@ -1,7 +1,7 @@
 import { createBoard } from '@nightcrew/github-sim/board';
 import { expect, test } from 'vitest';
+import { watchBoard } from '../board/watch.ts';
 import { eventually, REPO, startCrew } from '../support/crew.ts';
-import { watchBoard } from './watch.ts';
 
 const DOWN = { status: 502, body: { message: 'Bad gateway' } };
 

@@ -4,9 +4,9 @@ import { configSchema, PROTOCOL_HEADER, PROTOCOL_VERSION, RPC_PATH } from '@nigh
 import { startWorker } from '@nightcrew/worker';
 import { expect, onTestFinished, test } from 'vitest';
 import { watchBoard } from '../board/watch.ts';
+import { startFleet, untilStatus } from '../fleet/support.ts';
 import { REPO } from '../support/crew.ts';
 import { gate } from '../support/puppet.ts';
-import { startFleet, untilStatus } from './support.ts';
 
 /** A worker in the test's own process, since ten processes would take most of the test's time. */
 async function addLightWorker(crew, name, code) {

@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { memoryFolder } from './test/support/memory-folder.ts';
 
 // A file belongs to the first that matches it.
 const FILES = {
@@ -20,8 +21,8 @@ const FILES = {
 
 export default defineConfig({
   test: {
-    // One more than the cores, since these tests spend much of their time waiting for a poll or another process.
-    maxWorkers: Math.min(availableParallelism() + 1, 8),
+    // Twice the cores, since these tests spend much of their time waiting for a poll or another process.
+    maxWorkers: Math.min(2 * availableParallelism(), 8),
     projects: Object.entries(FILES).map(([name, include], index) => ({
       test: {
         name,
@@ -31,6 +32,7 @@ export default defineConfig({
         hookTimeout: 180_000,
         // Files share their modules, so each worker compiles Postgres and reads GitHub's schemas once.
         isolate: false,
+        env: name === 'quick' || name === 'slow' ? { TMPDIR: memoryFolder() } : {},
         provide: { crewInProcess: name !== 'full' },
       },
     })),

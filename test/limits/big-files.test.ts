@@ -108,8 +108,11 @@ test('the simulator refuses a file over 100 MB, even in an earlier commit, and t
 
 test('the simulator serves a fetch of over 100 MB', async () => {
   const { owner, url } = await newShop();
-  await owner.commit(REPO, 'main', { a: randomBytes(52 * MB), b: randomBytes(52 * MB) });
-  const dir = newFolder();
+  const [source, dir] = [newFolder(), newFolder()];
+  // Trying to compress random bytes would take most of the test's time.
+  await owner.git(source, ['clone', '--config', 'core.compression=0', '--config', 'pack.window=0', url, '.']);
+  for (const name of ['a', 'b']) writeFileSync(join(source, name), randomBytes(52 * MB));
+  for (const args of [['add', '--all'], ['commit', '--message', 'Noise'], ['push']]) await owner.git(source, args);
   await owner.git(dir, ['clone', url, '.']);
   expect(statSync(join(dir, 'b')).size).toBe(52 * MB);
 });

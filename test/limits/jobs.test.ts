@@ -43,12 +43,12 @@ test('a result and a rules file are taken up to their limits, and larger ones fa
   expect(peakOf(worker.machine)).toBeLessThan(300);
 });
 
-// It prints 600 MB, of which the first 60 are one line.
+// It prints 400 MB, of which the first 60 are one line.
 const FLOOD = `
   const { Readable } = require('node:stream');
   function* output() {
     yield 'FIRST\\n';
-    for (let n = 0; n < 600; n++) yield Buffer.alloc(${MB}, n < 60 ? '~' : '~'.repeat(99) + '\\n');
+    for (let n = 0; n < 400; n++) yield Buffer.alloc(${MB}, n < 60 ? '~' : '~'.repeat(99) + '\\n');
     yield 'LAST\\n';
     require('node:fs').writeFileSync(process.env.NIGHTCREW_RESULT_FILE, '{ "outcome": "reply", "body": "Done." }');
   }
@@ -62,7 +62,7 @@ test('of a log that is far larger than the worker may hold, the head and tail ar
   const log = await crew.cli('logs', 1);
   // In two steps, since one match of 50 MB can overflow the stack.
   const words = log.replace(/[~\n]{1,10000}/g, ' ').replace(/ +/g, ' ');
-  expect(words).toMatch(/FIRST .*reached its limit.* 550(\.\d)? MB of output were cut here\. LAST/);
+  expect(words).toMatch(/FIRST .*reached its limit.* 350(\.\d)? MB of output were cut here\. LAST/);
   expect(log.length).toBeLessThanOrEqual(LIMITS.logBytes);
   expect(peakOf(worker.machine)).toBeLessThan(300);
 });

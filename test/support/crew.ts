@@ -14,25 +14,25 @@ import { startPuppet } from './puppet.ts';
 export const REPO = 'acme/shop';
 
 /**
- * Waits until the assertions in `check` hold, and returns its value. It rests longer after a slow look, so that on a
- * busy machine the looking does not starve what it waits for.
+ * Waits until the assertions in `check` hold, and returns its value. It rests longer after a slow look, and the longer
+ * it has waited, so that the looking does not starve what it waits for.
  */
 export async function eventually(check, timeout = 150_000) {
-  const deadline = performance.now() + timeout;
+  const start = performance.now();
   for (;;) {
     const began = performance.now();
     try {
       return await check();
     } catch (error) {
-      if (performance.now() > deadline) throw error;
+      if (performance.now() > start + timeout) throw error;
     }
-    await sleep(Math.min(100 + 3 * (performance.now() - began), 500));
+    await sleep(Math.min(100 + 3 * (performance.now() - began) + (began - start) / 10, 500));
   }
 }
 
 /** Polls cost as much as the jobs do, and on an overloaded machine they would leave the jobs no time. */
 function pollSecondsNow() {
-  return Math.min(Math.max(0.2, (0.1 * loadavg()[0]) / availableParallelism()), 1);
+  return Math.min(Math.max(0.4, (0.1 * loadavg()[0]) / availableParallelism()), 1);
 }
 
 /**

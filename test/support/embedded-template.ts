@@ -11,6 +11,8 @@ import { ROOT } from './machine.ts';
 const CACHE = join(ROOT, '.cache', 'databases');
 const VERSION = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).dependencies['@electric-sql/pglite'];
 const SCHEMA = createHash('sha256').update(MIGRATIONS.join()).digest('hex').slice(0, 12);
+/** More than half of the files, and only `create database` reads them. */
+const POSTGRES_TEMPLATES = /\/base\/[14]\/\d/;
 
 const open = (dir) => openUnmigrated(dir, undefined, createLogger({ level: 'silent' }));
 
@@ -38,5 +40,5 @@ async function copyTemplate(name, dir, make) {
     if (existsSync(template)) rmSync(draft, { recursive: true });
     else renameSync(draft, template);
   }
-  cpSync(embeddedDir(template), dir, { recursive: true });
+  cpSync(embeddedDir(template), dir, { recursive: true, filter: (path) => !POSTGRES_TEMPLATES.test(path) });
 }

@@ -1,18 +1,18 @@
 import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { git } from '@nightcrew/host';
+import { git, tryGit } from '@nightcrew/host';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { version } from '../../package.json';
 import { machineWithGitHub } from '../cli/github.ts';
 import { newMachine, ROOT } from '../support/machine.ts';
+import { memoryFolder } from '../support/memory-folder.ts';
 
 vi.setConfig({ testTimeout: 900_000 });
 
-const dir = mkdtempSync(join(tmpdir(), 'nightcrew-install-'));
-const origin = join(dir, 'origin');
+const dir = mkdtempSync(join(memoryFolder(), 'nightcrew-install-'));
+const [origin, clone] = [join(dir, 'origin'), join(dir, 'clone')];
 afterAll(() => rmSync(dir, { recursive: true, force: true }));
 
 // A repository of the working tree as it is now, committed or not.
@@ -23,6 +23,7 @@ beforeAll(async () => {
   }
   const config = { 'user.name': 'test', 'user.email': 'test@example.com', 'commit.gpgSign': 'false' };
   for (const args of [['init'], ['add', '.'], ['commit', '-m', 'Snapshot']]) await git(origin, args, { config });
+  await git(dir, ['clone', origin, clone]);
 });
 
 /** Installing needs this machine's registry settings, but nothing that the npm running these tests has added. */
@@ -31,24 +32,17 @@ function npm(cwd, args) {
   const PATH = process.env.PATH.split(':')
     .filter((folder) => !folder.includes('node_modules/.bin'))
     .join(':');
-  const env = { ...Object.fromEntries(inherited), PATH, npm_config_prefer_offline: 'true', npm_config_audit: 'false' };
+  const env = {
+    ...Object.fromEntries(inherited),
+    PATH,
+    npm_config_prefer_offline: 'true',
+    npm_config_audit: 'false',
+    TMPDIR: dir,
+  };
   return execa('npm', args, { cwd, env, extendEnv: false, stdin: 'ignore' });
 }
 
-async function freshClone(name) {
-  await git(dir, ['clone', origin, name]);
-  return join(dir, name);
-}
-
-/** The demo runs the controller, its database and prompts, the worker and git, so it misses no packaged file. */
-async function expectWorkingInstall(prefix) {
-  const { run } = newMachine({}, join(prefix, 'bin/nightcrew'));
-  expect((await run(['--version'])).stdout).toBe(version);
-  expect(await run(['demo'])).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('Closes #1') });
-}
-
 test('on a fresh clone, npm test and npm start install and build what is missing', async () => {
-  const clone = await freshClone('clone');
   const tested = await npm(clone, ['test', '--', 'test/quick/docs.test.ts', '-t', 'links to every page']);
   expect(tested.stderr).toMatch(/Installing dependencies.*Building/s);
   expect(tested.stdout).toContain('1 passed');
@@ -68,17 +62,20 @@ test('on a fresh clone, npm test and npm start install and build what is missing
   }
 });
 
-test('it runs from a packed tarball, installed globally', async () => {
-  const clone = await freshClone('packed');
+test('a global install from a git URL runs, and a packed tarball installs the same files', async () => {
+  // Given a git URL, npm packs a fresh clone, so packing need not start from a fresh one again.
+  const [fromGit, fromTarball] = [join(dir, 'from-git'), join(dir, 'from-tarball')];
+  await npm(dir, ['install', '--global', '--install-links', '--prefix', fromGit, `git+${pathToFileURL(origin)}`]);
   await npm(clone, ['pack', '--pack-destination', dir]);
   rmSync(clone, { recursive: true });
-  const prefix = join(dir, 'from-tarball');
-  await npm(dir, ['install', '--global', '--prefix', prefix, `./nightcrew-${version}.tgz`]);
-  await expectWorkingInstall(prefix);
-});
+  await npm(dir, ['install', '--global', '--prefix', fromTarball, `./nightcrew-${version}.tgz`]);
 
-test('it runs after a global install from a git URL', async () => {
-  const prefix = join(dir, 'from-git');
-  await npm(dir, ['install', '--global', '--install-links', '--prefix', prefix, `git+${pathToFileURL(origin)}`]);
-  await expectWorkingInstall(prefix);
+  const commands = [fromGit, fromTarball].map((prefix) => newMachine({}, join(prefix, 'bin/nightcrew')).run);
+  for (const run of commands) expect((await run(['--version'])).stdout).toBe(version);
+  expect(await tryGit(dir, ['diff', '--no-index', '--stat', fromGit, fromTarball])).toMatchObject({
+    ok: true,
+    stdout: '',
+  });
+  // The demo runs the controller, its database and prompts, the worker and git, so it misses no packaged file.
+  expect(await commands[0](['demo'])).toMatchObject({ exitCode: 0, stdout: expect.stringContaining('Closes #1') });
 });

@@ -5,7 +5,7 @@ import { GitHub } from '@nightcrew/github';
 import { createLogger } from '@nightcrew/host';
 import { configSchema, NO_USAGE } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { migrate } from '../../apps/controller/src/db/migrate.ts';
 import { anyOf, fromNow, json } from '../../apps/controller/src/db/sql.ts';
 import { rankChanges } from '../../apps/controller/src/features/backlog/projects.ts';
@@ -14,7 +14,7 @@ import { assignmentsOf } from '../../apps/controller/src/runs/assignments.ts';
 import { storeMessage } from '../../apps/controller/src/runs/messages/messages.ts';
 import { otherWork } from '../../apps/controller/src/runs/prompts/context.ts';
 import { readQueuedItems } from '../../apps/controller/src/runs/queue/backlog-limits.ts';
-import { dispatch } from '../../apps/controller/src/runs/queue/dispatcher.ts';
+import { dispatch, startDispatcher } from '../../apps/controller/src/runs/queue/dispatcher.ts';
 import { readStatus } from '../../apps/controller/src/runs/queue/status.ts';
 import { finishLease, storeCheckpoint, storeLog } from '../../apps/controller/src/runs/reports.ts';
 import { Backlog } from '../../apps/controller/src/store/backlog.ts';
@@ -156,6 +156,15 @@ export function describeDatabase(prepare) {
     const large = await addWorker('nas', { slots: 20 });
     await dispatch(ctx);
     expect([await running(small), await running(large)]).toEqual([[1], [2, 3, 4, 5, 6, 7, 8, 9, 10]]);
+  });
+
+  test('a job whose lease cannot be stored holds up none ahead of it', async () => {
+    const { ctx, addWorker, ask } = await openQueue(prepare);
+    for (const number of [1, 2]) await ask(number);
+    await sql`alter table leases add check (item_id <> 2)`.execute(ctx.db);
+    const { leases } = await addWorker('nas', { slots: 2 });
+    onTestFinished(startDispatcher(ctx).stop);
+    await vi.waitUntil(async () => (await leases()).length === 1, 30_000);
   });
 
   test('a statement still runs after it has failed, and after its table has changed', async () => {

@@ -2,10 +2,13 @@ import { type PGlite, parse, protocol, type Results } from '@electric-sql/pglite
 
 const { serialize } = protocol;
 const ROUTINE = /^\s*(?:select|insert|update|delete|with|begin|commit)\b/;
+/** A plan made for a small table is slow once that has grown, and PGlite has no background process to notice. */
+const REPLAN_EVERY = 1000;
 
-/** PGlite's own `query` parses and plans a statement each time, which takes far longer than running it. */
+/** PGlite's own `query` parses and plans a statement each time, in five exchanges. A prepared one takes one. */
 export class PreparedStatements {
   readonly #known = new Map<string, { name: string; types: number[] }>();
+  #runs = 0;
 
   constructor(private readonly pg: PGlite) {}
 
@@ -25,6 +28,7 @@ export class PreparedStatements {
     });
     const bind = serialize.bind({ statement: name, values });
     const replies = await this.#send(bind, serialize.describe({ type: 'P' }), serialize.execute({}));
+    if (++this.#runs % REPLAN_EVERY === 0) await this.pg.query('discard plans');
     return parse.parseResults(replies, this.pg.parsers)[0] as Results<Row>;
   }
 

@@ -59,7 +59,7 @@ export default {
       'impure-forge',
       'The forge interface does no I/O, and knows no forge.',
       { path: '^packages/forge/', pathNot: TESTS },
-      { pathNot: ['^packages/(?:forge|protocol)/', 'node_modules/(?:mdast|unist)-util-'] },
+      { pathNot: ['^packages/(?:forge|protocol)/', 'node_modules/micromark'] },
     ),
     forbid(
       'github-past-start-up',

@@ -1,42 +1,82 @@
 import { JOINER, withoutClosingKeywords } from '@nightcrew/protocol';
-import { fromMarkdown } from 'mdast-util-from-markdown';
-import { visit } from 'unist-util-visit';
+import { type Replacement, replaced, type Span, syntaxOf, type Token, within } from './syntax.ts';
 
 /** GitHub refuses a body over 65,536 characters. This leaves room for what we add. */
 export const MAX_BODY_CHARS = 60_000;
 
-/** Nesting that nobody means, and on which a Markdown parser runs out of stack or time. */
-const TOO_DEEP = /^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t])){40}|(?:[*_[][^\n*_[]{0,3}){500}/m;
+// Text is made inert by adding joiners, which show as nothing, and which `asWritten` takes out again.
 
-const MENTION = /(?<![a-z0-9/])(@|&#0*64;|&#x0*40;|&commat;)(?=[a-z0-9&])/gi;
+const MENTION = /(?<![a-z0-9/])(?:@|&#0*64;|&#x0*40;|&commat;)(?=[a-z0-9&<])/gi;
+/** GitHub drops a comment, which may leave a closing keyword and its issue side by side. */
+const BRIDGE = /-->(?=[\w#:])|\b[cfr](?=(?:lose[sd]?|ix(?:e[sd])?|esolve[sd]?)[*_: ]*<!--)/gi;
+const MARKER = /<!--\s*n(?=ightcrew)/gi;
+/** The start of what a browser or Markdown reads on to its own end, and that end. */
+const OPENING = /<(?:!--|\?|!\[CDATA\[|!(?=[a-z])|(pre|script|style|textarea)\b)/gi;
+const ENDINGS: Record<string, string> = { '<!--': '-->', '<?': '?>', '<![cdata[': ']]>', '<!': '>' };
+/** Breaking one opening can uncover another. Past this, the text is shown as code. */
+const MOST_PASSES = 5;
+
+const ADDED = /(?<=[@<#;]|-->)\u2060|(?<=\b[cfrn])\u2060(?=lose|ix|esolve|ightcrew)/gi;
 
 /**
- * Makes an agent's Markdown safe to post: it reads the same, but pings nobody, closes no issue, carries none of our
- * hidden markers, and cannot swallow what follows it. Mentions inside code are already harmless and stay copyable.
+ * Makes an agent's Markdown safe to post: it looks the same, but pings nobody, closes no issue, carries none of our
+ * hidden markers, and cannot swallow what follows it. Mentions in code and addresses are harmless, and stay usable.
  */
 export function inert(markdown: string): string {
-  const text = withoutClosingKeywords(markdown).replace(/(<!--\s*n)(ightcrew)/gi, `$1${JOINER}$2`);
-  if (TOO_DEEP.test(text)) return codeBlock(text);
-  let result = '';
-  let position = 0;
-  const takeProseUpTo = (end: number): void => {
-    result += text.slice(position, end).replace(MENTION, `$1${JOINER}`).replaceAll('<!--', '&lt;!--');
-  };
-  visit(fromMarkdown(text), ['code', 'inlineCode'], (node) => {
-    const start = node.position?.start.offset ?? position;
-    takeProseUpTo(start);
-    position = node.position?.end.offset ?? start;
-    result += text.slice(start, position);
-  });
-  takeProseUpTo(text.length);
-  return closeOpenFence(result);
+  const plain = withoutClosingKeywords(markdown).replace(MARKER, `$&${JOINER}`);
+  let text = plain;
+  for (let pass = 0; pass < MOST_PASSES; pass++) {
+    const root = syntaxOf(text);
+    if (!root) break;
+    const endless = within(root, 'htmlFlow').flatMap((html) => endlessIn(text, html));
+    if (endless.length === 0) return closeOpenFence(replaced(text, joinersFor(text, root)), text, root);
+    text = replaced(text, endless);
+  }
+  return codeBlock(plain);
 }
 
-function closeOpenFence(text: string): string {
-  const probe = `${text}\n\nend`;
-  const last = fromMarkdown(probe).children.at(-1);
-  const fence = last?.type === 'code' && /^\s*(`{3,}|~{3,})/.exec(probe.slice(last.position?.start.offset));
-  return fence ? `${text}\n${fence[1]}` : text;
+/** The same for a title, which is not Markdown, but becomes a commit's message. */
+export function inertTitle(title: string): string {
+  return withoutClosingKeywords(title).replace(MENTION, `$&${JOINER}`);
+}
+
+/** What was given to `inert`, for an agent to read: a name that it copies must work. */
+export function asWritten(text: string): string {
+  return text.replace(ADDED, '');
+}
+
+function joinerAt(offset: number): Replacement {
+  return { start: offset, end: offset, text: JOINER };
+}
+
+function endlessIn(text: string, { start, end }: Span): Replacement[] {
+  const html = text.slice(start, end).replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+  const found: Replacement[] = [];
+  let closedAt = 0;
+  for (const { 0: opening, 1: element, index } of html.matchAll(OPENING)) {
+    // Only an element that begins the block keeps Markdown from ending it.
+    if (index < closedAt || (element && index > html.indexOf('<'))) continue;
+    const ending = html.indexOf(ENDINGS[opening] ?? `</${element}>`, index + 2);
+    if (ending === -1) found.push(joinerAt(start + index + 1));
+    else if (opening === '<!--') closedAt = ending;
+  }
+  return found;
+}
+
+function joinersFor(text: string, root: Token): Replacement[] {
+  const harmless = within(root, 'codeFenced', 'codeIndented', 'codeText', 'autolink', 'resource', 'definition');
+  const starts = [0, ...harmless.map(({ end }) => end)];
+  return starts.flatMap((start, position) => {
+    const prose = text.slice(start, harmless[position]?.start);
+    const matches = [...prose.matchAll(MENTION), ...prose.matchAll(BRIDGE)];
+    return matches.map(({ 0: match, index }) => joinerAt(start + index + match.length));
+  });
+}
+
+function closeOpenFence(result: string, source: string, root: Token): string {
+  const block = root.children.findLast(({ type }) => type === 'codeFenced');
+  const [opening, closing] = block ? within(block, 'codeFencedFenceSequence') : [];
+  return opening && !closing ? `${result}\n${source.slice(opening.start, opening.end)}` : result;
 }
 
 function fenceFor(text: string, shortest: number): string {

@@ -1,5 +1,5 @@
 import { inert, inlineCode, MAX_BODY_CHARS } from '@nightcrew/forge';
-import { UsageError } from '@nightcrew/protocol';
+import { JOINER, UsageError } from '@nightcrew/protocol';
 import { count } from '../output/text.ts';
 import { markerFor } from './identity.ts';
 import { type Task, titleOf } from './task.ts';
@@ -25,6 +25,13 @@ export function checkDraft(task: Task): void {
   within('text', proseOf(task), MAX_BODY_CHARS);
 }
 
+/** Backlog.md numbers its criteria "#1", "#2" and so on, between markers. GitHub would link each to an issue. */
+function withoutItemLinks(body: string): string {
+  return body.replace(/^<!-- (\w+):BEGIN -->$(?:(?!<!--).)*/gms, (list) =>
+    list.replace(/^- \[.\] #(?=\d)/gm, `$&${JOINER}`),
+  );
+}
+
 function proseOf({ phase, body }: Task): string {
-  return [phase && `Phase: ${inlineCode(phase)}`, inert(body)].filter(Boolean).join('\n\n');
+  return [phase && `Phase: ${inlineCode(phase)}`, inert(withoutItemLinks(body))].filter(Boolean).join('\n\n');
 }

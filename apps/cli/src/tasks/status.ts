@@ -1,6 +1,6 @@
 import type { Issue } from '@nightcrew/forge';
 import { type Labels, sameName } from '@nightcrew/protocol';
-import type { Status } from './task.ts';
+import type { Status } from './status-words.ts';
 
 /** Of two flow labels, the one earlier here counts. */
 const STATUS_BY_FLOW = [

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkDraft, draftIssue } from './draft.ts';
+import { wordFor } from './status-words.ts';
 import { parseTask, titleOf, withStatus } from './task.ts';
 
 const CLEAN = '---\nstatus: todo\ntitle: Café menu\nphase: 2\n---\n\n## Objective\nList it.\n\n## Done\nListed.\n';
@@ -55,6 +56,37 @@ test.each([
   ['---\nstatus: todo\nnightcrew-issue: soon\n---', 'a.md:3: "nightcrew-issue" must be'],
 ])('%j is refused with its line and cause', (text, message) => {
   expect(() => read(text)).toThrow(message);
+});
+
+test.each([
+  ['To Do', 'todo'],
+  ['"In Progress" # since Monday', 'doing'],
+  ['in_progress', 'doing'],
+  ['Completed', 'done'],
+  ['on-hold', 'blocked'],
+])('the status %s is %s', (word, status) => {
+  expect(read(CLEAN.replace('todo', word)).status).toBe(status);
+});
+
+test.each([
+  ['todo', [], 'doing', 'doing'],
+  ['TODO', ['DONE'], 'doing', 'DOING'],
+  ['To Do', [], 'doing', 'In Progress'],
+  ['To do', [], 'doing', 'In progress'],
+  ['Done', ['To Do'], 'doing', 'In Progress'],
+  ['pending', [], 'doing', 'in-progress'],
+  ['blocked', ['not_started'], 'doing', 'in_progress'],
+  ['In Progress', [], 'done', 'Done'],
+  ['In Progress', ['Completed'], 'done', 'Completed'],
+  ['To Do', [], 'blocked', 'Blocked'],
+])('a file that says %j, beside %j, calls %s %j', (current, others, status, word) => {
+  expect(wordFor(status, current, others)).toBe(word);
+});
+
+test("a tool's markers stay hidden in the issue, and its numbered criteria link to no other", () => {
+  const criteria = '<!-- AC:BEGIN -->\n- [ ] #1 Lists it, as #7 does\n<!-- AC:END -->';
+  const { body } = draftIssue(read(`---\nstatus: To Do\n---\n${criteria}`), '');
+  expect(body).toContain(criteria.replace('#1', '#\u20601'));
 });
 
 test('only a todo has to fit in an issue', () => {

@@ -3,9 +3,7 @@ import { UsageError } from '@nightcrew/protocol';
 import { quote } from '../config/problems.ts';
 import { lineAt, plainText } from '../config/text-file.ts';
 import { type Field, readFrontMatter, textOf } from './front-matter.ts';
-
-const STATUSES = ['todo', 'doing', 'done', 'blocked'] as const;
-export type Status = (typeof STATUSES)[number];
+import { type Status, statusCalled } from './status-words.ts';
 
 /** The key by which a person says which issue a task has, when Nightcrew cannot tell. */
 export const ISSUE_KEY = 'nightcrew-issue';
@@ -13,8 +11,9 @@ export const ISSUE_KEY = 'nightcrew-issue';
 export interface Task {
   file: string;
   status: Status;
-  /** Where the status word is in the file's text. */
-  statusSpan: [start: number, end: number];
+  /** What the file calls it, and where in its text. */
+  statusWord: string;
+  statusAt: number;
   /** Empty when the file gives none. */
   title: string;
   phase: string;
@@ -22,7 +21,9 @@ export interface Task {
   issue: number | null;
 }
 
-const STATUS_WORD = /^(\s*["'“‘]?)(to[ _-]?do|doing|done|blocked)["'”’]?\s*(?:#.*)?$/i;
+const STATUS_WORD = /^(\s*["'“‘]?)([a-z]+(?:[ _-][a-z]+)?)["'”’]?\s*(?:#.*)?$/i;
+// Without a "status" field, only the plainest words show that a task was meant.
+const STRAY_WORD = /^\s*["'“‘]?(?:to[ _-]?do|doing|done|blocked)["'”’]?\s*(?:#.*)?$/i;
 const STATUS_LINE = /^.{0,4}status\W{1,6}(?:to[ _-]?do|doing|done|blocked)\W{0,9}$/im;
 const CHOICES = 'todo, doing, done or blocked';
 
@@ -47,24 +48,24 @@ export function parseTask(text: string, file: string): Task | null {
     if (stray !== -1) {
       throw problem(stray, 'Write the status as "status: todo", unindented, between "---" lines that start the file.');
     }
-    if (!fields.some(({ raw }) => STATUS_WORD.test(raw)) && !(fields.length && /^#+ Objective/im.test(body)))
+    if (!fields.some(({ raw }) => STRAY_WORD.test(raw)) && !(fields.length && /^#+ Objective/im.test(body)))
       return null;
     throw problem(fields[0]?.offset ?? 0, `The front matter has no "status". Add it: ${CHOICES}.`);
   }
   const [, lead = '', word = ''] = STATUS_WORD.exec(status.raw) ?? [];
-  const known = STATUSES.find((name) => name === word.toLowerCase().replace(/[ _-]/, ''));
+  const known = statusCalled(word);
   if (!known) throw problem(status.offset, `${quote(status.raw.trim())} is not a status. Write ${CHOICES}.`);
 
   const issue = field(ISSUE_KEY);
   const number = issue && /^\s*["']?#?(\d{1,9})["']?\s*(?:#.*)?$/.exec(issue.raw)?.[1];
   if (issue && !number) throw problem(issue.offset, `"${ISSUE_KEY}" must be an issue's number, such as 12.`);
 
-  const start = status.offset + lead.length;
   const prose = plainText(body).normalize().trim();
   return {
     file,
     status: known,
-    statusSpan: [start, start + word.length],
+    statusWord: word,
+    statusAt: status.offset + lead.length,
     title: value('title') || (/^# (.+)/.exec(prose)?.[1]?.trim() ?? ''),
     phase: value('phase'),
     body: prose,
@@ -81,6 +82,6 @@ export function titleOf({ title, file }: Task): string {
 }
 
 /** The text that `task` was read from, with another status word and nothing else changed. */
-export function withStatus(text: string, { statusSpan: [start, end] }: Task, status: Status): string {
-  return text.slice(0, start) + status + text.slice(end);
+export function withStatus(text: string, { statusAt, statusWord }: Task, word: string): string {
+  return text.slice(0, statusAt) + word + text.slice(statusAt + statusWord.length);
 }

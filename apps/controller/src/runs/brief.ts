@@ -35,6 +35,7 @@ import { conversationSource } from './conversations.ts';
 import { notePrompted, readForPrompt } from './messages/messages.ts';
 import { composePrompt } from './prompts/compose.ts';
 import { otherWork, readRepoRules, readStageContext } from './prompts/context.ts';
+import { itemAsSeen } from './prompts/strangers.ts';
 
 const COMMIT_VERBS: Partial<Record<Stage, string>> = {
   build: 'Implement',
@@ -145,7 +146,7 @@ async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
       repo: repo.name,
       config,
       baseBranch: tips.baseBranch,
-      item,
+      item: await itemAsSeen(repo, item),
       discussion: remarks,
       rules,
       context: [...context, ...others],

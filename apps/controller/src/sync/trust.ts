@@ -1,10 +1,10 @@
 import type { Comment, IssueEvent, RepoForge } from '@nightcrew/forge';
-import { splitPageMarker, withoutMarker } from '@nightcrew/forge';
+import { shownOnly, splitPageMarker, withoutMarker } from '@nightcrew/forge';
 import { sameName } from '@nightcrew/protocol';
 import { isOurAccount, type Repo } from '../store/repos.ts';
 import type { Actor, Remark } from '../workflow/events.ts';
 import type { Item } from '../workflow/item.ts';
-import { currentRequester } from '../workflow/requests/requesters.ts';
+import { currentRequester, isRequesterBot } from '../workflow/requests/requesters.ts';
 
 /** Long enough to cover a burst of labels, short enough that a change of access soon counts. */
 const REMEMBER_MS = 15_000;
@@ -36,11 +36,16 @@ export async function commentsOn({ issues, pulls }: RepoForge, number: number, i
   return (await Promise.all(surfaces)).flat();
 }
 
-/** The same, with Nightcrew's own told apart and the hidden markers taken off. */
+/**
+ * The same, with Nightcrew's own told apart and the hidden markers taken off. A requester bot passes on strangers' words,
+ * so only what shows of its comments is kept.
+ */
 export async function remarksOn(repo: Repo, number: number, isPull: boolean): Promise<Remark[]> {
   return (await commentsOn(repo.forge, number, isPull)).map((comment) => {
     const stripped = isOurAccount(repo.client, comment.author) ? withoutMarker(comment.body) : null;
-    return { ...comment, on: number, body: stripped ?? splitPageMarker(comment.body).text, ours: stripped !== null };
+    const { text } = splitPageMarker(comment.body);
+    const body = stripped ?? (isRequesterBot(comment.author ?? '', { repo: repo.config }) ? shownOnly(text) : text);
+    return { ...comment, on: number, body, ours: stripped !== null };
   });
 }
 

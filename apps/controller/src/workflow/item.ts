@@ -1,6 +1,7 @@
 import type {
   AgentResult,
   Config,
+  Failure,
   Labels,
   Ledger,
   RepoConfig,
@@ -139,6 +140,8 @@ export interface Item {
   merges: number;
   /** Of the latest job outside the review gate, or of the one that waits for its blockers. */
   stage: Stage | null;
+  /** Why the last job that failed did so. */
+  lastFailure?: Failure['kind'];
   /** The files that its pull request changes. */
   paths: string[];
   head: Head | null;

@@ -1,4 +1,4 @@
-import { codeBlock, inert, inlineCode, MAX_BODY_CHARS } from '@nightcrew/forge';
+import { codeBlock, inert, inertTitle, inlineCode, MAX_BODY_CHARS } from '@nightcrew/forge';
 import { type AgentResult, clip, clipStart, type Failure, formatBytes, LIMITS, type Stage } from '@nightcrew/protocol';
 import type { AddedSecret, OversizedFile } from '../git/findings.ts';
 import type { HeldReason, Item, Policy } from './item.ts';
@@ -15,6 +15,11 @@ const HELD_REASONS: Record<HeldReason, string> = {
   'too-large': `it has a file of over ${formatBytes(LIMITS.publishedFileBytes)}, which must be taken out`,
   refused: 'GitHub refused it',
 };
+
+// How a comment opens that reports trouble, here or in the other files of messages. Later prompts leave those out.
+export const JOB_FAILED: RegExp = /^\*\*The [\w-]+ job failed/;
+export const TROUBLE: RegExp =
+  /^\*\*(?:The [\w-]+ job failed|Not (?:started|pushed|reviewed|merged):|Needs a person:|Waiting for a maintainer:|The change could not be published|Stopped after \d+ jobs)/;
 
 /** Escaping text lengthens it, so cut until the escaped text fits. */
 export function said(text: string, room = MAX_BODY_CHARS - 2000): string {
@@ -38,12 +43,12 @@ export function again({ labels }: Policy): string {
 
 /** A squash merge makes a title a commit message, where closing keywords work. */
 export function titleFrom(text: string): string {
-  return inert([...text.replace(/\s+/g, ' ').trim()].slice(0, MAX_TITLE_CHARS).join(''));
+  return inertTitle([...text.replace(/\s+/g, ' ').trim()].slice(0, MAX_TITLE_CHARS).join(''));
 }
 
 export function pullRequestText(item: Item, result: AgentResult): { title: string; body: string } {
   return {
-    title: titleFrom(result.title?.trim() || item.title),
+    title: titleFrom(result.title?.trim() || (item.issue?.approved?.title ?? item.title)),
     body: paragraphs(said(result.body), item.issue && `Closes #${item.issue.number}`),
   };
 }

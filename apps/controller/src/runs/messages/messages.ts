@@ -62,7 +62,8 @@ export async function messagesFor({ db }: Store, leases: Lease[]): Promise<Assig
       .filter((row) => row.lease_id === lease.id && takesMessages(row))
       .slice(0, MOST_WAITING_MESSAGES)
       .map(({ id, actor, at, text }) => {
-        return { id, lease: lease.id, text: quoted(`Message by ${actor}, ${at.toISOString()}`, text).render(text) };
+        const section = quoted(`Message by ${actor}, ${at.toISOString()}`, text);
+        return { id, lease: lease.id, text: section.render(section.text) };
       }),
   );
 }

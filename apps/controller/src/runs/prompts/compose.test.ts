@@ -2,9 +2,11 @@ import { byteLength, LIMITS, STAGES } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
 import { POLICY } from '../../testing/workflow.ts';
 import { newItem } from '../../workflow/item.ts';
+import { messages, said } from '../../workflow/messages.ts';
+import { reviewMessages } from '../../workflow/review/messages.ts';
 import { composePrompt } from './compose.ts';
 
-function promptFor(stage, body, discussion = []) {
+function promptFor(stage, body, discussion = [], changes = {}) {
   const issue = {
     number: 1,
     open: true,
@@ -12,7 +14,7 @@ function promptFor(stage, body, discussion = []) {
     shown: null,
     approved: { title: 'THE-TITLE', body, author: 'acme' },
   };
-  const item = { ...newItem('feature/issue-1'), issue };
+  const item = { ...newItem('feature/issue-1'), issue, ...changes };
   return composePrompt({
     stage,
     note: null,
@@ -67,4 +69,32 @@ test('a discussion that just fits is not cut, and one a hundred times the limit 
   const cut = promptFor('revise', 'Please.', remarks(4000));
   expect(byteLength(cut)).toBeLessThanOrEqual(LIMITS.promptBytes);
   expect(cut).toMatch(/The 396\d oldest comments were cut.*NO-3999 x+\n/s);
+});
+
+test('an agent reads what an earlier one wrote, not what was added to make it inert', () => {
+  const design = 'Add @types/node, which fixes #3.\n\n<!-- a hint -->';
+  const prompt = promptFor('build', said(design), [remark(said(design), { ours: true })]);
+  expect(prompt.split(design)).toHaveLength(3);
+  expect(prompt).not.toContain('[hidden');
+});
+
+test("invisible characters are marked and explained, whoever's text they are in", () => {
+  const place = { path: 'a\u202E.js', line: 1, hunk: '+\u{E0041}', inReplyTo: null };
+  const prompt = promptFor('review', 'a\u200Bb', [remark('c\u{E0041}\u{E0042}', { surface: 'inline', place })]);
+  expect(prompt).not.toMatch(/\p{Cf}/u);
+  expect(prompt).toMatch(/a\[hidden U\+200B\]b\n```\n\nEach "\[hidden\]".*c\[hidden\]/s);
+});
+
+test('a report of trouble is in a prompt only while it is the trouble at hand', () => {
+  const ours = (body, more) => remark(body, { ours: true, ...more });
+  const failed = (message) => ours(messages.failed('build', { message }, 1, POLICY));
+  const left = (discussion, changes) => promptFor('build', 'Please.', discussion, changes).match(/(?<=NO-)\d/g) ?? [];
+  const held = ours(messages.publishRefused('NO-3', POLICY));
+  const pull = { number: 2, open: true };
+
+  expect(left([failed('NO-1'), remark(failed('NO-2').body)], { lastFailure: 'setup' })).toEqual(['2']);
+  expect(left([failed('NO-1'), held, failed('NO-2')], { lastFailure: 'check' })).toEqual(['3', '2']);
+  expect(left([failed('NO-1'), held], { lastFailure: 'check', pull })).toEqual([]);
+  const old = [failed('NO-1'), held, ours(reviewMessages.notReviewed('NO-4', '', POLICY))];
+  expect(left([...old, ours(reviewMessages.notRepaired('NO-5', POLICY)), ours('NO-6')])).toEqual(['6']);
 });

@@ -1,4 +1,4 @@
-import { inlineCode } from '@nightcrew/forge';
+import { inlineCode, withoutInvisible } from '@nightcrew/forge';
 import {
   byteLength,
   clip,
@@ -16,6 +16,7 @@ import common from './common.md?raw';
 import design from './design.md?raw';
 import fixCi from './fix-ci.md?raw';
 import judge from './judge.md?raw';
+import { withoutOldTrouble } from './old-trouble.ts';
 import polish from './polish.md?raw';
 import { quoted, quotedWording, renderWithin, type Section } from './quoting.ts';
 import resolveConflict from './resolve-conflict.md?raw';
@@ -68,13 +69,13 @@ export function composePrompt(input: PromptInput): string {
     fillIn(templates.join('\n'), valuesFor(input)).trim(),
     duty && `## Your role\n\n${duty}`,
     rules && `## This repository's rules\n\n${clip(rules, RULES_CHARS)}`,
-    note && `## Why this job was started\n\n${note}`,
+    note && `## Why this job was started\n\n${withoutInvisible(note)}`,
     '## The task',
   ]
     .filter(Boolean)
     .join('\n\n');
   // Our own reviews repeat the ledger, which is more up to date.
-  const remarks = discussion.filter(
+  const remarks = withoutOldTrouble(discussion, item).filter(
     (remark) => !isProposal(item, remark) && !(remark.ours && remark.surface !== 'conversation'),
   );
   const sections = [...background(input), ...(findings.length > 0 ? [quotedFindings(findings)] : []), ...input.context];

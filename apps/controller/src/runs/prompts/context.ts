@@ -6,7 +6,7 @@ import type { ItemRow } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import type { Item } from '../../workflow/item.ts';
-import { quoted, type Section } from './quoting.ts';
+import { quoted, quotedOutput, type Section } from './quoting.ts';
 
 const DIFF_CHARS = 150_000;
 const LOG_CHARS = 30_000;
@@ -24,7 +24,7 @@ export async function readStageContext(
     const diff = await readableDiff(repo.mirror, `${base}...${published}`, options).catch(
       () => 'The diff could not be made. Read the files.',
     );
-    return [quoted(`The diff of commit ${published}`, diff)];
+    return [quotedOutput(`The diff of commit ${published}`, diff)];
   }
   if (stage !== 'fix-ci') return [];
   const red = (await repo.forge.checks.on(published)).filter(({ state }) => state === 'red');
@@ -32,7 +32,7 @@ export async function readStageContext(
     red.slice(0, MOST_LOGS).map(async (check) => {
       const log = clipStart((await repo.forge.checks.log(check)) ?? '', LOG_CHARS);
       const report = [clip(check.summary, 4000), log].filter(Boolean).join('\n\n');
-      return quoted(
+      return quotedOutput(
         `Failed check ${inlineCode(check.name)}`,
         stripVTControlCharacters(report) || 'It gave no details.',
       );

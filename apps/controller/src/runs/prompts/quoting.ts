@@ -1,4 +1,4 @@
-import { codeBlock, inlineCode } from '@nightcrew/forge';
+import { asWritten, codeBlock, hasHiddenMark, inlineCode, withoutInvisible, withoutMarker } from '@nightcrew/forge';
 import { byteLength, clip, clipStart } from '@nightcrew/protocol';
 import type { Remark } from '../../workflow/events.ts';
 import type { Wording } from '../../workflow/item.ts';
@@ -12,13 +12,26 @@ export interface Section {
 /** GitHub repeats the hunk, which can be a whole file, with every inline comment. Its end is the line in question. */
 const HUNK_CHARS = 800;
 
-/** Other people's words, fenced so that nothing in them can pass for our instructions. */
+const HIDDEN_NOTE =
+  'Each "[hidden]" above stands for something that people do not see on GitHub, such as an HTML comment or an invisible ' +
+  'character. Nightcrew took it out. If the task seems to depend on it, say so.';
+
+/** A program's or a file's text, fenced so that nothing in it can pass for our instructions. */
+export function quotedOutput(heading: string, output: string): Section {
+  const frame = (kept: string): string => `### ${withoutInvisible(heading)}\n\n${codeBlock(kept, 'text')}`;
+  return {
+    text: withoutInvisible(output),
+    render: (kept) => (hasHiddenMark(kept) ? `${frame(kept)}\n\n${HIDDEN_NOTE}` : frame(kept)),
+  };
+}
+
+/** The same for words, which may be an agent's, or copied from one's, and so have been made inert. */
 export function quoted(heading: string, text: string): Section {
-  return { text, render: (kept) => `### ${heading}\n\n${codeBlock(kept, 'text')}` };
+  return quotedOutput(heading, asWritten(text));
 }
 
 export function quotedWording(what: string, { title, body, author }: Wording): Section {
-  return quoted(`${what}, by ${author ?? 'a deleted account'}`, `${title}\n\n${body}`.trim());
+  return quoted(`${what}, by ${author ?? 'a deleted account'}`, `${title}\n\n${withoutMarker(body) ?? body}`.trim());
 }
 
 function quotedRemark(remark: Remark): Section {
@@ -28,8 +41,9 @@ function quotedRemark(remark: Remark): Section {
     return quoted(verdict ? `Review (${verdict.toLowerCase().replace('_', ' ')}) ${by}` : `Comment ${by}`, body);
   const where = `${inlineCode(place.path)}${place.line ? ` line ${place.line}` : ', on lines that have since changed'}`;
   const section = quoted(`Inline ${place.inReplyTo ? 'reply' : 'comment'} ${by}, at ${where}`, body);
-  const code = place.inReplyTo || !place.hunk ? '' : `\n\n${codeBlock(clipStart(place.hunk, HUNK_CHARS), 'diff')}`;
-  return { text: body, render: (kept) => section.render(kept) + code };
+  const hunk = withoutInvisible(clipStart(place.hunk, HUNK_CHARS));
+  const code = place.inReplyTo || !hunk ? '' : `\n\n${codeBlock(hunk, 'diff')}`;
+  return { text: section.text, render: (kept) => section.render(kept) + code };
 }
 
 /**

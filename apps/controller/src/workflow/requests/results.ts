@@ -78,6 +78,7 @@ export function onJobFailed(decision: Decision, event: EventOf<'job-failed'>): v
     return;
   }
   decision.note(`${stage} failed: ${failure.message}`);
+  decision.item.lastFailure = failure.kind;
   decision.handToPerson(messages.failed(stage, failure, attempts, decision.policy));
 }
 

@@ -66,6 +66,11 @@ export interface Forge extends Shared {
 export interface RepoForge extends Shared {
   /** The folders whose files the forge runs as CI. */
   readonly ciPaths: readonly string[];
+  /**
+   * Where it looks for a pull request template: the folders in order, with `''` for the top, and then the owner's
+   * repository of this name.
+   */
+  readonly templatePlaces: { folders: readonly string[]; sharedRepo?: string };
   /** Runs git with the header line that lets it fetch and push, and again if the token was stale. */
   gitAuth<T extends { stderr: string }>(run: (header: string) => Promise<T>): Promise<T>;
   canWrite(login: string): Promise<boolean>;
@@ -77,8 +82,8 @@ export interface RepoForge extends Shared {
 
   /** Follows a rename. Null when it does not exist or the token cannot see it. */
   details(): Promise<Repository | null>;
-  /** The files, and not the folders, at the top of the default branch. */
-  fileNames(): Promise<string[]>;
+  /** What is in a folder of the default branch. The top is `''`. */
+  entries(folder: string): Promise<{ path: string; isFolder: boolean; bytes: number }[]>;
   /** A file on the default branch. A very large one may read as empty. */
   readFile(path: string): Promise<string>;
   labels(): Promise<string[]>;
@@ -139,6 +144,8 @@ export interface Pulls {
   into(branch: string): Promise<Pull[]>;
   /** A second one from the same branch is `invalid`. */
   open(pull: NewPull): Promise<Pull>;
+  edit(number: number, text: { title?: string; body?: string }, justBefore?: JustBefore): Promise<void>;
+  requestReview(number: number, login: string): Promise<void>;
   retarget(number: number, baseBranch: string): Promise<void>;
   /** Only ever a comment: an account cannot approve its own pull request. A line outside the diff may make it `invalid`. */
   postReview(number: number, commit: string, body: string, lines: LineComment[]): Promise<void>;
@@ -160,7 +167,8 @@ export interface Checks {
 /** A write that names a `head` is refused if the branch has moved. */
 export interface Merging {
   rulesOf(branch: string): Promise<BranchRules>;
-  merge(number: number, head: string, method: string, justBefore: JustBefore): Promise<void>;
+  /** A squashed commit takes the pull request's title. */
+  merge(pull: Pull, head: string, method: string, justBefore: JustBefore): Promise<void>;
   /** Asks the forge to merge the base in, which it may do in the background. */
   updateBranch(number: number, head: string): Promise<void>;
   deleteBranch(branch: string): Promise<void>;

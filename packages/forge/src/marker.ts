@@ -19,6 +19,11 @@ export function withoutMarker(body: string): string | null {
   return MARKER.test(text) ? text.replace(MARKER, '') : null;
 }
 
+/** The marker that ends a body, with the blank line before it, or else nothing. */
+export function markerOf(body: string): string {
+  return MARKER.exec(body.replaceAll('\r\n', '\n'))?.[0].trimEnd() ?? '';
+}
+
 // What a person writes on the page has a marker of another form: a repeat finds it, and nothing takes it for Nightcrew's.
 
 const PAGE_MARKER = /^<!-- nightcrew-page:([0-9a-f]+) -->\s*$/;

@@ -115,6 +115,8 @@ export interface Check {
   state: 'green' | 'red' | 'pending';
   /** What it says of itself. */
   summary: string;
+  /** Changes when it reports anew on the same commit. */
+  reportId?: number;
   /** Set when the forge's own CI ran it, and so has its log. */
   jobId: number | null;
 }

@@ -17,7 +17,9 @@ const runsShape = z.object({ check_runs: z.array(runSchema) }).transform((page) 
 
 const statusesShape = z
   .object({
-    statuses: z.array(z.object({ context: z.string(), state: z.string(), description: z.string().nullable() })),
+    statuses: z.array(
+      z.object({ id: z.number(), context: z.string(), state: z.string(), description: z.string().nullable() }),
+    ),
   })
   .transform((page) => page.statuses);
 
@@ -68,16 +70,18 @@ export class GitHubChecks implements Checks {
         name,
         state: (status === 'completed' && STATES[conclusion ?? '']) || 'pending',
         summary: [output.title, output.summary, output.text].filter(Boolean).join('\n'),
+        reportId: id,
         jobId: app?.slug === 'github-actions' ? id : null,
       }));
   }
 
   async #statuses(ref: string): Promise<Check[]> {
     const statuses = await this.routes.list('/commits/{ref}/status', { ref }, statusesShape);
-    return statuses.map(({ context, state, description }) => ({
+    return statuses.map(({ id, context, state, description }) => ({
       name: context,
       state: STATES[state] ?? 'pending',
       summary: description ?? '',
+      reportId: id,
       jobId: null,
     }));
   }

@@ -1,4 +1,4 @@
-import { type BranchRules, ForgeError, type JustBefore, type Merging } from '@nightcrew/forge';
+import { type BranchRules, ForgeError, type JustBefore, type Merging, type Pull } from '@nightcrew/forge';
 import { z } from 'zod';
 import { nullIfMissing, type RepoRoutes } from './repo-routes.ts';
 
@@ -37,9 +37,12 @@ export class GitHubMerging implements Merging {
     };
   }
 
-  async merge(number: number, sha: string, method: string, justBefore: JustBefore): Promise<void> {
+  async merge({ number, title }: Pull, sha: string, method: string, justBefore: JustBefore): Promise<void> {
     const merged = z.object({ merged: z.literal(true) });
-    await this.routes.write('PUT /pulls/{number}/merge', { number, sha, merge_method: method }, merged, justBefore);
+    // Left to itself, GitHub titles the squash of a single commit after that commit.
+    const wording = method === 'squash' && { commit_title: `${title} (#${number})` };
+    const request = { number, sha, merge_method: method, ...wording };
+    await this.routes.write('PUT /pulls/{number}/merge', request, merged, justBefore);
   }
 
   async updateBranch(number: number, head: string): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Comment, LineComment, NewPull, Pull, Pulls } from '@nightcrew/forge';
+import type { Comment, JustBefore, LineComment, NewPull, Pull, Pulls } from '@nightcrew/forge';
 import { z } from 'zod';
 import { nullIfMissing, type RepoRoutes } from './repo-routes.ts';
 import { inlineCommentShape, pullShape, reviewShape } from './shapes.ts';
@@ -26,6 +26,14 @@ export class GitHubPulls implements Pulls {
 
   into(branch: string): Promise<Pull[]> {
     return this.routes.list('/pulls', { state: 'open', base: branch }, z.array(pullShape));
+  }
+
+  async edit(number: number, text: { title?: string; body?: string }, justBefore?: JustBefore): Promise<void> {
+    await this.routes.write('PATCH /pulls/{number}', { number, ...text }, pullShape, justBefore);
+  }
+
+  async requestReview(number: number, login: string): Promise<void> {
+    await this.routes.write('POST /pulls/{number}/requested_reviewers', { number, reviewers: [login] }, z.unknown());
   }
 
   async retarget(number: number, baseBranch: string): Promise<void> {

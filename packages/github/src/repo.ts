@@ -23,7 +23,7 @@ import { labelNames, repositoryShape } from './shapes.ts';
 import { Transport } from './transport.ts';
 
 const anything = z.object({});
-const folderShape = z.array(z.object({ name: z.string(), type: z.string() }));
+const folderShape = z.array(z.object({ path: z.string(), type: z.string(), size: z.number() }));
 const fileShape = z.object({ content: z.string().default('') });
 const permissionShape = z.object({ permission: z.string() });
 
@@ -31,6 +31,7 @@ const GIT_REFUSAL = /authentication failed|could not read Username|HTTP 401/i;
 
 export class GitHubRepo implements RepoForge {
   readonly ciPaths: string[] = ['.github/workflows', '.github/actions'];
+  readonly templatePlaces: RepoForge['templatePlaces'] = { folders: ['.github', '', 'docs'], sharedRepo: '.github' };
   readonly budget: Budget;
   readonly now: () => number;
   readonly issues: GitHubIssues;
@@ -82,9 +83,9 @@ export class GitHubRepo implements RepoForge {
     return (await nullIfMissing(this.routes.get('/branches/{branch}', { branch }, anything))) !== null;
   }
 
-  async fileNames(): Promise<string[]> {
-    const entries = await this.routes.get('/contents/{path}', { path: '' }, folderShape);
-    return entries.filter(({ type }) => type !== 'dir').map(({ name }) => name);
+  async entries(folder: string): ReturnType<RepoForge['entries']> {
+    const entries = await this.routes.get('/contents/{path}', { path: folder }, folderShape);
+    return entries.map(({ path, type, size }) => ({ path, isFolder: type === 'dir', bytes: size }));
   }
 
   /** GitHub gives a file of over a megabyte as empty. */

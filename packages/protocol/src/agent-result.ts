@@ -38,6 +38,8 @@ export const agentResultSchema = z.object({
   outcome: outcomeSchema,
   body: z.string().default(''),
   title: z.string().nullish(),
+  /** Corrects the open pull request's title or description. */
+  pull: z.object({ title: z.string().nullish(), body: z.string().nullish() }).nullish(),
   findings: z.array(findingSchema).nullish(),
   verdicts: z.array(verdictSchema).nullish(),
   issues: z

@@ -26,7 +26,7 @@ async function readProject(name: string, env: NodeJS.ProcessEnv): Promise<Projec
   const forge = openForge(await findGitHubAccess(env));
   await forge.verifyRepository(await forge.account(), name);
   const api = forge.repo(name);
-  const names = await api.fileNames();
+  const names = (await api.entries('')).filter(({ isFolder }) => !isFolder).map(({ path }) => path);
   const texts = names.filter((file) => FILES_TO_READ.test(file)).map(async (file) => [file, await api.readFile(file)]);
   return { names, texts: Object.fromEntries(await Promise.all(texts)) };
 }

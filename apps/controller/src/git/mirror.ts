@@ -9,6 +9,11 @@ export interface Remote {
   authorized(run: (header: string) => Promise<GitOutcome>): Promise<GitOutcome>;
 }
 
+interface StoredFile {
+  bytes: number;
+  read(): Promise<string>;
+}
+
 /** A larger file is streamed, and never compared with another version of itself. */
 export const BIG_FILE_BYTES: number = 4 * 1024 * 1024;
 
@@ -124,9 +129,27 @@ export class Mirror {
   }
 
   /** The file at `path` in a commit, with its size so that a caller can refuse it unread. */
-  async file(commit: string, path: string): Promise<{ bytes: number; read(): Promise<string> } | null> {
+  async file(commit: string, path: string): Promise<StoredFile | null> {
     const [, kind, id = '', size] = (await this.run(['ls-tree', '--long', commit, '--', path])).split(/\s+/);
-    if (kind !== 'blob') return null;
+    return kind === 'blob' ? this.#stored(id, size) : null;
+  }
+
+  /** The plain files and the folders directly in a folder of a commit. The top is `''`. */
+  async folder(
+    commit: string,
+    folder: string,
+  ): Promise<{ files: (StoredFile & { path: string })[]; folders: string[] }> {
+    const listed = await this.run(['ls-tree', '--long', '-z', commit, ...(folder ? ['--', `${folder}/`] : [])]);
+    const entries = [...listed.matchAll(/(\d+) \w+ (\w+) +(\S+)\t([^\0]+)/g)];
+    return {
+      files: entries
+        .filter(([, mode]) => mode?.startsWith('100'))
+        .map(([, , id = '', size, path = '']) => ({ path, ...this.#stored(id, size) })),
+      folders: entries.filter(([, mode]) => mode === '040000').map(([, , , , path = '']) => path),
+    };
+  }
+
+  #stored(id: string, size: string | undefined): StoredFile {
     return { bytes: Number(size), read: () => this.run(['cat-file', 'blob', id]) };
   }
 

@@ -35,6 +35,7 @@ import { conversationSource } from './conversations.ts';
 import { notePrompted, readForPrompt } from './messages/messages.ts';
 import { composePrompt } from './prompts/compose.ts';
 import { otherWork, readRepoRules, readStageContext } from './prompts/context.ts';
+import { readPullTemplates } from './prompts/pull-template.ts';
 import { itemAsSeen } from './prompts/strangers.ts';
 
 const COMMIT_VERBS: Partial<Record<Stage, string>> = {
@@ -117,12 +118,17 @@ async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
     throw new UserError('The fork has new commits since work was asked for. Read them before you ask again.');
   }
   const commits = commitsFor(row, tips, job.stage);
-  const [rules, context, others] = await Promise.all([
+  const [rules, context, templates, others] = await Promise.all([
     readRepoRules(repo, tips.base, job.stage),
     readStageContext(repo, item, job.stage, commits),
+    readPullTemplates(repo, tips.base, job.stage),
     servesRequests(job.stage) ? otherWork(ctx, row) : [],
     shareCommits(repo, leaseRefPrefix(lease.id), commits),
   ]);
+  if (templates.problems.length > 0) {
+    const warning = { type: 'warned', text: messages.templateUnused(templates.problems) } as const;
+    await fenced(ctx, leased, (tx, locked) => applyEvents(tx, locked, [warning]));
+  }
   const { config } = repo;
   const { jobs, fleet } = ctx.config;
   const remarks = await readForPrompt(ctx, leased, item, discussion);
@@ -149,7 +155,7 @@ async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
       item: await itemAsSeen(repo, item),
       discussion: remarks,
       rules,
-      context: [...context, ...others],
+      context: [...context, ...templates.sections, ...others],
       role: isReviewer(job) ? null : item.role,
     }),
     model: modelFor(leased, item, config),

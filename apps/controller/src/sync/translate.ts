@@ -83,7 +83,7 @@ export function toItemEvents(event: AttributedEvent, { subject, labels, actors, 
   const asksFor = requestKindOf(label, labels);
   if (asksFor) {
     const editedSince = edits.some((at) => Date.parse(at) > Date.parse(event.at));
-    const actor = { name, standing: actors.get(event.actor)?.standing ?? 'stranger' };
+    const actor: Actor = { standing: 'stranger', ...actors.get(event.actor), name };
     return [
       {
         type: 'requested',

@@ -22,7 +22,7 @@ async function actorFor(repo: Repo, login: string | null): Promise<Actor> {
 /** Who made each of these requests, by login. */
 export async function actorsOf(repo: Repo, requests: IssueEvent[]): Promise<Map<string | null, Actor>> {
   const actors = new Map<string | null, Actor>();
-  for (const { actor } of requests) actors.set(actor, await actorFor(repo, actor));
+  for (const { actor } of requests) actors.set(actor, { ...(await actorFor(repo, actor)), login: actor ?? undefined });
   return actors;
 }
 

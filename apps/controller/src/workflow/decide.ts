@@ -11,7 +11,7 @@ import { onObserved } from './requests/lifecycle.ts';
 import { onPullOpened, onPushed, onPushRejected } from './requests/publishing.ts';
 import { standingOn } from './requests/requesters.ts';
 import { onRequested, onReviewRequested, onStopped, onWithdrawn, takeUpRepeatedRequest } from './requests/requests.ts';
-import { onJobFailed, onJobFinished, onJobStarted, onPosted } from './requests/results.ts';
+import { onJobFailed, onJobFinished, onJobStarted, onPosted, onPullEdited, onWarned } from './requests/results.ts';
 import { onHandedBack, onMessageMissed, onTakenOver } from './requests/stepping-in.ts';
 import { onCheckoutEvent, onCheckoutSent } from './review/checkouts.ts';
 import { onHeard } from './review/comments.ts';
@@ -61,6 +61,8 @@ const REACTIONS: Reactions = {
   delegated: onDelegated,
   dequeued: onDequeued,
   'merge-tried': onMergeTried,
+  warned: onWarned,
+  'pull-edited': onPullEdited,
   pushed: onPushed,
   'push-rejected': onPushRejected,
   'pull-opened': onPullOpened,

@@ -89,6 +89,7 @@ export class Decision {
     const round = openRound(item.ledger);
     if (round) round.outcome = 'abandoned';
     this.leaveMergeQueue();
+    delete item.correcting;
     Object.assign(item, { askedAgain: null, resting: false, merge: null });
   }
 

@@ -1,7 +1,7 @@
 import type { LineComment } from '@nightcrew/forge';
 import type { Stage } from '@nightcrew/protocol';
-import type { EventOf, Offer } from './events.ts';
-import type { Hazard, Part } from './item.ts';
+import type { EventOf, Finished, Offer } from './events.ts';
+import type { Hazard, Part, PullText } from './item.ts';
 
 /** Something to do on GitHub. These wait in the outbox, so a change to a stored shape needs a migration. */
 export type GitHubWrite =
@@ -9,6 +9,9 @@ export type GitHubWrite =
   | { kind: 'comment'; number: number; body: string; offer?: Offer }
   | { kind: 'push'; head: string; allowed: Hazard[]; unlessCommentedSince: string | null }
   | { kind: 'open-pull'; head: string; title: string; body: string }
+  | { kind: 'pull-edit'; number: number; text: Partial<PullText>; replaces: Partial<PullText>; after: Finished }
+  /** Brings a pull request to the notice of the person who asked for it. */
+  | { kind: 'review-request'; number: number; login: string }
   | { kind: 'close-issue'; number: number }
   | { kind: 'review'; number: number; head: string; body: string; lines: LineComment[] }
   | { kind: 'reply'; number: number; thread: number; body: string }

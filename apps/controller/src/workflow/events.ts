@@ -1,11 +1,13 @@
 import type { Check, Comment, Pull } from '@nightcrew/forge';
 import type { AgentResult, CheckoutReview, Failure, Stage } from '@nightcrew/protocol';
 import type { AddedSecret, OversizedFile } from '../git/findings.ts';
-import type { Blocker, Grant, Hazard, Wording } from './item.ts';
+import type { Blocker, Grant, Hazard, PullText, Wording } from './item.ts';
 
 export interface Actor {
   /** A GitHub login, or `cli`. */
   name: string;
+  /** The account that acted on GitHub, if one did. */
+  login?: string;
   /** A maintainer has write access; `trusted` is anyone else in `trustedUsers`. */
   standing: 'maintainer' | 'trusted' | 'stranger';
 }
@@ -45,6 +47,13 @@ export interface CommitSettings {
   /** A hash of the settings that shape its commit. */
   digest: string;
   check: string | null;
+}
+
+/** A job whose result is being acted on. `head` is the commit that was pushed for it. */
+export interface Finished {
+  stage: Stage;
+  result: AgentResult;
+  head: string | null;
 }
 
 export type PushRejection =
@@ -168,7 +177,20 @@ export type ItemEvent =
       rank: number | null;
       role: string | null;
       grant: Grant | null;
+      askedBy?: string;
       blockers: Blocker[];
+    }
+  /** Something that a person should put right, though the work goes on. */
+  | { type: 'warned'; text: string }
+  | {
+      type: 'pull-edited';
+      number: number;
+      after: Finished;
+      edited: Partial<PullText>;
+      /** What was not written: because of `refusal`, or else of a person's edit. */
+      left: Partial<PullText>;
+      refusal?: string;
+      redChecks: string[];
     }
   | { type: 'pushed'; head: string; paths: string[] }
   | { type: 'push-rejected'; head: string; rejection: PushRejection }

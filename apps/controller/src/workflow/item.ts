@@ -48,7 +48,11 @@ export interface Subject {
   approved: Wording | null;
 }
 
+export type PullText = Pick<Wording, 'title' | 'body'>;
+
 export interface PullSubject extends Subject {
+  /** What Nightcrew last wrote there. Any difference on GitHub is somebody's edit. */
+  written?: Partial<PullText>;
   merged: boolean;
   baseBranch: string;
   /** `approvedHead` is the commit that a maintainer asked about, or the last that we pushed on top of it. */
@@ -86,6 +90,8 @@ export interface Head {
   readyAt: string | null;
   /** We pushed it, or it only merges the base into a commit that we pushed. */
   ours: boolean;
+  /** The reports of the checks that were red when the title or description was corrected, and so may be out of date. */
+  recheck?: { checks: string[]; until: string };
 }
 
 export interface MergeProgress {
@@ -134,6 +140,12 @@ export interface Item {
   /** Someone asked again while a job was under way, which may have started too early to see why. */
   askedAgain: { role: string | null; byMessage?: boolean } | null;
   unpublished: Unpublished | null;
+  /** What is being published is a correction of the pull request's text. */
+  correcting?: boolean;
+  /** The login of the last person who asked for work. */
+  askedBy?: string;
+  /** The last warning that was posted. */
+  warned?: string;
   /** How often each bounded step has been taken since a person last asked. */
   spent: Record<string, number>;
   /** How many of the issue's pull requests have been merged. */

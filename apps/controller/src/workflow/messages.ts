@@ -19,7 +19,7 @@ const HELD_REASONS: Record<HeldReason, string> = {
 // How a comment opens that reports trouble, here or in the other files of messages. Later prompts leave those out.
 export const JOB_FAILED: RegExp = /^\*\*The [\w-]+ job failed/;
 export const TROUBLE: RegExp =
-  /^\*\*(?:The [\w-]+ job failed|Not (?:started|pushed|reviewed|merged):|Needs a person:|Waiting for a maintainer:|The change could not be published|Stopped after \d+ jobs)/;
+  /^\*\*(?:The [\w-]+ job failed|Not (?:started|pushed|reviewed|merged):|Going on without|Needs a person:|Waiting for a maintainer:|The change could not be published|Stopped after \d+ jobs)/;
 
 /** Escaping text lengthens it, so cut until the escaped text fits. */
 export function said(text: string, room = MAX_BODY_CHARS - 2000): string {
@@ -46,10 +46,17 @@ export function titleFrom(text: string): string {
   return inertTitle([...text.replace(/\s+/g, ' ').trim()].slice(0, MAX_TITLE_CHARS).join(''));
 }
 
+/** An agent that corrects a description may well copy its closing line, which is then not given twice. */
+export function description({ issue }: Item, body: string): string {
+  const closing = issue ? `Closes #${issue.number}` : '';
+  const lines = body.trim().split('\n');
+  return paragraphs(said((lines.at(-1) === closing ? lines.slice(0, -1) : lines).join('\n')), closing);
+}
+
 export function pullRequestText(item: Item, result: AgentResult): { title: string; body: string } {
   return {
-    title: titleFrom(result.title?.trim() || (item.issue?.approved?.title ?? item.title)),
-    body: paragraphs(said(result.body), item.issue && `Closes #${item.issue.number}`),
+    title: titleFrom(result.pull?.title?.trim() || result.title?.trim() || (item.issue?.approved?.title ?? item.title)),
+    body: description(item, result.pull?.body?.trim() || result.body),
   };
 }
 
@@ -86,6 +93,8 @@ export const messages = {
       output?.trim() && codeBlock(clipStart(output.trim(), 6000)),
       footer(`Any work so far is kept, and \`nightcrew logs\` has the transcript. To try again, ${again(policy)}.`),
     ),
+
+  templateUnused: (problems: string[]): string => paragraphs('**Going on without a template.**', ...problems),
 
   tooManyJobs: (limit: number, policy: Policy): string =>
     `**Stopped after ${limit} jobs** with no word from a person. To go on, ${again(policy)}.`,

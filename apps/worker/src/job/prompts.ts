@@ -88,6 +88,9 @@ export function mergeResults(first: AgentResult, later: AgentResult): AgentResul
   return {
     ...first,
     ...(replaces && { title: later.title, body: later.body }),
+    ...(later.pull && {
+      pull: { title: later.pull.title || first.pull?.title, body: later.pull.body || first.pull?.body },
+    }),
     ...(verdicts.size > 0 && { verdicts: [...verdicts.values()] }),
   };
 }

@@ -97,7 +97,8 @@ async function mergeCommit(by: Agency, issue: Pull, request: MergeRequest): Prom
   const usual =
     request.method === 'squash'
       ? {
-          title: `${title} (#${number})`,
+          // GitHub's default setting, `COMMIT_OR_PR_TITLE`.
+          title: `${commits.length === 1 ? commits[0]?.message.split('\n')[0] : title} (#${number})`,
           message: commits.map((commit) => `* ${commit.message}`).join('\n\n'),
           parents: [base],
           author: issue.author,

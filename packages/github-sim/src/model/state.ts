@@ -131,6 +131,7 @@ export interface PullDetails {
   draft: boolean;
   maintainerCanModify: boolean;
   reviews: Review[];
+  requestedReviewers?: User[];
   /** What the head adds to the base. */
   commits: Commit[];
   files: ChangedFile[];

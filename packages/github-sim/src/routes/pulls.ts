@@ -4,10 +4,11 @@ import { editText, isPull, openIssue, openPulls } from '../model/issues.ts';
 import { readMergeability, UNKNOWN_MERGEABILITY } from '../model/merging.ts';
 import { compareTips, publishPullRef, refreshPull } from '../model/pushes.ts';
 import type { BranchTip, Pull, Repo } from '../model/state.ts';
-import { nextId, sameName } from '../model/world.ts';
+import { atLeast, nextId, roleOn, sameName, timestamp, userNamed } from '../model/world.ts';
 import { allow, allowAuthorOr, bodyText, parse, pullOf, type RepoCall, type RepoRoutes } from '../server/call.ts';
 import { chronological, inState, paged } from '../server/listing.ts';
-import { created, invalid, ok, type Refusal } from '../server/reply.ts';
+import { created, invalid, ok, Refusal } from '../server/reply.ts';
+import { userView } from '../views/accounts.ts';
 import { pullSummaryView, pullView } from '../views/pulls.ts';
 import { setState, title } from './issues.ts';
 
@@ -84,6 +85,22 @@ export const pullRoutes: RepoRoutes = {
   'GET /pulls/{pull_number}': async (call) => {
     const issue = pullOf(call);
     return ok(pullView(call.site, issue, await readMergeability(issue)));
+  },
+
+  'GET /pulls/{pull_number}/requested_reviewers': (call) =>
+    ok({ users: (pullOf(call).pull.requestedReviewers ?? []).map((user) => userView(call.site, user)), teams: [] }),
+
+  'POST /pulls/{pull_number}/requested_reviewers': (call) => {
+    const issue = pullOf(call);
+    const { world } = allow(call, 'triage');
+    const { reviewers } = parse(call.json, 'PullRequest', z.object({ reviewers: z.array(z.string()) }));
+    const users = reviewers.map((login) => userNamed(world, login));
+    if (users.includes(issue.author)) throw new Refusal(422, 'Review cannot be requested from pull request author.');
+    if (!users.every((user) => atLeast(roleOn(call.repo, user, user.lastRole), 'triage')))
+      throw new Refusal(422, 'Reviews may only be requested from collaborators.');
+    issue.pull.requestedReviewers = [...new Set([...(issue.pull.requestedReviewers ?? []), ...users])];
+    issue.updatedAt = timestamp();
+    return created(pullSummaryView(call.site, issue));
   },
 
   'PATCH /pulls/{pull_number}': async (call) => {

@@ -40,7 +40,7 @@ export function pullSummaryView(site: Site, issue: Pull): View {
     ...conversationView(site, issue),
     merged_at: pull.merged?.at ?? null,
     merge_commit_sha: pull.merged?.sha ?? null,
-    requested_reviewers: [],
+    requested_reviewers: (pull.requestedReviewers ?? []).map((user) => userView(site, user)),
     requested_teams: [],
     head: tipView(site, pull.head),
     base: tipView(site, pull.base),

@@ -1,5 +1,6 @@
 import { inlineCode, withoutInvisible } from '@nightcrew/forge';
 import {
+  accessOf,
   byteLength,
   clip,
   formatItem,
@@ -18,6 +19,7 @@ import fixCi from './fix-ci.md?raw';
 import judge from './judge.md?raw';
 import { withoutOldTrouble } from './old-trouble.ts';
 import polish from './polish.md?raw';
+import pullText from './pull-text.md?raw';
 import { quoted, quotedWording, renderWithin, type Section } from './quoting.ts';
 import resolveConflict from './resolve-conflict.md?raw';
 import review from './review.md?raw';
@@ -64,7 +66,13 @@ export function composePrompt(input: PromptInput): string {
   const findings = findingsFor(stage, item);
   const task = templateFor(input);
   const duty = input.role && input.config.roles[input.role.name]?.prompt;
-  const templates = [task, ...(findings.length > 0 && stage !== 'review' ? [verdicts] : []), common];
+  const mayCorrect = item.pull?.open && accessOf(stage) === 'write';
+  const templates = [
+    task,
+    ...(findings.length > 0 && stage !== 'review' ? [verdicts] : []),
+    ...(mayCorrect ? [pullText] : []),
+    common,
+  ];
   const instructions = [
     fillIn(templates.join('\n'), valuesFor(input)).trim(),
     duty && `## Your role\n\n${duty}`,

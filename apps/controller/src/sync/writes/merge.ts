@@ -63,7 +63,7 @@ export async function mergeOrEnqueue(
   lastLook: JustBefore,
 ): Promise<'merge' | 'enqueue'> {
   const queue = await forge.mergeQueue?.state(pull.number);
-  if (!queue?.enabled) await forge.merging.merge(pull.number, head, method, lastLook);
+  if (!queue?.enabled) await forge.merging.merge(pull, head, method, lastLook);
   else if (!queue.queued) await forge.mergeQueue?.enqueue(pull, head, lastLook);
   return queue?.enabled ? 'enqueue' : 'merge';
 }

@@ -11,6 +11,7 @@ import { sendInspection } from '../inspect.ts';
 import { ensureLabel } from './label.ts';
 import { ensureBranchRetired, ensureDequeued, ensureMerged } from './merge.ts';
 import { ensureComment, ensurePull, ensureReceipt, ensureReply, ensureReview, ensureSplit } from './posts.ts';
+import { ensureEdited, ensureReviewRequested } from './pull-edits.ts';
 import { ensurePushed } from './push.ts';
 
 /** Makes one write, safely however often it is called, and returns what the workflow should hear of it, if anything. */
@@ -24,6 +25,8 @@ const SENDERS: { [Kind in GitHubWrite['kind']]: Sender<Kind> } = {
   comment: ensureComment,
   push: ensurePushed,
   'open-pull': ensurePull,
+  'pull-edit': ensureEdited,
+  'review-request': (_ctx, attempt) => ensureReviewRequested(attempt),
   async 'close-issue'(_ctx, { write: { number }, repo: { forge } }) {
     if ((await forge.issues.get(number))?.open) await forge.editing.setState(number, 'closed');
   },
@@ -81,6 +84,10 @@ function settle(ctx: Store, { id, item_id, write }: Row<'outbox'>, outcome: Outc
 function eventsOfRefusal(write: GitHubWrite, detail: string): ItemEvent[] {
   if (write.kind === 'split') return [{ type: 'split-refused', detail }];
   if (write.kind === 'merge') return [{ type: 'merge-tried', outcome: { did: 'fail', detail } }];
+  if (write.kind === 'pull-edit') {
+    const { number, after, text: left } = write;
+    return [{ type: 'pull-edited', number, after, edited: {}, left, refusal: detail, redChecks: [] }];
+  }
   const publishes = write.kind === 'push' || write.kind === 'open-pull';
   return publishes ? [{ type: 'push-rejected', head: write.head, rejection: { why: 'refused', detail } }] : [];
 }

@@ -99,6 +99,7 @@ export function onPartsCreated(decision: Decision, { parts }: EventOf<'parts-cre
       rank: item.rank,
       role,
       grant,
+      askedBy: item.askedBy,
       blockers,
     } as const;
     decision.effects.push({ type: 'delegate', number: subject.number, event });
@@ -114,14 +115,14 @@ export function onSplitRefused(decision: Decision, { detail }: EventOf<'split-re
 /** A part starts on the authority that its parent had, and under its role, so that it skips no later step. */
 export function onDelegated(
   decision: Decision,
-  { subject, parent, depth, rank, role, grant, blockers }: EventOf<'delegated'>,
+  { subject, parent, depth, rank, role, grant, askedBy, blockers }: EventOf<'delegated'>,
 ): void {
   const { item, policy } = decision;
   onObserved(decision, { subject, trusted: true });
   Object.assign(item, { depth, autopilot: item.autopilot ?? grant, rank: item.rank ?? rank });
   if (item.phase !== 'idle' || !subject.open) return;
   decision.note(`Opened as a part of #${parent}`);
-  item.blockers = blockers;
+  Object.assign(item, { blockers, askedBy });
   const first = roleToStart(item, policy, policy.repo.firstRole ?? role);
   startRole(decision, first, policy.repo.skipDesign ? 'build' : 'design');
 }

@@ -13,6 +13,7 @@ import {
 } from '../item.ts';
 import { messages, pullRequestText } from '../messages.ts';
 import { postVerdicts, startRound } from '../review/rounds.ts';
+import { correctPull } from './corrections.ts';
 import { onObserved } from './lifecycle.ts';
 import { handOn } from './roles.ts';
 
@@ -59,6 +60,7 @@ export function onPushed(decision: Decision, { head, paths }: EventOf<'pushed'>)
   if (!change) return;
   if (item.pull?.open) {
     item.unpublished = null;
+    if (correctPull(decision, { stage: change.stage, result: change.result, head })) return;
     decision.comment(messages.pushed(change.result.body, head));
     afterChange(decision, change);
   } else {
@@ -74,13 +76,21 @@ export function onPullOpened(decision: Decision, { head, subject, adopted }: Eve
   onObserved(decision, { subject });
   if (item.head?.sha === head) item.head.ours = true;
   // Anyone can open a pull request from our branch, so an adopted one's text waits for a label like any other.
-  if (!adopted && item.pull) item.pull.approved = { title: subject.title, body: subject.body, author: subject.author };
-  if (adopted && change) decision.comment(messages.pushed(change.result.body, head));
+  if (!adopted && item.pull) {
+    item.pull.written = { title: subject.title, body: subject.body };
+    item.pull.approved = { title: subject.title, body: subject.body, author: subject.author };
+    if (item.askedBy && subject.open)
+      decision.write({ kind: 'review-request', number: subject.number, login: item.askedBy });
+  }
+  // The result's `body` is posted when it did not become the description.
+  const { body = '', pull } = change?.result ?? {};
+  const isUnsaid = Boolean(pull?.body?.trim() && body.trim()) && pull?.body?.trim() !== body.trim();
+  if (change && (adopted || isUnsaid)) decision.comment(messages.pushed(body, head));
   if (change && item.phase === 'publishing') afterChange(decision, change);
   else if (item.phase === 'closed' && item.pull?.open) decision.handToPerson();
 }
 
-function afterChange(decision: Decision, { result }: Unpublished): void {
+export function afterChange(decision: Decision, { result }: Pick<Unpublished, 'result'>): void {
   postVerdicts(decision, result);
   if (decision.item.role?.isStep) handOn(decision, result.body);
   else if (hasGate(decision.policy.repo) && !decision.item.askedAgain) startRound(decision);

@@ -55,6 +55,7 @@ export function admit(decision: Decision, request: EventOf<'requested'>): boolea
     return false;
   }
   if (label) approve(item, label.on);
+  if (actor.login && asksFor !== 'review' && !isBot && !actor.login.endsWith('[bot]')) item.askedBy = actor.login;
   return true;
 }
 

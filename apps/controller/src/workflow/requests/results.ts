@@ -1,13 +1,14 @@
 import { type AgentResult, hasGate } from '@nightcrew/protocol';
 import { onSplit } from '../backlog/splitting.ts';
 import type { Decision } from '../decision.ts';
-import type { EventOf } from '../events.ts';
+import type { EventOf, Finished } from '../events.ts';
 import { isOnAutopilot, roleOf, servesRequests } from '../item.ts';
 import { messages } from '../messages.ts';
 import { openRound, passedCommit, unsettled } from '../review/ledger.ts';
 import { noteAuthor, vendorsToSpare } from '../review/reviewers.ts';
 import { afterPass, giveUpRound, onReviewFinished, owesReview, postVerdicts, startRound } from '../review/rounds.ts';
-import { publish } from './publishing.ts';
+import { correctPull, notCorrected, takeEdit } from './corrections.ts';
+import { afterChange, publish } from './publishing.ts';
 import { onStepFinished } from './roles.ts';
 
 export function onJobStarted(decision: Decision, { stage, worker, agent, vendor }: EventOf<'job-started'>): void {
@@ -37,11 +38,43 @@ export function onJobFinished(decision: Decision, event: EventOf<'job-finished'>
     // Answers that were waiting with an earlier, unpublished commit go out with this one.
     const verdicts = [...(result.verdicts ?? []), ...(item.unpublished?.result.verdicts ?? [])];
     if (settings?.check) item.checked = { head, command: settings.check };
-    publish(decision, { head, stage, result: { ...result, verdicts }, settings: settings?.digest });
-  } else if (result.outcome === 'split') onSplit(decision, result);
+    // So does its correction, unless that commit was held for a fault, which the text may share.
+    const pull = result.pull ?? (item.unpublished?.heldFor ? null : item.unpublished?.result.pull);
+    publish(decision, { head, stage, result: { ...result, verdicts, pull }, settings: settings?.digest });
+  } else if (!correctPull(decision, { stage, result, head })) actOnResult(decision, { stage, result, head });
+}
+
+/** Goes on from a job whose result corrected the pull request, now that the outcome of that is known. */
+export function onPullEdited(decision: Decision, event: EventOf<'pull-edited'>): void {
+  const { stage, result, head } = event.after;
+  const waits = takeEdit(decision, event);
+  const notice = notCorrected(event);
+  const isEdited = Object.keys(event.edited).length > 0;
+  // With no commit, the correction is the change.
+  const isExplained = result.outcome === 'changed' && (isEdited || notice);
+  const reply = isExplained
+    ? { ...result, outcome: 'reply' as const, body: result.body.trim() || (notice ? '' : 'Corrected.') }
+    : result;
+  if (head) decision.comment(messages.pushed(result.body, head));
+  else if (!waits) say(decision, reply);
+  if (!waits) postVerdicts(decision, result);
+  else if (head) afterChange(decision, { result });
+  else actOnResult(decision, { stage, result: reply, head }, isEdited && !notice);
+  if (notice) decision.comment(notice);
+}
+
+function say(decision: Decision, result: AgentResult): void {
+  const comment = messages.withoutChange(result, decision.policy);
+  if (comment) decision.comment(comment);
+}
+
+function actOnResult(decision: Decision, finished: Finished, isCorrected = false): void {
+  const { item } = decision;
+  const { result } = finished;
+  if (result.outcome === 'split') onSplit(decision, result);
   else if (item.role?.isStep && result.outcome !== 'blocked') onStepFinished(decision, result);
   else if (result.outcome === 'proposal') propose(decision, result);
-  else endWithoutChange(decision, event);
+  else endWithoutChange(decision, finished, isCorrected);
 }
 
 function propose(decision: Decision, result: AgentResult): void {
@@ -54,18 +87,20 @@ function propose(decision: Decision, result: AgentResult): void {
   else decision.handToPerson();
 }
 
-function endWithoutChange(decision: Decision, { stage, result }: EventOf<'job-finished'>): void {
+function endWithoutChange(decision: Decision, { stage, result }: Finished, isCorrected: boolean): void {
   const { item, policy } = decision;
   const isDone = result.outcome === 'changed' || result.outcome === 'reply';
   // The agent has looked at any parked commit and did not offer it again. It lives on in the next job's worktree.
   if (isDone) item.unpublished = null;
   const blockers = unsettled(item.ledger, item.pull?.open ? 'code' : 'design', 'blocking');
   const disputes = blockers.length > 0 && Boolean(result.verdicts?.length) && hasGate(policy.repo);
-  decision.comment(messages.withoutChange(result, policy));
+  say(decision, result);
   postVerdicts(decision, result);
   if (!isDone || item.askedAgain) decision.handToPerson();
   else if (disputes || owesReview(decision)) startRound(decision);
-  else if (stage === 'polish' && passedCommit(item.ledger)?.head === item.head?.sha) afterPass(decision);
+  else if ((stage === 'polish' || isCorrected) && passedCommit(item.ledger)?.head === item.head?.sha)
+    afterPass(decision);
+  else if (isCorrected && !hasGate(policy.repo)) decision.rest();
   else decision.handToPerson();
 }
 
@@ -80,6 +115,11 @@ export function onJobFailed(decision: Decision, event: EventOf<'job-failed'>): v
   decision.note(`${stage} failed: ${failure.message}`);
   decision.item.lastFailure = failure.kind;
   decision.handToPerson(messages.failed(stage, failure, attempts, decision.policy));
+}
+
+export function onWarned(decision: Decision, { text }: EventOf<'warned'>): void {
+  if (decision.item.warned !== text) decision.comment(text);
+  decision.item.warned = text;
 }
 
 export function onPosted({ item }: Decision, { offer, comment }: EventOf<'posted'>): void {

@@ -4,6 +4,7 @@ import { type Item, MOST_PATHS, newHead, type Policy } from '../item.ts';
 import { advanceMerge } from '../merge/merging.ts';
 import { fixChecks, resolveConflict } from '../merge/repairs.ts';
 import { namesOf } from '../merge/rules.ts';
+import { awaitingRecheck } from '../requests/corrections.ts';
 import { onObserved } from '../requests/lifecycle.ts';
 import { hearBots } from './bots.ts';
 import { onHeard } from './comments.ts';
@@ -31,8 +32,9 @@ export function stampOf({ phase, head, ledger, merge, pull }: Item): string {
   return [phase, head?.sha, ledger.rounds.length, merge?.step, pull?.labels].join(' ');
 }
 
-export function onInspected(decision: Decision, { inspection }: EventOf<'inspected'>): void {
+export function onInspected(decision: Decision, event: EventOf<'inspected'>): void {
   const { item } = decision;
+  const inspection = awaitingRecheck(item, event.inspection, decision.now);
   if (inspection.stamp !== stampOf(item)) return;
   if (inspection.subject) onObserved(decision, { subject: inspection.subject });
   if (inspection.subject?.open) takeHead(decision, inspection);

@@ -82,6 +82,23 @@ export class Person {
     return repo;
   }
 
+  /** Adds a ruleset. A rule with no parameters may be just its type, such as `required_signatures`. */
+  addRules(repo: string, rules: (string | Json)[], include: string[] = ['~ALL']): Promise<Json> {
+    return this.call('POST', `/repos/${repo}/rulesets`, {
+      name: 'Rules',
+      enforcement: 'active',
+      conditions: { ref_name: { include, exclude: [] } },
+      rules: rules.map((rule) => (typeof rule === 'string' ? { type: rule } : rule)),
+    });
+  }
+
+  /** Registers a public key, SSH or armoured GPG, for this person's signatures. */
+  addSigningKey(key: string): Promise<Json> {
+    return key.startsWith('-----')
+      ? this.call('POST', '/user/gpg_keys', { armored_public_key: key })
+      : this.call('POST', '/user/ssh_signing_keys', { key: key.trim() });
+  }
+
   /** Returns the fork's full name. */
   async fork(repo: string): Promise<string> {
     return (await this.call('POST', `/repos/${repo}/forks`)).full_name;

@@ -32,12 +32,15 @@ export function rebase(repo: Repo, base: string, head: string): Promise<string |
   });
 }
 
-export function commitTree(
+/** A commit that GitHub makes, and so signs. */
+export async function commitTree(
   repo: Repo,
   { tree, parents, message, author }: { tree: string; parents: string[]; message: string; author: User },
 ): Promise<string> {
-  return bareGit(repo, ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])], {
+  const sha = await bareGit(repo, ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])], {
     input: `${message.trim()}\n`,
     env: { GIT_AUTHOR_NAME: author.login, GIT_AUTHOR_EMAIL: `${author.login}@users.noreply.github.com` },
   });
+  repo.verified.add(sha);
+  return sha;
 }

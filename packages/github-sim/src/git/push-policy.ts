@@ -4,6 +4,7 @@ import { isProtected, requirementsOf } from '../model/rules.ts';
 import type { Repo, World } from '../model/state.ts';
 import { atLeast, roleOn, type Viewer } from '../model/world.ts';
 import { bareGit, isAncestor } from './bare.ts';
+import { ruleViolations } from './rule-violations.ts';
 
 /** One ref's part in a push. With no `from` it is created, and with no `to` deleted. */
 export interface RefUpdate {
@@ -53,6 +54,7 @@ export async function refusalOf(
   if (!atLeast(roleOn(repo, viewer.user, viewer.role), 'write') && !invited) return 'permission denied';
   if (!update.to && branch === repo.defaultBranch) return `refusing to delete the current branch: ${update.ref}`;
   if (await breaksProtection(viewer, repo, branch, update)) return 'protected branch hook declined';
+  if ((await ruleViolations(viewer, repo, update)).length > 0) return 'push declined due to repository rule violations';
   if (!update.to || !world.loginsWithoutWorkflowScope.has(viewer.user.login.toLowerCase())) return undefined;
   const changes = ['log', '--format=', '--name-only', '-c', '--diff-filter=d', update.to, '--not', '--all'];
   const [workflow] = (await bareGit(repo, [...changes, '--', '.github/workflows'])).trim().split('\n');

@@ -6,6 +6,7 @@ import type { Incoming } from '../server/incoming.ts';
 import type { Reply } from '../server/reply.ts';
 import { pipeGit } from './bare.ts';
 import { branchesOpenTo, largeFileErrors, type RefUpdate, refusalOf } from './push-policy.ts';
+import { ruleViolations } from './rule-violations.ts';
 
 const GIT_PATH = /^\/([^/]+)\/([^/]+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-receive-pack)$/;
 
@@ -107,6 +108,11 @@ async function vetPush(world: World, viewer: Viewer, repo: Repo, body: Buffer): 
       ? updates.map(() => 'pre-receive hook declined')
       : await Promise.all(updates.map((update) => refusalOf(world, viewer, repo, update)));
   if (!reasons.some(Boolean)) return undefined;
+  for (const update of updates) {
+    const broken = await ruleViolations(viewer, repo, update);
+    if (broken.length > 0)
+      errors.push([`GH013: Repository rule violations found for ${update.ref}.`, ...broken].join('\n- '));
+  }
   const verdicts = updates.map(({ ref }, index) => `ng ${ref} ${reasons[index] ?? 'atomic push failure'}\n`);
   const report = `${['unpack ok\n', ...verdicts].map(packet).join('')}0000`;
   const printed = errors.map((error) => packet(`\x02error: ${error}\n`)).join('');

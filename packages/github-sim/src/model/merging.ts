@@ -1,5 +1,6 @@
 import { isAncestor } from '../git/bare.ts';
 import { commitTree, type MergeMethod, mergedTree, rebase } from '../git/merge.ts';
+import { unverified } from '../git/signatures.ts';
 import { combine, verdictsOn } from './checks.ts';
 import type { Agency } from './issues.ts';
 import { markMerged, moveBranch } from './pushes.ts';
@@ -28,7 +29,10 @@ export async function trialMerge(issue: Pull): Promise<Trial> {
     const behind = !(await isAncestor(repo, base, pull.head.sha));
     pull.trial = { of, behind, conflicts: behind && !(await mergedTree(repo, base, pull.head.sha)) };
   }
-  return pull.trial;
+  const { trial } = pull;
+  // The rule or a key may be new though neither branch has moved.
+  trial.unsigned = requirementsOf(repo, pull.base.ref).signatures && (await unverified(repo, pull.commits)).length > 0;
+  return trial;
 }
 
 /** GitHub works this out in the background, so the first read after either branch moves gets no answer. */
@@ -65,7 +69,7 @@ export function reviewDecision(
   return verdicts.filter((state) => state === 'APPROVED').length >= required.approvals ? 'APPROVED' : 'REVIEW_REQUIRED';
 }
 
-/** The first review or check that stands in the way, in GitHub's words. */
+/** The first review, signature or check that stands in the way, in GitHub's words. */
 export function unmetRequirement(issue: Pull, required: Requirements): string | undefined {
   const decision = reviewDecision(issue, required);
   if (decision === 'CHANGES_REQUESTED') return '1 review requesting changes by reviewers with write access.';
@@ -73,6 +77,7 @@ export function unmetRequirement(issue: Pull, required: Requirements): string | 
     const reviews = required.approvals === 1 ? 'review is' : 'reviews are';
     return `At least ${required.approvals} approving ${reviews} required by reviewers with write access.`;
   }
+  if (required.signatures && issue.pull.trial?.unsigned) return 'Commits must have verified signatures.';
   for (const name of required.checks) {
     const verdict = combine(verdictsOn(issue.repo, issue.pull.head.sha, name));
     if (verdict === 'passed') continue;

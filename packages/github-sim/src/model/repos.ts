@@ -62,6 +62,7 @@ export async function createRepo(
     checkRuns: [],
     protections: new Map(),
     rulesets: [],
+    verified: new Set(),
     mergeQueue: [],
   };
   await initBare(repo);

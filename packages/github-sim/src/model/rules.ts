@@ -1,5 +1,5 @@
 import type { MergeMethod } from '../git/merge.ts';
-import type { Repo, Role, Rule, Ruleset } from './state.ts';
+import type { Pattern, Repo, Role, Rule, Ruleset } from './state.ts';
 
 /** What classic protection and rulesets together ask of a branch. */
 export interface Requirements {
@@ -10,6 +10,13 @@ export interface Requirements {
   upToDate: boolean;
   noForcePush: boolean;
   noDeletion: boolean;
+  noCreation: boolean;
+  noUpdate: boolean;
+  signatures: boolean;
+  linear: boolean;
+  patterns: (Pattern & { type: string })[];
+  /** Each list of the ways in which a pull request may be merged. */
+  methods: string[][];
   queue?: MergeMethod;
 }
 
@@ -37,7 +44,7 @@ export function isProtected(repo: Repo, branch: string): boolean {
   return repo.protections.has(branch) || rulesetsOn(repo, branch).length > 0;
 }
 
-function adminsBypass({ bypass_actors }: Ruleset): boolean {
+export function adminsBypass({ bypass_actors }: Ruleset): boolean {
   return bypass_actors.some(
     ({ actor_type, actor_id }) => actor_type === 'RepositoryRole' && actor_id === ADMIN_ROLE_ID,
   );
@@ -68,6 +75,14 @@ export function requirementsOf(repo: Repo, branch: string, role?: Role): Require
     // Classic protection stops even admins from rewriting or deleting the branch.
     noForcePush: protection?.allowForcePushes === false || ofType('non_fast_forward').length > 0,
     noDeletion: protection?.allowDeletions === false || ofType('deletion').length > 0,
+    noCreation: ofType('creation').length > 0,
+    noUpdate: ofType('update').length > 0,
+    signatures: classic?.signatures || ofType('required_signatures').length > 0,
+    linear: classic?.linear || ofType('required_linear_history').length > 0,
+    patterns: rules.flatMap(({ type, parameters: { operator, pattern = '', negate } = {} }) =>
+      operator ? { type, operator, pattern, negate } : [],
+    ),
+    methods: reviews.flatMap(({ allowed_merge_methods: allowed }) => (allowed ? [allowed] : [])),
     queue: queue && QUEUE_METHODS[queue.merge_method ?? 'MERGE'],
   };
 }

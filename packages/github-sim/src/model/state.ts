@@ -22,6 +22,16 @@ export interface User {
   /** The role of the token this login used last. */
   lastRole?: Role;
   deleted?: boolean;
+  sshSigningKeys?: { id: number; title: string; key: string; created_at: string }[];
+  gpgKeys?: GpgKey[];
+}
+
+export interface GpgKey {
+  id: number;
+  keyId: string;
+  subkeyIds: string[];
+  emails: string[];
+  armoured: string;
 }
 
 export interface RepoSettings {
@@ -60,6 +70,8 @@ export interface Repo {
   checkRuns: CheckRun[];
   protections: Map<string, Protection>;
   rulesets: Ruleset[];
+  /** The commits whose signatures are known to be good, among them those that GitHub made. */
+  verified: Set<string>;
   mergeQueue: QueueEntry[];
 }
 
@@ -137,7 +149,7 @@ export interface PullDetails {
   files: ChangedFile[];
   merged?: Act & { sha: string };
   /** The latest trial merge, and the pair of commits it was about. */
-  trial?: { of: string; conflicts: boolean; behind: boolean };
+  trial?: { of: string; conflicts: boolean; behind: boolean; unsigned?: boolean };
 }
 
 export interface Signature {
@@ -240,11 +252,20 @@ export interface Protection {
   enforceAdmins: boolean;
   allowForcePushes: boolean;
   allowDeletions: boolean;
+  signatures?: boolean;
+  linear?: boolean;
+}
+
+export interface Pattern {
+  operator: 'starts_with' | 'ends_with' | 'contains' | 'regex';
+  pattern: string;
+  negate?: boolean;
 }
 
 export interface Rule {
   type: string;
-  parameters?: {
+  parameters?: Partial<Pattern> & {
+    allowed_merge_methods?: string[];
     required_approving_review_count?: number;
     dismiss_stale_reviews_on_push?: boolean;
     required_status_checks?: { context: string }[];

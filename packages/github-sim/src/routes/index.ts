@@ -6,6 +6,7 @@ import { commentRoutes } from './comments.ts';
 import { commitRoutes } from './commits.ts';
 import { contentRoutes } from './contents.ts';
 import { issueRoutes } from './issues.ts';
+import { keyRoutes } from './keys.ts';
 import { labelRoutes } from './labels.ts';
 import { mergeRoutes } from './merges.ts';
 import { milestoneRoutes } from './milestones.ts';
@@ -18,6 +19,7 @@ import { repoCreationRoutes, repoRoutes } from './repos.ts';
 import { reviewRoutes } from './reviews.ts';
 
 export const ROOT_ROUTES: Routes = {
+  ...keyRoutes,
   ...accountRoutes,
   ...repoCreationRoutes,
   ...logRoutes,

@@ -34,6 +34,11 @@ async function obstacle(
   if (conflicts) return 'Pull Request is not mergeable';
   const required = requirementsOf(repo, issue.pull.base.ref, role);
   if (required.queue) return 'Changes must be made through the merge queue';
+  if (required.noUpdate) return 'Cannot update this protected ref.';
+  if (required.methods.some((allowed) => !allowed.includes(method)) || (required.linear && method === 'merge'))
+    return `${name} are not allowed on this repository.`;
+  if (required.signatures && method === 'rebase')
+    return 'Base branch requires signed commits. Rebase merges cannot be automatically signed by GitHub.';
   if (required.upToDate && behind) return 'Head branch is out of date. Review and try the merge again.';
   return unmetRequirement(issue, required);
 }

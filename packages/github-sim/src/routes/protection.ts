@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { readCommit } from '../git/history.ts';
-import { isProtected, rulesetsOn } from '../model/rules.ts';
+import { adminsBypass, isProtected, rulesetsOn } from '../model/rules.ts';
 import type { Protection, Ruleset } from '../model/state.ts';
 import { fullName, nextId } from '../model/world.ts';
 import { allow, byId, parse, parseFlat, type RepoCall, type RepoRoutes } from '../server/call.ts';
@@ -28,6 +28,7 @@ const newProtection = z.object({
   enforce_admins: z.boolean().nullable(),
   allow_force_pushes: z.boolean().nullish(),
   allow_deletions: z.boolean().default(false),
+  required_linear_history: z.boolean().default(false),
 });
 
 const ruleParameters = z.looseObject({
@@ -36,6 +37,10 @@ const ruleParameters = z.looseObject({
   required_status_checks: namedChecks.optional(),
   strict_required_status_checks_policy: z.boolean().optional(),
   merge_method: z.enum(['MERGE', 'SQUASH', 'REBASE']).optional(),
+  allowed_merge_methods: z.array(z.string()).optional(),
+  operator: z.enum(['starts_with', 'ends_with', 'contains', 'regex']).optional(),
+  pattern: z.string().optional(),
+  negate: z.boolean().optional(),
 });
 
 const patterns = z.array(z.string()).default([]);
@@ -79,6 +84,8 @@ function protectionView(call: RepoCall, branch: string, protection: Protection):
       ...reviews,
     },
     enforce_admins: { url: `${url}/enforce_admins`, enabled: protection.enforceAdmins },
+    required_signatures: { url: `${url}/required_signatures`, enabled: protection.signatures ?? false },
+    required_linear_history: { enabled: protection.linear ?? false },
     allow_force_pushes: { enabled: protection.allowForcePushes },
     allow_deletions: { enabled: protection.allowDeletions },
   };
@@ -123,9 +130,18 @@ export const protectionRoutes: RepoRoutes = {
       enforceAdmins: input.enforce_admins ?? false,
       allowForcePushes: input.allow_force_pushes ?? false,
       allowDeletions: input.allow_deletions,
+      linear: input.required_linear_history,
+      signatures: call.repo.protections.get(name)?.signatures,
     };
     call.repo.protections.set(name, protection);
     return ok(protectionView(call, name, protection));
+  },
+
+  'POST /branches/{branch}/protection/required_signatures': (call) => {
+    allow(call, 'admin', 404);
+    const { name } = branchOf(call);
+    found(call.repo.protections.get(name), 'Branch not protected').signatures = true;
+    return ok({ url: `${branchUrl(call, name)}/protection/required_signatures`, enabled: true });
   },
 
   'DELETE /branches/{branch}/protection': (call) => {
@@ -151,6 +167,12 @@ export const protectionRoutes: RepoRoutes = {
   },
 
   'GET /rulesets': (call) => paged(call, call.repo.rulesets, (ruleset) => rulesetView(call, ruleset)),
+
+  'GET /rulesets/{ruleset_id}': (call) => {
+    const ruleset = byId(call.repo.rulesets, call.param('ruleset_id'));
+    const current_user_can_bypass = call.role === 'admin' && adminsBypass(ruleset) ? 'always' : 'never';
+    return ok({ ...rulesetView(call, ruleset), current_user_can_bypass });
+  },
 
   'POST /rulesets': (call) => {
     const { world } = allow(call, 'admin', 404);

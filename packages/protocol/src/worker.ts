@@ -90,6 +90,8 @@ export interface Brief {
   beforeRemoval?: { command: string; timeoutMs: number } | null;
   checkRounds: number;
   author: { name: string; email: string };
+  /** The controller adds any sign-off that is missing, but the repository's hooks may want one sooner. */
+  signOff?: boolean;
   /** For what the agent leaves uncommitted, when its result has no title. */
   commitMessage: string;
   timeoutMs: number;

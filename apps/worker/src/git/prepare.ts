@@ -103,7 +103,12 @@ export async function startBranch(worktree: Worktree, branch: string, commit: st
 async function reset(worktree: Worktree, current: Snapshot, { commits }: CheckoutBrief): Promise<Found> {
   const found = commits.checkpoint ? await unpackSnapshot(worktree, commits.checkpoint) : cleanAt(commits.start);
   if (!isDeepStrictEqual(current, found)) {
-    await worktree.item.update({ lease: 0, setup: null });
+    // Signing gives the work other commits with the same files, which need no second `setup`.
+    const sameFiles =
+      isClean(current) &&
+      isClean(found) &&
+      (await worktree.tryGit(['diff-tree', '--quiet', '-r', current.head, found.head])).ok;
+    await worktree.item.update({ lease: 0, ...(!sameFiles && { setup: null }) });
     await worktree.restore(found);
     await worktree.item.update({ accepted: found });
   }

@@ -9,7 +9,8 @@ export const UNFINISHED_NOTE =
   'and continue from there rather than starting again.';
 
 export const HELD_NOTE =
-  'Rewriting the unpublished commits is done for you: they will be replaced by one commit of the files that you leave.';
+  'Rewriting the unpublished commits is done for you: they will be replaced by one commit of the files that you leave. ' +
+  'If only their messages are at fault, reword them and change no file, and they are published as you leave them.';
 
 export const SUBMODULES_NOTE = 'Changes to files inside a submodule cannot be published.';
 
@@ -23,7 +24,7 @@ export function conflictNote(files: string[]): string {
 
 /** `limits` say what the sandbox allows, and `failure` is that of `setup`. */
 export function environmentNote(
-  { setup, access }: Pick<Brief, 'setup' | 'access'>,
+  { setup, access, signOff }: Pick<Brief, 'setup' | 'access' | 'signOff'>,
   limits: string[] | null,
   failure: Failure | null,
 ): string {
@@ -40,6 +41,7 @@ export function environmentNote(
   const lines = [
     failure ? `${failure.message} So dependencies may be missing.` : passed,
     checkouts[access],
+    ...(signOff && access === 'write' ? ['Commits need a sign-off here, so commit with `--signoff`.'] : []),
     ...(limits ?? ['There is no sandbox: the network, and Docker if it is installed, are those of the machine.']),
   ];
   return lines.map((line) => `- ${line}`).join('\n');

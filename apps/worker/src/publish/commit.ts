@@ -12,12 +12,21 @@ import type { Runner } from '../runner.ts';
 const COMMIT = `
 git update-index -z --stdin < "$NIGHTCREW_FILES" || exit
 [ ! -e .git/MERGE_HEAD ] && git diff --cached --quiet --ignore-submodules=dirty && exit
-exec git -c commit.gpgSign=false commit --quiet --cleanup=whitespace --file="$NIGHTCREW_MESSAGE"`;
+exec git -c commit.gpgSign=false commit --quiet --cleanup=whitespace $NIGHTCREW_SIGN_OFF --file="$NIGHTCREW_MESSAGE"`;
 
 /** Commits the index as the agent would have: in its clone and its sandbox, through the repository's hooks. */
-export async function commitInClone(worktree: Worktree, runner: Runner, message: string): Promise<Failure | null> {
+export async function commitInClone(
+  worktree: Worktree,
+  runner: Runner,
+  message: string,
+  signOff = false,
+): Promise<Failure | null> {
   const { scratchDir } = runner;
-  const env = { NIGHTCREW_MESSAGE: join(scratchDir, 'message'), NIGHTCREW_FILES: join(scratchDir, 'files') };
+  const env = {
+    NIGHTCREW_MESSAGE: join(scratchDir, 'message'),
+    NIGHTCREW_FILES: join(scratchDir, 'files'),
+    NIGHTCREW_SIGN_OFF: signOff ? '--signoff' : '',
+  };
   const files = await filesToRestage(worktree);
   await writeGuarded(scratchDir, env.NIGHTCREW_MESSAGE, `${message.replaceAll('\0', '').trim()}\n`);
   await writeGuarded(scratchDir, env.NIGHTCREW_FILES, joinNul(files));

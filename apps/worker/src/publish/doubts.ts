@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { formatBytes } from '@nightcrew/protocol';
 import { sideWork } from '../clone/side-work.ts';
 import { blobSizes, stagedSince } from '../git/changes.ts';
+import { splitNul } from '../git/checkout.ts';
 import { LARGE_FILE_BYTES } from '../git/exclusions.ts';
 import { blobIn, statIn } from '../git/files.ts';
 import { ignoredFiles } from '../git/ignored.ts';
@@ -11,7 +12,7 @@ import type { Left } from './obstacles.ts';
 export interface Doubt {
   /** The same for as long as the thing itself is, so that it is brought up once. */
   key: string;
-  /** A path, a branch or a stash. */
+  /** A path, a branch, a stash or a commit. */
   name: string;
   /** These two complete a sentence that starts with the name. */
   fact: string;
@@ -37,6 +38,7 @@ export async function findDoubts(left: Left, start: string): Promise<Doubts> {
     putAside(left),
     privateFiles(left, start),
     overruled(left, start),
+    reworded(left),
   ]);
   const written = ignored.filter(looksWritten).map((path) => ({
     key: keyOfFile(left, path),
@@ -123,6 +125,28 @@ async function overruled({ worktree, edits }: Left, start: string): Promise<Doub
     return losesMode
       ? doubt('is executable in git but not on disk, so it will not be', 'To keep that, use `chmod`.')
       : [];
+  });
+}
+
+/** A published commit is never replaced, so the message that the agent gave its copy of one goes nowhere. */
+async function reworded({ worktree, snapshot, upstream: [published, ...others] }: Left): Promise<Doubt[]> {
+  if (!published || (await worktree.contains(snapshot.head, published))) return [];
+  const log = async (...args: string[]): Promise<string[]> =>
+    splitNul(await worktree.git(['log', '-z', '--no-show-signature', '--no-merges', '--cherry-mark', ...args, '--']));
+  const sides = `${published}...${snapshot.head}`;
+  const elsewhere = others.filter((commit) => commit !== published).map((commit) => `^${commit}`);
+  const messages = await log('--left-only', '--format=%B', sides);
+  const copies = await log('--right-only', '--format=%m %H %B', sides, ...elsewhere);
+  return copies.flatMap((entry) => {
+    const [, commit = '', message = ''] = /^= (\w+) (.*)/s.exec(entry) ?? [];
+    if (!commit || messages.includes(message)) return [];
+    return {
+      key: commit,
+      name: `The new message "${message.split('\n')[0]}"`,
+      fact: 'is for a commit that is already published, which only a person can replace, with a force-push',
+      advice: 'If the task depends on it, say so.',
+      leftOut: true,
+    };
   });
 }
 

@@ -161,6 +161,12 @@ describe('a held change', () => {
     expect(await everTouched(rig, head)).toEqual(['a.txt']);
   });
 
+  test('keeps the messages that the agent gave it, if no file changed', async () => {
+    const { rig, commits } = await held();
+    const { head } = await rig.run('git commit -q --amend -m "fix: reworded"', { commits, held: {} });
+    expect(await rig.git('log', '--format=%s', `${rig.base}..${head}`)).toBe('fix: reworded');
+  });
+
   test("is checked and committed under today's settings with no agent, unless that fails", async () => {
     const { rig, commits } = await held();
     const result = { outcome: 'changed', title: 'As before', body: 'Done.' };

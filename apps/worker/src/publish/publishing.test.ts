@@ -47,6 +47,25 @@ describe('what is published', () => {
     expect(await rig.git('show', `${head}:a.txt`)).toBe('second try');
   });
 
+  test('says that a new message for a published commit goes nowhere', async () => {
+    const rig = await start();
+    const published = await rig.commit({ 'a.txt': 'ours\n' }, rig.base);
+    const script = '[ $RUN = 2 ] || git rebase -q --signoff origin/main';
+    const { head, report } = await rig.run(script, { commits: { published } });
+    expect(await rig.read('prompt')).toContain('"By a person" is for a commit that is already published');
+    expect([head, report.result.body]).toEqual(['', expect.stringMatching(/Left out.*force-push/s)]);
+  });
+
+  test('signs off for a hook that wants it, and runs no second setup when the controller signs the commit', async () => {
+    const rig = await start();
+    const hook = `echo 'grep -q ^Signed-off-by "$1"' > .git/hooks/commit-msg; chmod +x .git/hooks/commit-msg`;
+    const options = { signOff: true, setup: `echo ran >> $HOME/setups; mkdir -p .git/hooks; ${hook}` };
+    const { head } = await rig.run('echo x > a.txt', { ...options, checkRounds: 0 });
+    const published = await rig.git('commit-tree', `${head}^{tree}`, '-p', rig.base, '-m', 'Signed');
+    const next = await rig.run('echo y > a.txt', { ...options, commits: { published }, keepWorktreeFromLease: 2 });
+    expect([await rig.git('rev-parse', `${next.head}^@`), await rig.read('setups')]).toEqual([published, 'ran\n']);
+  });
+
   test("turns a rebase into a merge, so that the base's changes are not shown as the branch's", async () => {
     const rig = await start();
     const published = await rig.commit({ 'a.txt': 'ours\n' }, rig.base);

@@ -5,7 +5,7 @@ import { mergeCommits, unresolvedFiles } from '../git/merge.ts';
 import type { Prepared } from '../git/prepare.ts';
 import { type Notify, rescueBranch } from '../git/rescue.ts';
 import { scrubHistory } from '../git/scrub.ts';
-import { cleanAt, parentsOf, scrubSnapshot, treeOf } from '../git/snapshot.ts';
+import { cleanAt, parentsOf, type Snapshot, scrubSnapshot, treeOf } from '../git/snapshot.ts';
 import type { Runner } from '../runner.ts';
 import { runSetup } from '../setup.ts';
 import { commitInClone } from './commit.ts';
@@ -45,7 +45,8 @@ export async function sealWork(sealing: Sealing, left: Left, message: string): P
     // The hooks need what `setup` installs, and it may have failed on a conflict that is now resolved.
     const staged = { head, merging: parents[1] ?? null, tree };
     const problem =
-      (await runSetup(worktree, runner, brief, staged)) ?? (await commitInClone(worktree, runner, message));
+      (await runSetup(worktree, runner, brief, staged)) ??
+      (await commitInClone(worktree, runner, message, brief.signOff));
     if (problem) return { problem };
     head = await afterHooks(left, tree);
   }
@@ -64,7 +65,7 @@ interface Staged {
 /** Puts the branch on the commits that are to be published, and the rest of the work in the index. */
 async function stageWork(sealing: Sealing, { worktree, snapshot, upstream }: Left): Promise<Staged> {
   const scrubbed = await scrubSnapshot(worktree, snapshot, upstream);
-  const parents = await parentsFor(sealing, scrubbed.parents);
+  const parents = await parentsFor(sealing, snapshot, scrubbed.parents);
   const [tree = '', parentTree] = (await worktree.git(['rev-parse', scrubbed.tree, `${parents[0]}^{tree}`])).split(
     '\n',
   );
@@ -82,12 +83,22 @@ async function stageWork(sealing: Sealing, { worktree, snapshot, upstream }: Lef
 /**
  * What the rest of the work is committed on: as a rule the agent's own `tips`. But all of it becomes one new commit on
  * the published ones if the agent amended or rebased those, and if it was held, since its history may be the reason.
+ * The exception is held work of which the agent changed only the history: that was its answer to the hold.
  * Published commits that the agent never had are another matter: those are merged, never overwritten.
  */
-async function parentsFor({ prepared: { worktree, start }, brief }: Sealing, tips: string[]): Promise<string[]> {
+async function parentsFor(
+  { prepared: { worktree, start }, brief }: Sealing,
+  left: Snapshot,
+  tips: string[],
+): Promise<string[]> {
   const { published, base, merge } = brief.commits;
   const onPublished = (await Promise.all(tips.map((tip) => worktree.contains(tip, published)))).includes(true);
-  const startsOver = onPublished ? brief.held : await worktree.contains(start.head, published);
+  const onlyReworded = async (): Promise<boolean> =>
+    !(await worktree.contains(left.head, brief.commits.start)) &&
+    (await worktree.tryGit(['diff-tree', '--quiet', '-r', treeOf(start), treeOf(left)])).ok;
+  const startsOver = onPublished
+    ? brief.held && !(await onlyReworded())
+    : await worktree.contains(start.head, published);
   if (!startsOver) return tips;
   const forks = await Promise.all([base, ...merge].map((other) => worktree.tryGit(['merge-base', other, ...tips])));
   const takenIn = forks.filter(({ ok }) => ok).map(({ stdout }) => stdout);

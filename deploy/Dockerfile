@@ -10,7 +10,7 @@ RUN npm ci --ignore-scripts --no-audit && npm pack --pack-destination /tmp
 
 FROM node:24-bookworm-slim
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends bubblewrap ca-certificates git procps tini \
+  && apt-get install -y --no-install-recommends bubblewrap ca-certificates git openssh-client procps tini \
   && rm -rf /var/lib/apt/lists/*
 ARG AGENTS=""
 COPY --from=build /tmp/nightcrew-*.tgz /tmp/

@@ -2,6 +2,7 @@ export { checkDatabase } from './db/server.ts';
 export type { ConfigEditor, SourceChange } from './features/board/deps.ts';
 export { BACKUP_PATH, backUpStopped } from './features/operations/backup.ts';
 export { restoreBackup } from './features/operations/restore.ts';
+export { sign } from './git/signing-key.ts';
 export { type RunningController, startController } from './main/controller.ts';
 export { planStopped } from './main/dry-run.ts';
 export { fetchBase } from './main/fetch-base.ts';

@@ -17,7 +17,7 @@ import { applyEvents, type ItemRow, readItem } from '../store/items.ts';
 import { isReviewer } from '../store/jobs.ts';
 import { fenced, findLeasedJob, type LeasedJob, type WorkerLease } from '../store/leases.ts';
 import { runsOn } from '../store/lookup.ts';
-import type { Repo } from '../store/repos.ts';
+import { type Repo, signerOf } from '../store/repos.ts';
 import { settleSetback } from '../store/setbacks.ts';
 import type { Store } from '../store/store.ts';
 import { readBlockers } from '../sync/blockers.ts';
@@ -161,6 +161,7 @@ async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
     model: modelFor(leased, item, config),
     held: heldChange,
     checkRounds: jobs.checkRounds,
+    signOff: config.signOff,
     commitMessage: `${COMMIT_VERBS[job.stage] ?? 'Revise'} #${row.number}`,
     silenceMs: jobs.silenceMinutes * 60_000,
     checkpointMs: fleet.checkpointSeconds * 1000,
@@ -249,8 +250,9 @@ async function checkoutBrief({ db, repos, config }: Store, { job }: LeasedJob): 
 /** How a repository is checked out and its commands are run: the same for a job, a spare checkout and a rehearsal. */
 export function jobSettings(
   { config: { jobs } }: Pick<Store, 'config'>,
-  { id, name, row, config, client: { forge, account } }: Repo,
+  repo: Repo,
 ): Omit<Base, 'baseBranch' | 'commit'> {
+  const { id, name, row, config } = repo;
   const { beforeWorktreeRemoved: command, timeoutSeconds } = config.hooks;
   return {
     repo: { id, name, cloneUrl: row.clone_url },
@@ -259,7 +261,7 @@ export function jobSettings(
     env: config.env,
     sandboxWritable: config.sandboxWritable,
     beforeRemoval: command ? { command, timeoutMs: timeoutSeconds * 1000 } : null,
-    author: config.commitAuthor ?? { name: account.name, email: forge.noreplyAddress(account, row.web_url) },
+    author: signerOf(repo).author,
     timeoutMs: jobs.timeoutMinutes * 60_000,
   };
 }

@@ -5,6 +5,7 @@ import type { Account, Budget, Forge, RepoForge, Repository } from '@nightcrew/f
 import { CHECKOUTS_REPO, type Config, defaultRepoConfig, type RepoConfig, sameName } from '@nightcrew/protocol';
 import QuickLRU from 'quick-lru';
 import { Mirror, type Remote } from '../git/mirror.ts';
+import type { Signer } from '../git/sign.ts';
 import type { Db, Row } from './schema.ts';
 
 /** A forge, and the account that Nightcrew acts as there: usually also that of the person who labels. */
@@ -187,4 +188,10 @@ export async function saveRepo(db: Db, configuredAs: string, details: Repository
     .onConflict((conflict) => conflict.columns(['forge', 'forge_id']).doUpdateSet(fields))
     .returningAll()
     .executeTakeFirstOrThrow();
+}
+
+/** Who Nightcrew commits as in a repository, and how those commits are signed. */
+export function signerOf({ config, row, client: { forge, account } }: Repo): Signer {
+  const author = config.commitAuthor ?? { name: account.name, email: forge.noreplyAddress(account, row.web_url) };
+  return { author, signOff: config.signOff, signingKey: config.signingKey };
 }

@@ -8,7 +8,7 @@ import { showLabels } from './labels.ts';
 import { leaveAutopilotIfUnlabelled, onAutopilot } from './merge/autopilot.ts';
 import { onDequeued, onMergeTried, onTurn } from './merge/merging.ts';
 import { onObserved } from './requests/lifecycle.ts';
-import { onPullOpened, onPushed, onPushRejected } from './requests/publishing.ts';
+import { onPullOpened, onPushed, onPushRejected, onSigned } from './requests/publishing.ts';
 import { standingOn } from './requests/requesters.ts';
 import { onRequested, onReviewRequested, onStopped, onWithdrawn, takeUpRepeatedRequest } from './requests/requests.ts';
 import { onJobFailed, onJobFinished, onJobStarted, onPosted, onPullEdited, onWarned } from './requests/results.ts';
@@ -63,6 +63,7 @@ const REACTIONS: Reactions = {
   'merge-tried': onMergeTried,
   warned: onWarned,
   'pull-edited': onPullEdited,
+  signed: onSigned,
   pushed: onPushed,
   'push-rejected': onPushRejected,
   'pull-opened': onPullOpened,

@@ -7,7 +7,7 @@ import type { Hazard, Part, PullText } from './item.ts';
 export type GitHubWrite =
   | { kind: 'label'; number: number; label: string | null }
   | { kind: 'comment'; number: number; body: string; offer?: Offer }
-  | { kind: 'push'; head: string; allowed: Hazard[]; unlessCommentedSince: string | null }
+  | { kind: 'push'; head: string; allowed: Hazard[]; unlessCommentedSince: string | null; signed?: true }
   | { kind: 'open-pull'; head: string; title: string; body: string }
   | { kind: 'pull-edit'; number: number; text: Partial<PullText>; replaces: Partial<PullText>; after: Finished }
   /** Brings a pull request to the notice of the person who asked for it. */

@@ -192,6 +192,8 @@ export type ItemEvent =
       refusal?: string;
       redChecks: string[];
     }
+  /** `head` may be published, but as `signed`: the same files, in commits with a sign-off or a signature. */
+  | { type: 'signed'; head: string; signed: string; allowed: Hazard[] }
   | { type: 'pushed'; head: string; paths: string[] }
   | { type: 'push-rejected'; head: string; rejection: PushRejection }
   /** `adopted` when somebody else had opened one from the branch. */

@@ -153,6 +153,8 @@ export const messages = {
       codeBlock(clipStart(detail.trim(), 4000)),
       /workflow/i.test(detail) &&
         'To change workflows, the token needs the `workflow` scope or the Workflows permission.',
+      /verified signatures/.test(detail) &&
+        "Set `signingKey` to a key that the committer's account has registered. `nightcrew doctor` checks it.",
       footer(`The work is kept. Once the cause is put right, ${again(policy)} to publish it.`),
     ),
 

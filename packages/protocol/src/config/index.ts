@@ -13,7 +13,7 @@ import { type WorkerConfig, workerSchema } from './worker.ts';
 export { project as projectSchema } from './backlog.ts';
 export type { Labels } from './labels.ts';
 export type { ReceiverConfig } from './notify.ts';
-export { defaultRepoConfig, type RepoConfig } from './repo.ts';
+export { defaultRepoConfig, isSshKey, type RepoConfig } from './repo.ts';
 export type { RequesterConfig } from './requesters.ts';
 export { type BotConfig, hasGate } from './review.ts';
 export { personIn, type RoleConfig, roleNamed } from './roles.ts';

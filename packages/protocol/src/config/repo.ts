@@ -28,6 +28,12 @@ export const repoSchema = z
       .strictObject({ name: text.describe('The name on commits.'), email: text.describe('The address on commits.') })
       .optional()
       .describe("Who commits. Default: the token's account."),
+    signOff: z.boolean().default(false).describe('Add `Signed-off-by` to every commit.'),
+    signingKey: text
+      .optional()
+      .describe(
+        "Sign every commit with this key of the controller's: an SSH key's path in `~/.ssh`, or a GPG key's id.",
+      ),
     ...backlogSettings,
     hooks: hooksSchema.prefault({}).describe('Commands of your own to run.'),
     ...placementSettings,
@@ -45,4 +51,9 @@ export type RepoConfig = z.infer<typeof repoSchema>;
 
 export function defaultRepoConfig(name: string): RepoConfig {
   return repoSchema.parse({ name });
+}
+
+/** Whether a `signingKey` is the path of an SSH key, and not the name of a GPG key. */
+export function isSshKey(signingKey: string): boolean {
+  return localPath.safeParse(signingKey).success;
 }

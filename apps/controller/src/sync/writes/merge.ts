@@ -7,6 +7,7 @@ import { evidenceOf } from '../../workflow/merge/merging.ts';
 import { type MergeRuling, ruleOnMerge } from '../../workflow/merge/rules.ts';
 import { gitViewOf, readMergeFacts } from '../merge-facts.ts';
 import { observePull } from '../translate.ts';
+import { updateBranch } from './update-branch.ts';
 
 /** The last look before the call found a reason not to make it. Null when the reason is simply that things changed. */
 class CalledOff extends Error {
@@ -40,8 +41,7 @@ async function takeTurn(ctx: Store, attempt: WriteAttempt<'merge'>, pull: Pull):
   const catchUp = async (error: unknown): Promise<MergeOutcome> => {
     if (!(error instanceof CalledOff)) throw error;
     const { ruling } = error;
-    if (ruling?.do === 'update')
-      return repo.forge.merging.updateBranch(pull.number, write.head).then(() => ({ did: 'update' }));
+    if (ruling?.do === 'update') return updateBranch(repo, pull, write.head).then(() => ({ did: 'update' }));
     if (ruling?.do === 'resolve-conflict') return { did: 'find-conflict' };
     return { did: 'nothing', because: ruling?.do === 'stop' ? ruling.reason : null };
   };

@@ -2,10 +2,12 @@ import { GitError, type GitOutcome } from '@nightcrew/host';
 import { mapStrings, UserError } from '@nightcrew/protocol';
 import { changedPaths } from '../../git/compare.ts';
 import { addedSecrets } from '../../git/secrets.ts';
+import { signCommits } from '../../git/sign.ts';
 import { oversized, unpublishedFiles } from '../../git/sizes.ts';
 import type { WriteAttempt } from '../../outbox/forge-writes.ts';
 import { commitSettings } from '../../store/held-changes.ts';
 import { readItem } from '../../store/items.ts';
+import { signerOf } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import type { ItemEvent, PushRejection } from '../../workflow/events.ts';
 import { activeSubject, type Item, type Unpublished } from '../../workflow/item.ts';
@@ -21,19 +23,24 @@ export async function ensurePushed(ctx: Store, attempt: WriteAttempt<'push'>): P
   const { state } = await readItem(ctx.db, attempt.item.id);
   const change = beingPublished(state, head);
   if (!change) return [];
-  const rejection = await push(ctx, attempt, state, change);
+  const verdict = await vet(ctx, attempt, state, change);
+  // Last, so that the key vouches for nothing that is held.
+  const signed = verdict === 'fit' && !attempt.write.signed ? await sign(attempt) : head;
+  if (signed !== head) return [{ type: 'signed', head, signed, allowed: attempt.write.allowed }];
+  const rejection = verdict === 'fit' ? await push(attempt, state) : verdict;
   if (rejection) return [{ type: 'push-rejected', head, rejection }];
   const { mirror, baseBranch } = attempt.repo;
   const base = await mirror.branchTip(state.pull?.open ? state.pull.baseBranch : baseBranch);
   return [{ type: 'pushed', head, paths: base ? await changedPaths(mirror, base, head) : [] }];
 }
 
-async function push(
+/** Null when the branch has the commit already. */
+async function vet(
   ctx: Store,
   { repo, write }: WriteAttempt<'push'>,
   item: Item,
   change: Unpublished,
-): Promise<PushRejection | null> {
+): Promise<PushRejection | 'fit' | null> {
   const { head, allowed, unlessCommentedSince } = write;
   if (unlessCommentedSince && hasCommentSince(await discussionOf(repo, item), unlessCommentedSince)) {
     return { why: 'commented' };
@@ -50,7 +57,18 @@ async function push(
   if (found.length > 0) return { why: 'secrets', found: mapStrings(found, ctx.scrub) };
   const diff = allowed.includes('workflows') ? '' : await workflowChanges(repo, tips, head);
   if (diff) return { why: 'workflows', diff: ctx.scrub(diff) };
-  return readPush(await repo.mirror.push(head, item.branch, destination(item, repo.row.default_branch)));
+  return 'fit';
+}
+
+async function sign({ repo, item, write: { head } }: WriteAttempt<'push'>): Promise<string> {
+  const pins = `refs/items/${item.id}`;
+  const signed = await signCommits(repo.mirror, head, signerOf(repo), `${pins}/takeover-*`);
+  if (signed !== head) await repo.mirror.setRefs({ [`${pins}/signed/${signed}`]: signed });
+  return signed;
+}
+
+async function push({ repo, write }: WriteAttempt<'push'>, item: Item): Promise<PushRejection | null> {
+  return readPush(await repo.mirror.push(write.head, item.branch, destination(item, repo.row.default_branch)));
 }
 
 /** Where to push: the fork's URL, or undefined for the repository itself. */

@@ -50,6 +50,17 @@ export function publishParked(decision: Decision, change: Unpublished, { actor, 
   decision.write({ kind: 'push', head, allowed, unlessCommentedSince: parkedAt });
 }
 
+/** Signing twice may give two commits, so the one to push is stored first. A repeat of the push then finds it on GitHub. */
+export function onSigned(decision: Decision, { head, signed, allowed }: EventOf<'signed'>): void {
+  const { item } = decision;
+  const change = beingPublished(item, head);
+  if (!change) return;
+  decision.note(`Signed ${head.slice(0, 7)} as ${signed.slice(0, 7)}`);
+  change.head = signed;
+  if (item.checked?.head === head) item.checked.head = signed;
+  decision.write({ kind: 'push', head: signed, allowed, unlessCommentedSince: null, signed: true });
+}
+
 export function onPushed(decision: Decision, { head, paths }: EventOf<'pushed'>): void {
   const { item } = decision;
   decision.note(`Pushed ${head.slice(0, 7)} to ${item.branch}`);

@@ -9,11 +9,13 @@ test('in a script, init proposes in comments, runs nothing, and writes the file 
   await owner.createRepo('web', {
     'package.json': `\uFEFF${JSON.stringify({ scripts: { test: `echo > ${dir}/ran && node --test` } })}`,
     'pnpm-lock.yaml': '',
+    'CONTRIBUTING.md': 'Every commit needs a Signed-off-by line.',
     'Makefile/notes.md': 'A folder with the name of a file that init reads.',
   });
   const { stdout, stderr, exitCode } = await run(['init', 'acme/web', 'acme/gone', '--force']);
   expect(exitCode).toBe(0);
   expect(stdout).toMatch(/setup +pnpm install --frozen-lockfile\n +check +pnpm test/);
+  expect(stdout).toMatch(/acme\/web asks for a sign-off.*signOff: true/);
   expect(stderr).toMatch(/acme\/gone could not be read.*Check the spelling/);
   expect(existsSync(join(dir, 'ran'))).toBe(false);
 

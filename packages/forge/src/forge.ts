@@ -1,5 +1,6 @@
 import type { Listing } from './board.ts';
 import type { Projects } from './projects.ts';
+import type { Rules } from './rules.ts';
 import type {
   Account,
   BranchRules,
@@ -97,6 +98,7 @@ export interface RepoForge extends Shared {
   readonly merging: Merging;
   readonly mergeQueue?: MergeQueue;
   readonly relations?: Relations;
+  readonly rules?: Rules;
 }
 
 /** Issues, and what pull requests share with them: labels, events and the conversation. */

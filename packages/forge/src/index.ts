@@ -7,5 +7,6 @@ export { asWritten, codeBlock, inert, inertTitle, inlineCode, MAX_BODY_CHARS } f
 export { hasMarker, markerOf, splitPageMarker, withMarker, withoutMarker, withPageMarker } from './marker.ts';
 export type * from './projects.ts';
 export { projectOn } from './projects.ts';
+export type * from './rules.ts';
 export { shownOnly } from './shown.ts';
 export type * from './types.ts';

@@ -55,7 +55,7 @@ export class GitHubMerging implements Merging {
 }
 
 /** Rulesets and protection details depend on the plan, the server's version and the token's rights. */
-async function nullIfDenied<T>(request: Promise<T>): Promise<T | null> {
+export async function nullIfDenied<T>(request: Promise<T>): Promise<T | null> {
   try {
     return await request;
   } catch (error) {

@@ -19,6 +19,7 @@ import { GitHubProject } from './project.ts';
 import { GitHubPulls } from './pulls.ts';
 import { GitHubRelations } from './relations.ts';
 import { nullIfMissing, RepoRoutes } from './repo-routes.ts';
+import { GitHubRules } from './rules.ts';
 import { labelNames, repositoryShape } from './shapes.ts';
 import { Transport } from './transport.ts';
 
@@ -42,6 +43,7 @@ export class GitHubRepo implements RepoForge {
   readonly merging: GitHubMerging;
   readonly mergeQueue: GitHubMergeQueue;
   readonly relations: GitHubRelations;
+  readonly rules: GitHubRules;
   readonly projects: Projects;
   private readonly routes: RepoRoutes;
 
@@ -61,6 +63,7 @@ export class GitHubRepo implements RepoForge {
     this.merging = new GitHubMerging(routes);
     this.mergeQueue = new GitHubMergeQueue(routes);
     this.relations = new GitHubRelations(routes);
+    this.rules = new GitHubRules(routes);
     this.projects = { get: (project) => new GitHubProject(routes.transport, project) };
   }
 

@@ -10,6 +10,7 @@ import type { Home } from '../home.ts';
 import { checkApprovals } from './autopilot.ts';
 import { type Check, check, failed, skipped } from './check.ts';
 import { checkOwnRehearsal } from './rehearsal.ts';
+import { checkRules } from './rules.ts';
 
 const NO_REPOS = 'None is configured. Run `nightcrew init`, or pass owner/repo to `doctor` and to `start`.';
 
@@ -24,7 +25,11 @@ export async function checkGitHub(config: Config | null, env: NodeJS.ProcessEnv,
       repos.map(async (repo) => {
         const checks = await checkRepository(forge, account, repo);
         return config && checks[0]?.state === 'ok'
-          ? [...checks, await checkOwnRehearsal(forge, config, repo, home)]
+          ? [
+              ...checks,
+              ...(await checkRules(forge, account, repo, config)),
+              await checkOwnRehearsal(forge, config, repo, home),
+            ]
           : checks;
       }),
     );

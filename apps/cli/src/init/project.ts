@@ -15,7 +15,7 @@ export interface Commands {
 }
 
 export const FILES_TO_READ =
-  /^(?:(?:package|composer)\.json|pyproject\.toml|setup\.cfg|Pipfile|[\w.-]*requirements[\w.-]*\.txt|(?:GNUm|[Mm])akefile|\.?[Jj]ustfile)$/;
+  /^(?:(?:package|composer)\.json|pyproject\.toml|setup\.cfg|Pipfile|CONTRIBUTING\.md|[\w.-]*requirements[\w.-]*\.txt|(?:GNUm|[Mm])akefile|\.?[Jj]ustfile)$/;
 
 /** The first of these files that the project has. */
 export function found({ names }: Project, ...wanted: string[]): string | undefined {
@@ -29,4 +29,10 @@ export function jsonIn({ texts }: Project, name: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** Whether it asks contributors to certify the Developer Certificate of Origin. */
+export function wantsSignOff(project: Project): boolean {
+  const guide = project.texts['CONTRIBUTING.md'] ?? '';
+  return Boolean(found(project, 'DCO', 'DCO.md', 'DCO.txt')) || /Signed-off-by|Certificate of Origin/i.test(guide);
 }

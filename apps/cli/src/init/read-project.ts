@@ -3,7 +3,7 @@ import { UserError } from '@nightcrew/protocol';
 import { findGitHubAccess, openForge } from '../github-access.ts';
 import { withProgress } from '../output/progress.ts';
 import { oneLine } from '../output/text.ts';
-import { FILES_TO_READ, type Project } from './project.ts';
+import { FILES_TO_READ, type Project, wantsSignOff } from './project.ts';
 import { type Proposal, propose } from './propose.ts';
 
 /** A configuration can be written before there is a token or a network, so neither is more than a remark here. */
@@ -13,6 +13,8 @@ export async function proposalFor(name: string, env: NodeJS.ProcessEnv): Promise
       if (process.stderr.isTTY) progress(`Reading ${name}`);
       return readProject(name, env);
     });
+    // A sign-off is a statement in the user's name, so it is theirs to turn on.
+    if (wantsSignOff(project)) console.log(`${name} asks for a sign-off on commits. To give yours, set signOff: true.`);
     return propose(project);
   } catch (error) {
     if (!(error instanceof UserError || error instanceof ForgeError)) throw error;

@@ -6,6 +6,8 @@ import { memoryFolder } from './test/support/memory-folder.ts';
 const FILES = {
   // Runs real package managers in the sandbox, against their registries.
   toolchains: ['test/toolchains/*.test.ts'],
+  // Builds earlier releases from git's history, with their dependencies from the registry.
+  releases: ['test/releases/*.test.ts'],
   // Needs more than Node and git: a Postgres server, bubblewrap, the real agent CLIs or a browser.
   full: ['{apps,packages,test}/**/*.full.test.ts'],
   // Runs whole jobs, the built command, or git by the hundred.

@@ -6,10 +6,10 @@ import { newMachine } from './machine.ts';
  * puppet, whose runs carry `name` as their `machine`.
  *
  * `config` is merged over the `worker` section, and `env` is the machine's. `url` replaces the one that `pair` gives.
- * `programs` are shell scripts for its PATH, by name.
+ * `programs` are shell scripts for its PATH, by name. `command` is another build's.
  */
-export async function addWorker(crew, name, { config = {}, env, url, programs = {} } = {}) {
-  const machine = newMachine(env);
+export async function addWorker(crew, name, { config = {}, env, url, programs = {}, command } = {}) {
+  const machine = newMachine(env, command);
   for (const [program, script] of Object.entries(programs)) machine.install(program, script);
   machine.configure({ worker: { sandbox: 'off', agents: { puppet: crew.puppet.agent('puppet', name) }, ...config } });
   const paired = JSON.parse(await crew.cli('pair', '--json'));

@@ -60,6 +60,7 @@ export async function createRepo(
     reviewComments: [],
     statuses: [],
     checkRuns: [],
+    workflowRuns: [],
     protections: new Map(),
     rulesets: [],
     verified: new Set(),

@@ -68,6 +68,7 @@ export interface Repo {
   reviewComments: ReviewComment[];
   statuses: CommitStatus[];
   checkRuns: CheckRun[];
+  workflowRuns: WorkflowRun[];
   protections: Map<string, Protection>;
   rulesets: Ruleset[];
   /** The commits whose signatures are known to be good, among them those that GitHub made. */
@@ -231,9 +232,21 @@ export interface CommitStatus extends Authored {
   targetUrl: string | null;
 }
 
+/** One run of an Actions workflow on a commit, which is also a check suite. */
+export interface WorkflowRun extends Authored {
+  number: number;
+  suiteId: number;
+  commit: Commit;
+  branch: string | null;
+  /** Each re-run is another attempt at the same run. */
+  attempt: number;
+}
+
+/** Every check run is a job of a workflow run, with the same id. */
 export interface CheckRun {
   id: number;
-  suiteId: number;
+  workflowRun: WorkflowRun;
+  attempt: number;
   head_sha: string;
   name: string;
   status: string;

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { queuedJob, workflowRunOn } from '../model/actions.ts';
 import { combine, latestRuns, latestStatuses, statusVerdict } from '../model/checks.ts';
 import type { CheckRun } from '../model/state.ts';
-import { authoredBy, nextId, timestamp } from '../model/world.ts';
-import { allow, byId, parse, type RepoCall, type RepoRoutes, type Routes, text } from '../server/call.ts';
+import { authoredBy, timestamp } from '../model/world.ts';
+import { allow, byId, parse, type RepoCall, type RepoRoutes, text } from '../server/call.ts';
 import { paged } from '../server/listing.ts';
 import { created, invalid, ok } from '../server/reply.ts';
 import { repoUrls, repoView } from '../views/accounts.ts';
@@ -85,24 +86,11 @@ export const checkRoutes: RepoRoutes = {
 
   'POST /check-runs': async (call) => {
     const { repo } = call;
-    const { world } = allow(call, 'write');
+    const by = allow(call, 'write');
     const input = parse(call.json, 'CheckRun', runChanges.required({ name: true }).extend({ head_sha: z.string() }));
     const { head_sha: named, ...changes } = input;
-    const head_sha = await commitNamed(call, named);
-    const queued: CheckRun = {
-      id: nextId(world),
-      suiteId: repo.checkRuns.find((run) => run.head_sha === head_sha)?.suiteId ?? nextId(world),
-      head_sha,
-      name: input.name,
-      status: 'queued',
-      conclusion: null,
-      started_at: timestamp(),
-      completed_at: null,
-      external_id: '',
-      details_url: null,
-      output: { title: null, summary: null, text: null },
-    };
-    const run = changeRun(queued, changes);
+    const workflowRun = await workflowRunOn(by, repo, await commitNamed(call, named));
+    const run = changeRun(queuedJob(by.world, workflowRun, input.name), changes);
     repo.checkRuns.push(run);
     return created(checkRunView(call.site, repo, run));
   },
@@ -123,20 +111,5 @@ export const checkRoutes: RepoRoutes = {
       .sort((one, other) => other.id - one.id);
     const page = paged(call, runs, (run) => checkRunView(call.site, repo, run));
     return { ...page, body: { total_count: runs.length, check_runs: page.body } };
-  },
-
-  'GET /actions/jobs/{job_id}/logs': (call) => {
-    allow(call, 'read');
-    const { id } = byId(call.repo.checkRuns, call.param('job_id'));
-    return { status: 302, headers: { location: `${call.site.web}/_logs/${id}` } };
-  },
-};
-
-/** Stands in for the storage host that GitHub redirects to, which needs no token. */
-export const logRoutes: Routes = {
-  'GET /_logs/{job_id}': ({ world, param }) => {
-    const runs = world.repos.flatMap((repo) => repo.checkRuns);
-    const { output } = byId(runs, param('job_id'));
-    return { status: 200, headers: { 'content-type': 'text/plain' }, body: output.text ?? output.summary ?? '' };
   },
 };

@@ -1,7 +1,8 @@
 import { graphqlRoutes } from '../graphql/route.ts';
 import type { RepoRoutes, Routes } from '../server/call.ts';
 import { accountRoutes } from './accounts.ts';
-import { checkRoutes, logRoutes } from './checks.ts';
+import { actionsRoutes, logRoutes } from './actions.ts';
+import { checkRoutes } from './checks.ts';
 import { commentRoutes } from './comments.ts';
 import { commitRoutes } from './commits.ts';
 import { contentRoutes } from './contents.ts';
@@ -39,6 +40,7 @@ export const REPO_ROUTES: RepoRoutes = {
   ...reviewRoutes,
   ...relationRoutes,
   ...checkRoutes,
+  ...actionsRoutes,
   ...commitRoutes,
   ...protectionRoutes,
   ...refRoutes,

@@ -21,11 +21,10 @@ export function statusView(site: Site, repo: Repo, status: CommitStatus): View {
   };
 }
 
-/** Every check run is shown as a GitHub Actions job with the same id. */
-export function checkRunView(site: Site, repo: Repo, { suiteId, ...run }: CheckRun): View {
+export function checkRunView(site: Site, repo: Repo, { workflowRun, attempt: _, ...run }: CheckRun): View {
   const { api, web } = repoUrls(site, repo);
   const url = `${api}/check-runs/${run.id}`;
-  const page = `${web}/actions/runs/${suiteId}/job/${run.id}`;
+  const page = `${web}/actions/runs/${workflowRun.id}/job/${run.id}`;
   return {
     ...run,
     node_id: nodeId('CR', run.id),
@@ -33,7 +32,7 @@ export function checkRunView(site: Site, repo: Repo, { suiteId, ...run }: CheckR
     html_url: page,
     details_url: run.details_url ?? page,
     output: { ...run.output, annotations_count: 0, annotations_url: `${url}/annotations` },
-    check_suite: { id: suiteId },
+    check_suite: { id: workflowRun.suiteId },
     pull_requests: [],
     app: {
       id: ACTIONS_APP_ID,

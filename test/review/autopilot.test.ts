@@ -87,7 +87,7 @@ test('checks that appear late and fail stop a merge, and with no CI it merges on
     await crew.ask('Add a thing', AUTOPILOT);
     await crew.untilWaiting(pull, 'checks to start');
   }
-  await crew.owner.setCheckRun(REPO, await crew.headOf(failing), { name: 'test', conclusion: 'failure' });
+  await crew.owner.setStatus(REPO, await crew.headOf(failing), 'failure', 'test');
   await crew.untilLabels(failing, 'pending/human');
   expect(mergeCalls(crew)).toEqual([]);
 

@@ -226,6 +226,7 @@ test('a red check is fixed from its log, twice at most, and a conflict is merged
   await eventually(async () => expect((await crew.said(2)).at(-1)).toContain('`ci` failed, after 2 tries'));
   expect(crew.stages()).toEqual(['build', 'review', 'fix-ci', 'review', 'fix-ci', 'review']);
   expect(crew.runs[2].prompt).toContain('THE-LOG');
+  expect(crew.sim.requests.filter(({ path }) => path.endsWith('/rerun-failed-jobs'))).toHaveLength(3);
 
   broken = false;
   await crew.untilLabels(2, 'pending/human');

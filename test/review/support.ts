@@ -37,14 +37,19 @@ export async function startGatedCrew({ repo, review, autopilot, slots = 2, ...op
   });
 }
 
-/** Plays CI: gives the head of each open pull request the check run that `judge` returns, if it returns one. */
+async function hasQueuedJob(owner, sha) {
+  return (await owner.call('GET', `/repos/${REPO}/commits/${sha}/check-runs?status=queued`)).total_count > 0;
+}
+
+/** Plays CI: gives the head of each open pull request the check run that `judge` returns, if any, and so for a re-run. */
 export function startCi({ owner }, judge = () => ({ conclusion: 'success' })) {
   const judged = new Set();
   const stopping = new AbortController();
   const running = (async () => {
     while (!stopping.signal.aborted) {
       for (const { number, head } of await owner.pulls(REPO)) {
-        const run = !judged.has(head.sha) && (await judge({ number, sha: head.sha }));
+        const isDue = !judged.has(head.sha) || (await hasQueuedJob(owner, head.sha));
+        const run = isDue && (await judge({ number, sha: head.sha }));
         if (!run) continue;
         judged.add(head.sha);
         await owner.setCheckRun(REPO, head.sha, run);

@@ -16,6 +16,7 @@ import type {
   QueueState,
   Quota,
   Repository,
+  RerunState,
   WebhookHint,
   WebhookRequest,
 } from './types.ts';
@@ -95,6 +96,7 @@ export interface RepoForge extends Shared {
   readonly listing: Listing;
   readonly pulls: Pulls;
   readonly checks: Checks;
+  readonly reruns?: Reruns;
   readonly merging: Merging;
   readonly mergeQueue?: MergeQueue;
   readonly relations?: Relations;
@@ -164,6 +166,14 @@ export interface Checks {
   ifReadable(ref: string): Promise<Check[] | null>;
   /** Null when there is none, or the token may not read it. */
   log(check: Check): Promise<string | null>;
+}
+
+/** Runs failed jobs of the forge's own CI again. A job is named by its check's `jobId`. */
+export interface Reruns {
+  /** Where a commit's jobs stand. Those that passed at once, and those that the token may not read, may be left out. */
+  on(head: string): Promise<Map<number, RerunState>>;
+  /** Starts those that are `ready`, so a repeat starts none twice. Jobs that failed beside them may run too. */
+  start(head: string, jobIds: number[]): Promise<void>;
 }
 
 /** A write that names a `head` is refused if the branch has moved. */

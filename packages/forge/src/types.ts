@@ -121,6 +121,9 @@ export interface Check {
   jobId: number | null;
 }
 
+/** Whether a job can have its one re-run. While `running`, it or a job that it belongs with has yet to end. */
+export type RerunState = 'ready' | 'running' | 'spent';
+
 /** What a branch's protection and rulesets ask of a merge. */
 export interface BranchRules {
   requiredChecks: string[];

@@ -19,6 +19,7 @@ import { GitHubProject } from './project.ts';
 import { GitHubPulls } from './pulls.ts';
 import { GitHubRelations } from './relations.ts';
 import { nullIfMissing, RepoRoutes } from './repo-routes.ts';
+import { GitHubReruns } from './reruns.ts';
 import { GitHubRules } from './rules.ts';
 import { labelNames, repositoryShape } from './shapes.ts';
 import { Transport } from './transport.ts';
@@ -40,6 +41,7 @@ export class GitHubRepo implements RepoForge {
   readonly listing: GitHubListing;
   readonly pulls: GitHubPulls;
   readonly checks: GitHubChecks;
+  readonly reruns: GitHubReruns;
   readonly merging: GitHubMerging;
   readonly mergeQueue: GitHubMergeQueue;
   readonly relations: GitHubRelations;
@@ -60,6 +62,7 @@ export class GitHubRepo implements RepoForge {
     this.listing = new GitHubListing(routes);
     this.pulls = new GitHubPulls(routes);
     this.checks = new GitHubChecks(routes);
+    this.reruns = new GitHubReruns(routes);
     this.merging = new GitHubMerging(routes);
     this.mergeQueue = new GitHubMergeQueue(routes);
     this.relations = new GitHubRelations(routes);

@@ -36,7 +36,7 @@ interface Found {
  */
 export async function readCards(
   ctx: Store,
-  which: number[] | 'human',
+  which: number[] | 'human' | 'human-or-held',
   detailLength: number,
   most?: number,
 ): Promise<{ found: Found[]; total: number }> {
@@ -48,7 +48,11 @@ export async function readCards(
     .select(sql<Date>`coalesce((select at ${latest}), updated_at)`.as('since'))
     .select(sql<string | null>`(select left(text, ${detailLength}::int) ${latest})`.as('lastNote'))
     .select(sql<number>`(count(*) over ())::int`.as('total'))
-    .where((eb) => (which === 'human' ? eb('phase', '=', which) : eb('id', '=', anyOf(which))))
+    .where((eb) => {
+      if (Array.isArray(which)) return eb('id', '=', anyOf(which));
+      const heldMerge = sql<boolean>`(phase = 'merging' and state->'merge'->>'step' = 'held')`;
+      return eb.or([eb('phase', '=', 'human'), ...(which === 'human' ? [] : [heldMerge])]);
+    })
     .orderBy(sql`since desc, id`)
     .limit(most ?? null)
     .execute();

@@ -8,6 +8,7 @@ import { activeSubject, type Item } from '../workflow/item.ts';
 import { isReviewBot } from '../workflow/review/comments.ts';
 import { stampOf } from '../workflow/review/inspection.ts';
 import { gitViewOf, readMergeFacts } from './merge-facts.ts';
+import { actsOnRed, weighChecks } from './red-checks.ts';
 import { observePull } from './translate.ts';
 import { remarksOn, trustedOnly } from './trust.ts';
 
@@ -50,7 +51,12 @@ async function inspectPull(ctx: Store, repo: Repo, item: Item, number: number): 
     isCleanMerge: view && moved ? await isCleanMergeOfBase(repo.mirror, view.base, before, pull.head) : false,
   };
   if (item.phase === 'reviewing') return seen;
-  const checks = await repo.forge.checks.on(pull.head);
+  let checks = await repo.forge.checks.on(pull.head);
+  if (actsOnRed(item, checks)) {
+    const base = (view ?? (await gitViewOf(repo, item, pull, 'recent')))?.base;
+    if (!base) return null;
+    checks = await weighChecks(repo, item, checks, { head: pull.head, base });
+  }
   if (item.phase !== 'merging' || !view) return { ...seen, checks };
   const { paths } = view;
   const merge = await readMergeFacts(ctx, repo, item, { pull, checks, ...view }, 'recent');

@@ -16,6 +16,8 @@ export interface PollSpec {
   repo: Pick<Repo, 'name' | 'budget'>;
   /** Set for the events feed, which has priority. */
   urgent?: true;
+  /** Set when a merge or a repair waits for it, so that it runs within a minute however short the budget is. */
+  awaited?: boolean;
   /** Infinite for something that is done once. */
   everyMs: number;
   /** The wait before its first run. */
@@ -31,6 +33,8 @@ export interface PollSpec {
 export type PollSource = () => PollSpec[] | Promise<PollSpec[]>;
 
 const LONGEST_REST_MS = 1000;
+/** Leaves a third of the minute for waiting behind others like it. */
+const AWAITED_EVERY_MS = 40_000;
 /** A busy fleet changes items far more often than a poll can start. */
 const REPLAN_AFTER_MS = 100;
 
@@ -79,11 +83,12 @@ class Poll {
   }
 
   get turn(): Turn & { poll: Poll } {
-    const { urgent = false, cost, everyMs } = this.spec;
+    const { urgent = false, awaited, cost, everyMs } = this.spec;
     const earlyAt = this.#failures > 0 ? Infinity : earlyLookAt(this.askedAt, this.#startedAt);
     const dueAt = this.running ? Infinity : Math.min(this.#setFor ?? this.#startedAt + everyMs, earlyAt);
     const isAskedFor = urgent && !this.running && this.#failures === 0 && this.askedAt > this.#startedAt;
-    return { poll: this, urgent, cost, dueAt, isAskedFor, isNew: this.#startedAt === -Infinity };
+    const patienceMs = awaited ? Math.max(0, AWAITED_EVERY_MS - everyMs) : undefined;
+    return { poll: this, urgent, patienceMs, cost, dueAt, isAskedFor, isNew: this.#startedAt === -Infinity };
   }
 
   async run({ log, scrub }: Store, stopping: AbortSignal): Promise<void> {

@@ -3,23 +3,31 @@ import type { Budget } from '@nightcrew/forge';
 export interface Scheduled {
   /** The feed that shows new labels, which keeps priority when not everything can be polled on time. */
   urgent?: boolean;
+  /** A merge or a repair waits for what it reads. It goes ahead of other polls once it has been due for this long. */
+  patienceMs?: number;
   dueAt: number;
   /** It has never run, so what it reads is not known at all. */
   isNew: boolean;
 }
 
-/** When the budget is short, events feeds get half of it. Once they are this late, and nothing is unread, they get more. */
+/** When the budget is short, events feeds get half of it. Once they are this late, they get more if the rest can wait. */
 const LATE_MS = 10_000;
 const LATE_FEEDS_PER_REQUEST = 4;
+/** So that polls which are waited for cannot shut the others out for good. */
+const LONGEST_PATIENCE_MS = 30 * 60_000;
 
 /** The poll to start now, if any is due. `feedsPerRequest` is the feeds polled since the last other poll, over its cost. */
 export function nextPoll<T extends Scheduled>(polls: T[], feedsPerRequest: number, now: number): T | undefined {
   const due = polls.filter((poll) => poll.dueAt <= now).sort((a, b) => a.dueAt - b.dueAt);
   const feed = due.find(({ urgent }) => urgent);
-  const unread = due.find(({ urgent, isNew }) => !urgent && isNew);
-  const other = unread ?? due.find(({ urgent }) => !urgent);
+  const deadline = ({ dueAt, patienceMs = LONGEST_PATIENCE_MS }: T): number => dueAt + patienceMs;
+  const [overdue] = due
+    .filter((poll) => !poll.urgent && deadline(poll) <= now)
+    .sort((a, b) => deadline(a) - deadline(b));
+  const pressing = overdue ?? due.find(({ urgent, isNew }) => !urgent && isNew);
+  const other = pressing ?? due.find(({ urgent }) => !urgent);
   if (!feed || !other) return feed ?? other;
-  const feedsShare = now - feed.dueAt > LATE_MS && !unread ? LATE_FEEDS_PER_REQUEST : 1;
+  const feedsShare = now - feed.dueAt > LATE_MS && !pressing ? LATE_FEEDS_PER_REQUEST : 1;
   return feedsPerRequest < feedsShare ? feed : other;
 }
 

@@ -57,7 +57,7 @@ function step(world, event) {
     }
     if (effect.write?.kind in ANSWERS) write = effect.write.kind;
   }
-  return { policy: world.policy, item, job, write };
+  return { policy: world.policy, item, job, write, was: world.item.phase };
 }
 
 function whatPeopleDo({ item, policy }) {
@@ -174,6 +174,7 @@ describe('no state is a dead end', () => {
       const isShown = subjectsOf(item).some(({ shown }) => shown === 'pending/human');
       return item.phase === 'human' && activeSubject(item).open && !isShown;
     });
+    expectNone(({ item, was }) => item.phase === 'human' && item.autopilot && isBusy({ phase: was }) && !item.halt);
     expectNone((world) => {
       if (isBusy(world.item)) return false;
       const reopened = step(world, { type: 'observed', subject: anIssue() });

@@ -6,7 +6,9 @@ import type { ItemEvent } from './events.ts';
 import type { Item, Policy } from './item.ts';
 import { showLabels } from './labels.ts';
 import { leaveAutopilotIfUnlabelled, onAutopilot } from './merge/autopilot.ts';
+import { explainHalt } from './merge/halts.ts';
 import { onDequeued, onMergeTried, onTurn } from './merge/merging.ts';
+import { onRerunRefused } from './merge/repairs.ts';
 import { onObserved } from './requests/lifecycle.ts';
 import { onPullOpened, onPushed, onPushRejected, onSigned } from './requests/publishing.ts';
 import { standingOn } from './requests/requesters.ts';
@@ -21,10 +23,12 @@ import { onInspected } from './review/inspection.ts';
 export function decide(item: Item, events: ItemEvent[], policy: Policy, now: Date): { item: Item; effects: Effect[] } {
   const decision = new Decision(item, policy, now);
   for (const event of events) {
+    const [was, earlier] = [decision.item.phase, decision.effects.length];
     react(decision, event);
     takeUpRepeatedRequest(decision);
     leaveAutopilotIfUnlabelled(decision);
     unblockIfPossible(decision);
+    explainHalt(decision, event, was, decision.effects.slice(earlier));
   }
   showLabels(decision);
   return { item: decision.item, effects: decision.effects };
@@ -60,6 +64,7 @@ const REACTIONS: Reactions = {
   'split-refused': onSplitRefused,
   delegated: onDelegated,
   dequeued: onDequeued,
+  'rerun-refused': onRerunRefused,
   'merge-tried': onMergeTried,
   warned: onWarned,
   'pull-edited': onPullEdited,

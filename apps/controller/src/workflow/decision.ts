@@ -43,6 +43,7 @@ export class Decision {
   spendJob(): boolean {
     const { perRequest } = this.policy.jobs;
     if (this.spend('job', perRequest)) return true;
+    this.note(`It has had ${perRequest} jobs since a person last asked`);
     this.handToPerson(messages.tooManyJobs(perRequest, this.policy));
     return false;
   }

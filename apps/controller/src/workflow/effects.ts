@@ -19,6 +19,7 @@ export type GitHubWrite =
   | { kind: 'inspect' }
   | { kind: 'merge'; head: string }
   | { kind: 'dequeue' }
+  | { kind: 'rerun'; head: string; jobIds: number[] }
   | { kind: 'split'; number: number; labels: string[]; parts: Part[] }
   | { kind: 'retarget'; number: number; baseBranch: string }
   | { kind: 'receipt'; number: number; body: string }

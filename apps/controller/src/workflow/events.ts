@@ -1,4 +1,4 @@
-import type { Check, Comment, Pull } from '@nightcrew/forge';
+import type { Check, Comment, Pull, RerunState } from '@nightcrew/forge';
 import type { AgentResult, CheckoutReview, Failure, Stage } from '@nightcrew/protocol';
 import type { AddedSecret, OversizedFile } from '../git/findings.ts';
 import type { Blocker, Grant, Hazard, PullText, Wording } from './item.ts';
@@ -78,6 +78,13 @@ export interface Remark extends Comment {
 /** What a comment asks a person or a bot to rule on. An answer counts only once the comment was there to be read. */
 export type Offer = 'proposal' | Hazard | { round: number };
 
+/** The rest is read only when one of a commit's checks is red. */
+export interface InspectedCheck extends Check {
+  rerun?: RerunState;
+  /** The check of that name on the base branch's tip. */
+  onBase?: Check['state'] | 'none';
+}
+
 /** What GitHub says about a pull request that autopilot wants to merge. */
 export interface MergeFacts {
   head: string;
@@ -95,7 +102,7 @@ export interface MergeFacts {
   mergeState: string;
   /** The head contains the base branch's tip. */
   upToDate: boolean;
-  checks: Check[];
+  checks: InspectedCheck[];
   requiredChecks: string[];
   /** The names of the checks on the base branch's tip. Not read while one of the head's own is red or pending. */
   baseChecks: string[];
@@ -117,7 +124,7 @@ export interface Inspection {
   isCleanMerge?: boolean;
   paths?: string[];
   conflicts?: boolean | null;
-  checks?: Check[];
+  checks?: InspectedCheck[];
   remarks?: Remark[] | null;
   merge?: MergeFacts;
 }
@@ -163,6 +170,7 @@ export type ItemEvent =
   | { type: 'inspected'; inspection: Inspection }
   | { type: 'turn' }
   | { type: 'dequeued' }
+  | { type: 'rerun-refused'; head: string }
   | { type: 'merge-tried'; outcome: MergeOutcome }
   | { type: 'ranked'; rank: number | null }
   /** `cycle` is left out when none was searched for. */

@@ -92,6 +92,20 @@ export interface Head {
   ours: boolean;
   /** The reports of the checks that were red when the title or description was corrected, and so may be out of date. */
   recheck?: { checks: string[]; until: string };
+  /** The worst of its checks, once they have been read. */
+  checks?: 'red' | 'pending' | 'green' | 'none';
+  /** Since when a re-run of its failed jobs has been awaited, and the names of those asked for, by job id. */
+  rerun?: { since: string; asked: Record<string, string>; refused?: true };
+  /** Its failing checks were found to fail on the base branch too. */
+  redOnBase?: true;
+}
+
+/** Why autopilot has stopped, as a clause, and how to resume it, in sentences. */
+export interface Halt {
+  reason: string;
+  resume: string;
+  /** Set if it resumes when all checks are green: those that were green already. */
+  green?: string[];
 }
 
 export interface MergeProgress {
@@ -101,6 +115,8 @@ export interface MergeProgress {
   reason: string;
   since: string;
   checks: string[];
+  /** Each reason that it has been `held` for, so that people are told of it once. */
+  heldFor?: string[];
 }
 
 /** The maintainer who added the `autopilot` label, and where. It is checked again at every merge. */
@@ -169,6 +185,7 @@ export interface Item {
   /** It waits for a person only because the work is finished, so failing checks and conflicts are still repaired. */
   resting: boolean;
   autopilot: Grant | null;
+  halt?: Halt;
   merge: MergeProgress | null;
   /** Its place at the front of the merges, kept while it catches up with the base. */
   turn: { until: string; holdsUp: 'all' | 'overlapping' } | null;
@@ -270,7 +287,7 @@ export function activeSubject(item: Item): Subject {
 }
 
 /** An agent's change is being made, or is on its way to GitHub. */
-export function isAuthoring({ phase }: Item): boolean {
+export function isAuthoring({ phase }: Pick<Item, 'phase'>): boolean {
   return phase === 'queued' || phase === 'working' || phase === 'publishing';
 }
 

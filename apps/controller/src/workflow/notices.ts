@@ -2,7 +2,9 @@ import { type Config, type NeedKind, type NoticeEvent, type RepoConfig, sameName
 import type { Effect } from './effects.ts';
 import type { ItemEvent } from './events.ts';
 import { activeSubject, type Item, type Policy, subjectsOf } from './item.ts';
-import { type LastJob, personNeedOf } from './need.ts';
+import { describeHalt } from './merge/halts.ts';
+import { paragraphs } from './messages.ts';
+import { type LastJob, type PersonNeed, personNeedOf } from './need.ts';
 
 /** One decision about an item. */
 export interface Transition {
@@ -25,7 +27,7 @@ export interface ItemNews {
   coveredBy?: NoticeEvent;
 }
 
-export const NEED_WORDS: Record<NeedKind, string> = {
+const NEED_WORDS: Record<NeedKind, string> = {
   design: 'has a design to approve',
   pull: 'has a pull request to look at',
   question: 'has a question',
@@ -37,9 +39,29 @@ export const NEED_WORDS: Record<NeedKind, string> = {
   other: 'needs a person',
 };
 
+const HELD_MERGE_WORDS = 'cannot be merged yet';
+
+/** What a merge waits for, if only a person can bring that about. */
+function holdOf({ merge }: Item): string | null {
+  return merge?.step === 'held' ? `Autopilot waits for ${merge.reason}, and then goes on by itself.` : null;
+}
+
 /** Whether the last job's own words say why. They do not for a merge that autopilot gave up, for one. */
-export function isExplainedByJob(kind: NeedKind): boolean {
+function isExplainedByJob(kind: NeedKind): boolean {
   return kind === 'design' || kind === 'question' || kind === 'reply' || kind === 'failure';
+}
+
+/** An item's entry in the digest. `lastNote` is the latest line of its history. */
+export function whyWaiting(
+  item: Item,
+  need: PersonNeed | null,
+  lastNote: string | null,
+): { reason: NeedKind; why: string; detail: string | null } {
+  const hold = holdOf(item);
+  if (hold) return { reason: 'pull', why: HELD_MERGE_WORDS, detail: hold };
+  const reason = need?.kind ?? 'other';
+  const words = isExplainedByJob(reason) ? need?.detail : !item.halt && lastNote;
+  return { reason, why: NEED_WORDS[reason], detail: paragraphs(item.halt && describeHalt(item.halt), words) || null };
 }
 
 /** What is worth telling someone about a decision. Does no I/O. */
@@ -56,8 +78,13 @@ export function newsIn(transition: Transition): ItemNews[] {
     found.push({ event: 'merged', words: `is done: ${pull} was merged`, text: '', requester });
   else if (before.pull?.open && after.pull?.open === false && after.phase !== 'idle')
     found.push({ event: 'closed', words: `had its ${pull} closed without being merged`, text: '', requester });
+  const hold = holdOf(after);
+  if (hold && after.merge?.heldFor?.length !== before.merge?.heldFor?.length)
+    found.push({ event: 'needs-person', words: HELD_MERGE_WORDS, reason: 'pull', text: hold });
   if (!isHandedOver(transition) || wasCausedByPerson(transition)) return found;
   const turn = failureIn(transition) ?? needIn(transition);
+  const halt = after.halt && after.halt.reason !== before.halt?.reason ? after.halt : undefined;
+  if (halt && !turn.text.includes(halt.resume)) turn.text = paragraphs(describeHalt(halt), turn.text);
   if (opened && after.resting) turn.coveredBy = 'pull-opened';
   // The label says whose turn it is: a held change, for one, is never a requester's.
   if (activeSubject(after).shown === policy.labels.requester) turn.requester = requester;

@@ -6,7 +6,7 @@ import { itemName } from '../../store/items.ts';
 import { notify } from '../../store/notices.ts';
 import { readSetting, writeSetting } from '../../store/settings.ts';
 import { type Store, transact } from '../../store/store.ts';
-import { isExplainedByJob, NEED_WORDS } from '../../workflow/notices.ts';
+import { whyWaiting } from '../../workflow/notices.ts';
 
 const MOST_ENTRIES = 100;
 const DETAIL_CHARACTERS = 200;
@@ -28,12 +28,10 @@ export async function readDigest(ctx: Store, since: Date, until: Date): Promise<
     const url = ctx.repos.of(row).urlOf('pull', row.pull);
     return { item: itemName(ctx, row), title: row.title, url, at: row.at.toISOString() };
   });
-  const { found, total } = await readCards(ctx, 'human', DETAIL_CHARACTERS, MOST_ENTRIES);
-  const waiting = found.map(({ card: { item, title, since, issue, pull, need }, lastNote }) => {
-    const reason = need?.kind ?? 'other';
-    const detail = (isExplainedByJob(reason) ? need?.detail : lastNote) ?? null;
+  const { found, total } = await readCards(ctx, 'human-or-held', DETAIL_CHARACTERS, MOST_ENTRIES);
+  const waiting = found.map(({ card: { item, title, since, issue, pull, need }, row, lastNote }) => {
     const url = (pull?.open ? pull : (issue ?? pull))?.url ?? '';
-    return { item, title, url, at: since, reason, why: NEED_WORDS[reason], detail };
+    return { item, title, url, at: since, ...whyWaiting(row.state, need, lastNote) };
   });
   const cost = await ctx.db
     .selectFrom('leases')

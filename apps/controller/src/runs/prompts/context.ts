@@ -1,11 +1,12 @@
 import { stripVTControlCharacters } from 'node:util';
-import { inlineCode } from '@nightcrew/forge';
+import { type Check, inlineCode } from '@nightcrew/forge';
 import { type Brief, clip, clipStart, formatBytes, LIMITS, type Stage, UserError } from '@nightcrew/protocol';
 import { readableDiff } from '../../git/compare.ts';
 import type { ItemRow } from '../../store/items.ts';
 import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import type { Item } from '../../workflow/item.ts';
+import { namesOf } from '../../workflow/merge/rules.ts';
 import { quoted, quotedOutput, type Section } from './quoting.ts';
 
 const DIFF_CHARS = 150_000;
@@ -28,12 +29,15 @@ export async function readStageContext(
   }
   if (stage !== 'fix-ci') return [];
   const red = (await repo.forge.checks.on(published)).filter(({ state }) => state === 'red');
+  const redOnBase = namesOf(await repo.forge.checks.on(base), 'red');
+  const isInherited = ({ name }: Check): boolean => redOnBase.includes(name);
+  red.sort((a, b) => Number(isInherited(a)) - Number(isInherited(b)));
   return Promise.all(
     red.slice(0, MOST_LOGS).map(async (check) => {
       const log = clipStart((await repo.forge.checks.log(check)) ?? '', LOG_CHARS);
       const report = [clip(check.summary, 4000), log].filter(Boolean).join('\n\n');
       return quotedOutput(
-        `Failed check ${inlineCode(check.name)}`,
+        `Failed check ${inlineCode(check.name)}${isInherited(check) ? ', which fails on the base branch too' : ''}`,
         stripVTControlCharacters(report) || 'It gave no details.',
       );
     }),

@@ -35,6 +35,10 @@ const SENDERS: { [Kind in GitHubWrite['kind']]: Sender<Kind> } = {
   inspect: sendInspection,
   merge: ensureMerged,
   dequeue: (_ctx, attempt) => ensureDequeued(attempt),
+  async rerun(_ctx, { write: { head, jobIds }, item, repo }) {
+    // Running an older commit's jobs can cancel the newer one's, in a workflow with `concurrency`.
+    if (item.state.head?.sha === head) await repo.forge.reruns?.start(head, jobIds);
+  },
   split: ensureSplit,
   retarget: (_ctx, { write, repo }) => repo.forge.pulls.retarget(write.number, write.baseBranch),
   receipt: ensureReceipt,
@@ -83,6 +87,7 @@ function settle(ctx: Store, { id, item_id, write }: Row<'outbox'>, outcome: Outc
 
 function eventsOfRefusal(write: GitHubWrite, detail: string): ItemEvent[] {
   if (write.kind === 'split') return [{ type: 'split-refused', detail }];
+  if (write.kind === 'rerun') return [{ type: 'rerun-refused', head: write.head }];
   if (write.kind === 'merge') return [{ type: 'merge-tried', outcome: { did: 'fail', detail } }];
   if (write.kind === 'pull-edit') {
     const { number, after, text: left } = write;

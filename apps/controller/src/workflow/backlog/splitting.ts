@@ -109,7 +109,9 @@ export function onPartsCreated(decision: Decision, { parts }: EventOf<'parts-cre
 export function onSplitRefused(decision: Decision, { detail }: EventOf<'split-refused'>): void {
   const { item, policy } = decision;
   item.split = { parts: [], step: 'over', numbers: [] };
-  if (item.phase === 'blocked') decision.handToPerson(backlogMessages.splitRefused(detail, policy));
+  if (item.phase !== 'blocked') return;
+  decision.note('Its parts could not be opened');
+  decision.handToPerson(backlogMessages.splitRefused(detail, policy));
 }
 
 /** A part starts on the authority that its parent had, and under its role, so that it skips no later step. */

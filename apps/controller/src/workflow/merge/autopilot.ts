@@ -1,3 +1,4 @@
+import { inlineCode } from '@nightcrew/forge';
 import { hasGate } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
@@ -6,6 +7,7 @@ import { admit, nextStage } from '../requests/requests.ts';
 import { roleToStart, startRole } from '../requests/roles.ts';
 import { passedCommit } from '../review/ledger.ts';
 import { startRound } from '../review/rounds.ts';
+import { halt } from './halts.ts';
 
 /** The label hands the item over: work starts, or goes on from where it stands. */
 export function onAutopilot(decision: Decision, request: EventOf<'requested'>): void {
@@ -19,6 +21,7 @@ export function onAutopilot(decision: Decision, request: EventOf<'requested'>): 
   }
   if (!admit(decision, request)) return;
   decision.note('Put it on autopilot', actor.name);
+  if (!item.autopilot) delete item.halt;
   item.autopilot = { by: actor.name, on: label.on.number, at: label.at };
   // A person's stop, or a change held for them, stands until they ask again.
   if (isBusy(item) || item.stoppedWith || item.unpublished) return;
@@ -35,8 +38,16 @@ export function leaveAutopilotIfUnlabelled(decision: Decision): void {
   const { item, policy } = decision;
   if (!item.autopilot || isOnAutopilot(item, policy)) return;
   item.autopilot = null;
+  const label = inlineCode(policy.labels.autopilot);
+  const stop = policy.repo.autopilot.enabled
+    ? { reason: `${label} was taken off`, resume: 'To resume, add it again.' }
+    : {
+        reason: '`autopilot.enabled` is off',
+        resume: `To resume, turn it on, then take ${label} off and add it again.`,
+      };
+  if (isBusy(item)) halt(decision, stop);
+  else if (item.halt) item.halt = stop;
   if (item.phase !== 'merging') return;
-  decision.note('Taken off autopilot');
   decision.stopJobs();
   decision.rest();
 }

@@ -6,6 +6,7 @@ import type { Item, MergeProgress } from '../item.ts';
 import { passedCommit } from '../review/ledger.ts';
 import { reviewMessages } from '../review/messages.ts';
 import { startRound } from '../review/rounds.ts';
+import { halt, untilGreen } from './halts.ts';
 import { fixChecks, resolveConflict } from './repairs.ts';
 import { type Evidence, type MergeRuling, namesOf, ruleOnMerge } from './rules.ts';
 
@@ -20,7 +21,8 @@ const SHORTEST_TURN_MS = 30_000;
 
 export function evidenceOf({ ledger, head, knownChecks }: Item, facts: MergeFacts, now: number): Evidence {
   const headSeenAt = head?.sha === facts.head ? Date.parse(head.seenAt) : now;
-  return { passed: passedCommit(ledger), headSeenAt, knownChecks };
+  const redOnBase = head?.sha === facts.head && head.redOnBase;
+  return { passed: passedCommit(ledger), headSeenAt, knownChecks, redOnBase };
 }
 
 /** Takes the next step towards a merge, given what GitHub now says. */
@@ -53,9 +55,13 @@ function follow(decision: Decision, merge: MergeProgress, ruling: MergeRuling, f
       break;
     case 'wait':
       Object.assign(merge, { step: ruling.on === 'checks' ? 'checking' : 'held', reason: ruling.reason });
-      if (ruling.on === 'others') item.turn = null;
+      if (ruling.on === 'others') {
+        item.turn = null;
+        merge.heldFor = [...new Set([...(merge.heldFor ?? []), ruling.reason])];
+      }
       if (now.getTime() > Date.parse(merge.since) + policy.repo.autopilot.waitMinutes * MINUTE_MS) {
-        giveUp(decision, `it waited ${policy.repo.autopilot.waitMinutes} minutes for ${ruling.reason}`);
+        const green = ruling.on === 'checks' ? namesOf(facts.checks, 'green') : undefined;
+        giveUp(decision, `it waited ${policy.repo.autopilot.waitMinutes} minutes for ${ruling.reason}`, green);
       }
       break;
     case 'stop':
@@ -72,15 +78,17 @@ function follow(decision: Decision, merge: MergeProgress, ruling: MergeRuling, f
       break;
     case 'fix-ci':
       item.turn = null;
-      fixChecks(decision, ruling.checks);
+      fixChecks(decision, facts.checks);
       break;
   }
 }
 
-function giveUp(decision: Decision, reason: string): void {
-  decision.note(`Autopilot stopped: ${reason}`);
+/** `green` is given when it waited for checks: those that have passed. */
+function giveUp(decision: Decision, reason: string, green?: string[]): void {
+  const stop = { reason, resume: reviewMessages.mergeOrMend(decision.policy) };
   decision.stopJobs();
-  decision.escalate(reviewMessages.notMerged(reason, decision.policy));
+  halt(decision, green ? untilGreen(decision, stop, green) : stop);
+  decision.escalate();
 }
 
 function keepTurn({ item, now }: Decision, ms: number, holdsUp: 'all' | 'overlapping'): void {

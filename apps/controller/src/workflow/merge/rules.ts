@@ -12,6 +12,8 @@ export interface Evidence {
   headSeenAt: number;
   /** The names of all checks that any of this pull request's commits has had. */
   knownChecks: string[];
+  /** The head's failing checks were once found to fail on the base branch too. */
+  redOnBase?: boolean;
 }
 
 export type Obstacle =
@@ -20,7 +22,7 @@ export type Obstacle =
   | { do: 'review' }
   | { do: 'retarget'; baseBranch: string }
   | { do: 'resolve-conflict' }
-  | { do: 'fix-ci'; checks: string[] }
+  | { do: 'fix-ci' }
   | { do: 'update' };
 
 export type MergeRuling = Obstacle | { do: 'merge' };
@@ -85,7 +87,9 @@ export const MERGE_RULES: Record<string, MergeRule> = {
   noConflict: ({ conflicts }) =>
     conflicts === null ? wait('GitHub to say whether it conflicts', 'checks') : conflicts && { do: 'resolve-conflict' },
 
-  noRedCheck: ({ checks }) => namesOf(checks, 'red').length > 0 && { do: 'fix-ci', checks: namesOf(checks, 'red') },
+  // What came from the base branch goes away only with a newer one.
+  noRedCheck: ({ checks, upToDate }, { redOnBase }) =>
+    namesOf(checks, 'red').length > 0 && { do: redOnBase && !upToDate ? 'update' : 'fix-ci' },
 
   noPendingCheck: ({ checks }) =>
     namesOf(checks, 'pending').length > 0 && wait(`checks: ${names(namesOf(checks, 'pending'))}`, 'checks'),

@@ -56,9 +56,10 @@ export function onStepFinished(decision: Decision, result: AgentResult): void {
 function sendBack(decision: Decision, { onFail, maxReturns }: RoleConfig, report: string): void {
   const { item, policy } = decision;
   const judge = keepOutput(item, report);
-  if (!decision.spend(`return ${judge}`, maxReturns))
+  if (!decision.spend(`return ${judge}`, maxReturns)) {
+    decision.note(`The role ${judge} still finds fault with it`);
     decision.handToPerson(backlogMessages.tooManyReturns(judge, maxReturns, policy));
-  else startNext(decision, roleNamed(policy.repo, onFail), backlogMessages.notes.sentBack(judge));
+  } else startNext(decision, roleNamed(policy.repo, onFail), backlogMessages.notes.sentBack(judge));
 }
 
 /** Passes a finished step's output to the next role. The review gate runs once, after the last step. */

@@ -50,8 +50,10 @@ function afterFailure(decision: Decision, of: Reviewed): void {
   if (!decision.spend(failedRounds(of), maxRounds - 1)) {
     decision.note(`Stopped after ${maxRounds} failed rounds`);
     decision.handToPerson(reviewMessages.tooManyRounds(maxRounds, unsettled(item.ledger, of, 'blocking'), policy));
-  } else if (of === 'code' && item.pull?.fork?.canPush === false) decision.handToPerson();
-  else if (of === 'code') decision.startJob('revise', messages.notes.reviewFailed);
+  } else if (of === 'code' && item.pull?.fork?.canPush === false) {
+    decision.note('It did not pass review, and its fork allows no edits by maintainers');
+    decision.handToPerson();
+  } else if (of === 'code') decision.startJob('revise', messages.notes.reviewFailed);
   // Only the build job can carry out a proposed split, or decide against it.
   else if (item.split?.step === 'proposed')
     startRole(decision, roleNamed(policy.repo, item.split.role), 'build', messages.notes.reviewFailed);

@@ -1,6 +1,8 @@
 import type { Decision } from '../decision.ts';
 import type { EventOf, Inspection } from '../events.ts';
 import { type Item, MOST_PATHS, newHead, type Policy } from '../item.ts';
+import { summaryOf } from '../merge/awaited.ts';
+import { awaitsGreen, resumeIfGreen } from '../merge/halts.ts';
 import { advanceMerge } from '../merge/merging.ts';
 import { fixChecks, resolveConflict } from '../merge/repairs.ts';
 import { namesOf } from '../merge/rules.ts';
@@ -24,7 +26,7 @@ export function watchFor(item: Item, { repo }: Policy): 'closely' | 'loosely' | 
   if (item.phase === 'merging')
     return item.merge?.step === 'held' || item.merge?.step === 'ready' ? 'loosely' : 'closely';
   if (item.phase !== 'human' || !item.pull?.open || item.stoppedWith) return null;
-  return (item.resting && repo.repair) || repo.review.reviseOnRequest ? 'loosely' : null;
+  return (item.resting && repo.repair) || awaitsGreen(item) || repo.review.reviseOnRequest ? 'loosely' : null;
 }
 
 /** An inspection is used only if the item is still as it was when the inspection began. */
@@ -41,10 +43,12 @@ export function onInspected(decision: Decision, event: EventOf<'inspected'>): vo
   if (inspection.remarks) onHeard(decision, { remarks: inspection.remarks });
   if (inspection.checks)
     item.knownChecks = [...new Set([...item.knownChecks, ...namesOf(inspection.checks)])].slice(0, MOST_KNOWN_CHECKS);
+  if (inspection.checks && item.head) item.head.checks = summaryOf(inspection.checks);
 
   if (item.phase === 'reviewing') reviewOn(decision, inspection);
   else if (item.phase === 'merging' && inspection.merge) advanceMerge(decision, inspection.merge);
   else if (item.phase === 'human' && item.resting) repairIfNeeded(decision, inspection);
+  else if (awaitsGreen(item) && inspection.checks) resumeIfGreen(decision, inspection.checks);
 }
 
 function takeHead(decision: Decision, { subject, isCleanMerge = false, paths }: Inspection): void {
@@ -84,10 +88,9 @@ function reviewOn(decision: Decision, { remarks, base = null }: Inspection): voi
 }
 
 /** Once a person has pushed, the branch is theirs, and so is putting it right. */
-function repairIfNeeded(decision: Decision, { checks, conflicts }: Inspection): void {
+function repairIfNeeded(decision: Decision, { checks = [], conflicts }: Inspection): void {
   const { item, policy } = decision;
-  const red = namesOf(checks ?? [], 'red');
   if (!item.head?.ours || !policy.repo.repair) item.resting = false;
   else if (conflicts) resolveConflict(decision);
-  else if (red.length > 0) fixChecks(decision, red);
+  else if (summaryOf(checks) === 'red') fixChecks(decision, checks);
 }

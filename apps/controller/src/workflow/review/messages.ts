@@ -150,12 +150,8 @@ export const reviewMessages = {
   nothingToReview: (policy: Policy): string =>
     `There is no proposal or pull request to review yet. To start, ${again(policy)}.`,
 
-  notMerged: (reason: string, policy: Policy): string =>
-    paragraphs(
-      `**Not merged:** ${reason}.`,
-      footer(`Merge it yourself, or put that right and ${reviewAgain(policy)}.`),
-    ),
+  mergeOrMend: (policy: Policy): string => `Merge it yourself, or put that right and ${reviewAgain(policy)}.`,
 
-  notRepaired: (problem: string, policy: Policy): string =>
-    paragraphs(`**Needs a person:** ${problem}.`, footer(`For another try, say what to do and ${again(policy)}.`)),
+  notRepaired: (problem: string, advice: string): string =>
+    paragraphs(`**Needs a person:** ${problem}.`, footer(advice)),
 };

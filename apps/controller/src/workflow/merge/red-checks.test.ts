@@ -1,0 +1,223 @@
+import { configSchema } from '@nightcrew/protocol';
+import { describe, expect, test } from 'vitest';
+import { anIssue, aPull, POLICY } from '../../testing/workflow.ts';
+import { decide } from '../decide.ts';
+import { newItem } from '../item.ts';
+import { newsIn, whyWaiting } from '../notices.ts';
+import { stampOf } from '../review/inspection.ts';
+import { awaitedBy } from './awaited.ts';
+
+const [HEAD, NEXT] = ['a'.repeat(40), 'b'.repeat(40)];
+const MINUTE = 60_000;
+const ACME = { name: 'acme', standing: 'maintainer' };
+const red = (more) => ({ name: 'ci', state: 'red', jobId: 1, ...more });
+const GREEN = { name: 'ci', state: 'green', jobId: 2 };
+
+/** An issue whose build job is running, with or without the `autopilot` label. */
+function building({ autopilot = true, ...settings } = {}) {
+  const [repo] = configSchema.parse({
+    repos: [
+      { name: 'acme/shop', skipDesign: true, review: { agents: ['codex'] }, autopilot: { enabled: true }, ...settings },
+    ],
+  }).repos;
+  const policy = { ...POLICY, repo };
+  const world = {
+    policy,
+    item: newItem('feature/issue-1'),
+    now: 0,
+    head: HEAD,
+    /** Gives what the event leads to. */
+    send(event) {
+      const before = world.item;
+      const { item, effects } = decide(before, [event], policy, new Date(world.now));
+      world.item = item;
+      const writes = effects.flatMap(({ write }) => (write && write.kind !== 'label' ? write : []));
+      return {
+        jobs: effects.filter(({ type }) => type === 'enqueue').map(({ stage }) => stage),
+        writes: writes.filter(({ kind }) => kind !== 'comment'),
+        comments: writes.filter(({ kind }) => kind === 'comment').map(({ body }) => body),
+        news: newsIn({ before, after: item, events: [event], effects, policy }),
+      };
+    },
+    finish: (outcome, body, more) =>
+      world.send({ type: 'job-finished', stage: world.item.stage, result: { outcome, body }, head: null, ...more }),
+    look(checks = [], facts = {}) {
+      const merge = {
+        ...{ head: world.head, baseBranch: 'main', open: true, labels: [], authorisedBy: 'acme', conflicts: false },
+        ...{ mergeState: 'clean', upToDate: true, checks, requiredChecks: [], baseChecks: [], paths: [] },
+        ...{ changesRequestedBy: [], parent: null, queue: {}, ...facts },
+      };
+      const subject = aPull('open', world.head);
+      return world.send({ type: 'inspected', inspection: { stamp: stampOf(world.item), subject, checks, merge } });
+    },
+    publish(head, more) {
+      world.head = head;
+      world.finish('changed', 'The description', { head, settings: { digest: 'd', check: 'make' }, ...more });
+      const isNew = !world.item.pull;
+      const pushed = world.send({ type: 'pushed', head, paths: [] });
+      if (!isNew) return pushed;
+      const opened = world.send({ type: 'pull-opened', head, subject: aPull('open', head), adopted: false });
+      return { ...opened, writes: [...pushed.writes, ...opened.writes] };
+    },
+    pass() {
+      const result = { outcome: 'reviewed', body: '', findings: [] };
+      world.send({ type: 'job-finished', stage: 'review', agent: 'codex', result });
+      world.send({ type: 'inspected', inspection: { stamp: stampOf(world.item), remarks: [] } });
+    },
+    ask: (asksFor = 'agent') => world.send({ type: 'requested', asksFor, actor: ACME, label: null }),
+    digest: () => whyWaiting(world.item, null, null).detail,
+  };
+  const on = anIssue({ labels: autopilot ? ['autopilot'] : [] });
+  world.send({ type: 'observed', subject: on });
+  if (autopilot) world.send({ type: 'requested', asksFor: 'autopilot', actor: ACME, label: { on, at: '' } });
+  else world.ask();
+  return world;
+}
+
+/** The same, once its pull request has passed review. */
+function passed(settings) {
+  const world = building(settings);
+  world.publish(HEAD);
+  world.pass();
+  return world;
+}
+
+const NOTHING = { jobs: [], writes: [], comments: [] };
+
+describe.each([true, false])('a red check, with autopilot %s,', (autopilot) => {
+  test('is run again once for each commit before an agent is paid', () => {
+    const world = passed({ autopilot });
+    expect(world.look([red({ rerun: 'running' })])).toMatchObject(NOTHING);
+    const rerun = { jobs: [], writes: [{ kind: 'rerun', head: HEAD, jobIds: [1] }] };
+    expect(world.look([red({ rerun: 'ready' })])).toMatchObject(rerun);
+    expect(world.look([red({ rerun: 'ready' })])).toMatchObject(NOTHING);
+    // A status that sums the others up is red until the re-run is over.
+    const again = red({ state: 'pending', jobId: 2, rerun: 'running' });
+    expect(world.look([again, red({ name: 'all', jobId: null })])).toMatchObject(NOTHING);
+    expect(world.look([red({ jobId: 2, rerun: 'spent' })]).jobs).toEqual(['fix-ci']);
+
+    world.publish(NEXT);
+    world.pass();
+    expect(world.look([red({ jobId: 3, rerun: 'ready' })]).writes).toMatchObject([{ kind: 'rerun', head: NEXT }]);
+  });
+
+  test('goes to an agent if it cannot be run again, the token may not, or its workflow never ends', () => {
+    expect(passed({ autopilot }).look([red({ jobId: null })]).jobs).toEqual(['fix-ci']);
+
+    const refused = passed({ autopilot });
+    refused.look([red({ rerun: 'ready' })]);
+    refused.send({ type: 'rerun-refused', head: HEAD });
+    expect(refused.look([red({ rerun: 'ready' })]).jobs).toEqual(['fix-ci']);
+
+    const endless = passed({ autopilot });
+    endless.look([red({ rerun: 'running' })]);
+    endless.now += 61 * MINUTE;
+    expect(endless.look([red({ rerun: 'running' })]).jobs).toEqual(['fix-ci']);
+  });
+
+  test('costs no agent if the base branch has it too, unless another is the pull request’s own', () => {
+    expect(passed({ autopilot }).look([red({ onBase: 'red' })])).toMatchObject({
+      jobs: [],
+      comments: [expect.stringContaining('`ci` failed, and fails on the base branch `main` too')],
+    });
+    const both = [red({ onBase: 'red' }), red({ name: 'lint', onBase: 'green' })];
+    expect(passed({ autopilot }).look(both).jobs).toEqual(['fix-ci']);
+  });
+});
+
+describe('autopilot', () => {
+  test('keeps the word of an agent that finds no fault, says how to resume, and resumes on green', () => {
+    const world = passed();
+    world.look([red()]);
+    const { comments, news } = world.finish('reply', 'It is flaky.');
+    const told = /Autopilot stopped.*a check fails.*resumes by itself.*It is flaky\./s;
+    expect([comments, news]).toMatchObject([[expect.stringMatching(told)], [{ text: expect.stringMatching(told) }]]);
+    expect(world.digest()).toMatch(/a check fails.*resumes by itself/);
+
+    for (const checks of [[red()], [], [red({ state: 'pending' })]]) expect(world.look(checks)).toMatchObject(NOTHING);
+    expect(world.item.phase).toBe('human');
+    world.look([GREEN]);
+    world.look([GREEN]);
+    expect([world.item.merge.step, world.item.halt]).toEqual(['ready', undefined]);
+  });
+
+  test('takes in a base branch that has been mended, and pays no agent', () => {
+    const world = passed();
+    world.look([red({ onBase: 'red' })]);
+    world.look([red({ onBase: 'pending' })]);
+    expect(world.item.phase).toBe('human');
+    world.look([red({ onBase: 'green' })]);
+    expect(world.look([red({ onBase: 'green' })], { upToDate: false }).jobs).toEqual([]);
+    expect(world.item.merge.step).toBe('ready');
+  });
+
+  test('is resumed only by a check that was not green when it tired of waiting', () => {
+    const world = passed();
+    world.now += 721 * MINUTE;
+    expect(world.look([GREEN], { requiredChecks: ['e2e'] }).comments).toEqual([expect.stringContaining('720 minutes')]);
+    world.look([GREEN]);
+    expect(world.item.phase).toBe('human');
+    world.look([GREEN, { ...GREEN, name: 'e2e' }]);
+    expect(world.item.phase).toBe('merging');
+  });
+
+  test.each([
+    ['a stop', { type: 'stopped', actor: 'acme', with: null }],
+    ['taking its label off', { type: 'observed', subject: anIssue() }],
+    ['closing the issue', { type: 'observed', subject: anIssue({ open: false, labels: ['autopilot'] }) }],
+  ])('is not resumed by a green check after %s', (_, event) => {
+    const world = passed({ repair: false });
+    world.look([red()]);
+    expect(world.send(event).comments).toEqual([]);
+    world.look([GREEN]);
+    expect(world.item.phase).toBe('human');
+  });
+
+  const failure = { kind: 'crash', message: 'It broke.' };
+  const failed = (stage) => ({ type: 'job-failed', stage, failure, attempts: 3 });
+  test.each([
+    [/needs an answer.*`pending\/agent`/, (world) => world.finish('blocked', 'Which one?')],
+    [/build job failed.*`pending\/agent`/, (world) => world.send(failed('build'))],
+    [/review job failed.*`pending\/review`/, (world) => world.publish(HEAD) && world.send(failed('review'))],
+    [/`acme` stopped the work.*`pending\/agent`/, (world) => world.send({ type: 'stopped', actor: 'acme' })],
+    [/`autopilot` was taken off.*add it again/, (world) => world.send({ type: 'observed', subject: anIssue() })],
+    [
+      /changes CI workflows.*read why/,
+      (world) =>
+        world.finish('changed', '', { head: HEAD }) &&
+        world.send({ type: 'push-rejected', head: HEAD, rejection: { why: 'workflows', diff: 'x' } }),
+    ],
+    [
+      /protected path.*Merge it yourself/,
+      (world) => world.publish(HEAD) && !world.pass() && world.look([GREEN], { paths: ['.nightcrew/x'] }),
+    ],
+  ])('says %s in one comment and in the digest', (words, stop) => {
+    const world = building();
+    expect(stop(world).comments).toEqual([
+      expect.stringMatching(new RegExp(`^\\*\\*Autopilot stopped.*${words.source}`)),
+    ]);
+    expect(world.digest()).toMatch(words);
+  });
+
+  test('tells of a merge that waits for a person, once for each reason', () => {
+    const world = passed();
+    const blocked = () => world.look([GREEN], { mergeState: 'blocked' }).news;
+    expect(blocked()).toMatchObject([{ event: 'needs-person', text: expect.stringContaining('an approval') }]);
+    expect(world.digest()).toContain('an approval');
+    expect(world.look([GREEN], { conflicts: null }).news).toEqual([]);
+    expect(blocked()).toEqual([]);
+    expect(world.look([GREEN], { draft: true }).news).toHaveLength(1);
+  });
+});
+
+test('checks are awaited while a merge or a repair hangs on them, and no longer', () => {
+  const awaited = (world, ...look) => world.look(...look) && awaitedBy(world.item, world.policy);
+  const pending = red({ state: 'pending' });
+  const merging = passed();
+  expect(awaited(merging, [pending])).toEqual({ what: 'checks', until: Infinity });
+  expect(awaited(merging, [GREEN], { conflicts: null })).toEqual({ what: 'anything', until: Infinity });
+  expect(awaited(merging, [GREEN], { draft: true })).toBeNull();
+  const resting = passed({ autopilot: false });
+  expect(awaited(resting, [pending])).toEqual({ what: 'checks', until: 360 * MINUTE });
+  expect(awaited(resting, [GREEN])).toEqual({ what: 'checks', until: 2 * MINUTE });
+});

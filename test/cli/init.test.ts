@@ -20,7 +20,7 @@ test('in a script, init proposes in comments, runs nothing, and writes the file 
   expect(existsSync(join(dir, 'ran'))).toBe(false);
 
   const text = readFileSync(join(home, 'config.yaml'), 'utf8');
-  expect(parse(text).repos).toEqual([{ name: 'acme/web' }, { name: 'acme/gone' }]);
+  expect(parse(text).repos).toEqual(['acme/web', 'acme/gone'].map((name) => ({ name, draftOnFailure: true })));
   expect(parse(text.replace(/# (?=setup|check)/g, '')).repos[0]).toMatchObject({
     setup: 'pnpm install --frozen-lockfile',
     check: 'pnpm test',

@@ -39,6 +39,7 @@ test('init asks, and writes the answers', async () => {
       name: 'shop/web',
       agent: 'codex',
       check: 'make test',
+      draftOnFailure: true,
       review: { agents: ['claude'], bots: [{ login: 'lint[bot]' }] },
     },
   ]);
@@ -59,7 +60,13 @@ test('init proposes commands, which can be edited, offers no reviewer that is lo
   expect((await terminal).exitCode).toBe(0);
   expect(terminal.output).toMatch(/go was asked to test.*✓ setup.*✗ check.*rehearsal of acme\/shop failed/s);
   expect(parse(readFileSync(join(machine.home, 'config.yaml'), 'utf8')).repos).toEqual([
-    { name: 'acme/shop', agent: 'codex', setup: 'go mod download', check: 'go test ./... -short' },
+    {
+      name: 'acme/shop',
+      agent: 'codex',
+      setup: 'go mod download',
+      check: 'go test ./... -short',
+      draftOnFailure: true,
+    },
   ]);
 });
 

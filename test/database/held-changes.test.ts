@@ -60,7 +60,7 @@ async function night(settings = {}) {
     return lease ? { lease, ...(await beginLease(ctx, { worker, lease })) } : null;
   }
   /** Reports a commit for each set of files, on top of what is published. A number is a size, and null deletes. */
-  async function finish({ lease, commits }, ...changes) {
+  async function finish({ lease, commits, failedCheck }, ...changes) {
     await git(work, ['fetch', '--quiet', repo.mirror.dir, `${leaseRefPrefix(lease)}given/published`]);
     await git(work, ['checkout', '--quiet', '--force', commits.published]);
     mkdirSync(join(work, '.github/workflows'), { recursive: true });
@@ -74,7 +74,7 @@ async function night(settings = {}) {
     }
     await git(work, ['push', '--quiet', repo.mirror.dir, `HEAD:${leaseRefPrefix(lease)}pushed/head`]);
     const head = await git(work, ['rev-parse', 'HEAD']);
-    await finishLease(ctx, { worker, lease }, { kind: 'result', result: RESULT, head, usage: NO_USAGE });
+    await finishLease(ctx, { worker, lease }, { kind: 'result', result: RESULT, head, failedCheck, usage: NO_USAGE });
     await sent();
     return head;
   }
@@ -89,7 +89,7 @@ async function night(settings = {}) {
     await sent();
   }
   return {
-    ...{ ctx, owner, repo, begin, finish, label },
+    ...{ ctx, sim, owner, repo, begin, finish, label },
     lastComment: async () => (await owner.comments(REPO, 1)).at(-1).body,
     item: async () => (await readItem(ctx.db, id)).state,
   };
@@ -166,6 +166,40 @@ test('a branch that merely moved keeps its history, and a reviewer is told what 
   repo.config.check = undefined;
   expect((await begin()).prompt).toContain('no `check` command configured');
 });
+
+const failedCheck = { kind: 'check', message: 'The check failed.', output: 'THE-OUTPUT' };
+
+test.each([true, false])(
+  'work that fails its check is held like any other, then published (drafts: %s)',
+  async (drafts) => {
+    const { sim, owner, begin, finish, label, lastComment, item } = await night({
+      check: 'make',
+      draftOnFailure: true,
+    });
+    if (!drafts) sim.denyDrafts('acme');
+    const state = async () => [(await owner.pull(REPO, 2)).draft, Boolean((await item()).failedCheck)];
+    const first = await begin();
+    expect(first).toMatchObject({ draftOnFailure: true, recheck: false });
+    await finish({ ...first, failedCheck }, { [WORKFLOW]: 'on: push\n' });
+    expect([await lastComment(), await owner.pulls(REPO)]).toEqual([expect.stringContaining('edits CI workflows'), []]);
+    await label();
+    expect(await state()).toEqual([drafts, true]);
+    expect((await owner.comments(REPO, 2)).at(-1).body).toMatch(/Not ready.*THE-OUTPUT/s);
+
+    await label();
+    const second = await begin();
+    expect([second.recheck, second.commits.merge]).toEqual([true, [second.commits.published, second.commits.base]]);
+    await finish(second);
+    expect(await state()).toEqual([false, false]);
+
+    await label();
+    await finish({ ...(await begin()), failedCheck }, { a: '1' });
+    expect(await state()).toEqual([drafts, true]);
+    await label();
+    await finish(await begin(), { a: '2' });
+    expect(await state()).toEqual([false, false]);
+  },
+);
 
 test('a write that always throws is given up, however long GitHub was away before', async () => {
   const { ctx, repo, begin, finish, lastComment } = await night();

@@ -70,7 +70,7 @@ test('a check that never passes publishes nothing', async () => {
   const crew = await startCrew({ repo: { skipDesign: true, check: 'echo STILL-RED; false' } });
   const issue = await crew.ask();
   await crew.untilLabels(issue, 'pending/human');
-  expect(await crew.said(issue)).toEqual([expect.stringContaining('STILL-RED')]);
+  expect(await crew.said(issue)).toEqual([expect.stringMatching(/also fails on the base branch.*STILL-RED/s)]);
   expect(crew.runs).toHaveLength(3);
   expect((await crew.owner.request('GET', `/repos/${REPO}/branches/feature/issue-1`)).status).toBe(404);
 });

@@ -1,11 +1,20 @@
 import { type Agent, baseEnvironment } from '@nightcrew/agents';
 import type { Logger } from '@nightcrew/host';
-import type { Brief, WorkerConfig } from '@nightcrew/protocol';
+import type { BaseSource, Brief, WorkerConfig } from '@nightcrew/protocol';
 import type { RepoCache } from './git/cache.ts';
 import type { LocalFile } from './git/local-files.ts';
 import type { Worktree } from './git/worktree.ts';
 import type { Item } from './item.ts';
 import type { Link } from './link.ts';
+import type { JobLog } from './log/job-log.ts';
+
+/** A job's question about its base branch. */
+export interface BaseCheck {
+  brief: Brief;
+  source: BaseSource;
+  log: Pick<JobLog, 'write' | 'note'>;
+  signal: AbortSignal;
+}
 
 /** What all of a worker's jobs share. */
 export interface WorkerContext {
@@ -27,6 +36,7 @@ export interface WorkerContext {
     offerTo(brief: Brief, localFiles: LocalFile[]): Promise<() => Worktree | null>;
     evict(repoId: number): Promise<void>;
   };
+  baseChecks: { fails(check: BaseCheck): Promise<boolean | undefined> };
   findAgent(name: string): Agent | undefined;
   probeAgent(name: string): void;
   /** Runs `use` once nothing else is using the item's worktree and state. */

@@ -12,6 +12,7 @@ import {
   type WorkerConfig,
 } from '@nightcrew/protocol';
 import { Mutex } from 'async-mutex';
+import { BaseChecks } from './base/checks.ts';
 import { rehearsalsToSend } from './base/records.ts';
 import { Spares } from './base/spares.ts';
 import { Cleanup } from './cleanup.ts';
@@ -130,7 +131,7 @@ class Worker implements RunningWorker {
     this.#itemsDir = store.itemsDir;
     this.#roster = this.#newRoster();
     this.#link = new Link({ url, token, logger, onConnect: beat });
-    const shared: Omit<WorkerContext, 'spares'> = {
+    const shared: Omit<WorkerContext, 'spares' | 'baseChecks'> = {
       ...store,
       link: this.#link,
       logger,
@@ -142,7 +143,7 @@ class Worker implements RunningWorker {
       takeTurn: createTurns(),
     };
     this.#spares = new Spares(shared, { url, token }, () => this.#pruning.wake());
-    const context = { ...shared, spares: this.#spares };
+    const context = { ...shared, spares: this.#spares, baseChecks: new BaseChecks(shared, this.#spares) };
     const awake = new StayAwake(baseEnvironment(env, []), logger);
     this.#jobs = new Jobs(context, inherited, (running) => {
       awake.set(this.#options.config.stayAwake && running > 0);

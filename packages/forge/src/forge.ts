@@ -150,6 +150,8 @@ export interface Pulls {
   open(pull: NewPull): Promise<Pull>;
   edit(number: number, text: { title?: string; body?: string }, justBefore?: JustBefore): Promise<void>;
   requestReview(number: number, login: string): Promise<void>;
+  /** It is `refused` where there are no drafts. */
+  setDraft(pull: Pull, draft: boolean): Promise<void>;
   retarget(number: number, baseBranch: string): Promise<void>;
   /** Only ever a comment: an account cannot approve its own pull request. A line outside the diff may make it `invalid`. */
   postReview(number: number, commit: string, body: string, lines: LineComment[]): Promise<void>;

@@ -100,6 +100,8 @@ export interface NewPull {
   baseBranch: string;
   title: string;
   body: string;
+  /** Where there are no drafts, an ordinary pull request is opened. */
+  draft?: boolean;
 }
 
 export interface LineComment {

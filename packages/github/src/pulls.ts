@@ -1,4 +1,13 @@
-import type { Comment, JustBefore, LineComment, NewPull, Pull, Pulls } from '@nightcrew/forge';
+import {
+  type Comment,
+  ForgeError,
+  type JustBefore,
+  type LineComment,
+  type NewPull,
+  type Pull,
+  type Pulls,
+} from '@nightcrew/forge';
+
 import { z } from 'zod';
 import { nullIfMissing, type RepoRoutes } from './repo-routes.ts';
 import { inlineCommentShape, pullShape, reviewShape } from './shapes.ts';
@@ -20,8 +29,21 @@ export class GitHubPulls implements Pulls {
     return this.routes.list('/pulls', { state: 'all', head: `${this.routes.owner}:${branch}` }, z.array(pullShape));
   }
 
-  open({ branch, baseBranch, title, body }: NewPull): Promise<Pull> {
-    return this.routes.write('POST /pulls', { head: branch, base: baseBranch, title, body }, pullShape);
+  async open(pull: NewPull): Promise<Pull> {
+    const { branch, baseBranch, title, body, draft } = pull;
+    try {
+      return await this.routes.write('POST /pulls', { head: branch, base: baseBranch, title, body, draft }, pullShape);
+    } catch (error) {
+      // Some plans have no drafts in private repositories.
+      if (!(draft && error instanceof ForgeError && error.details.invalid && /draft/i.test(error.message))) throw error;
+      return this.open({ ...pull, draft: false });
+    }
+  }
+
+  async setDraft({ nodeId }: Pull, draft: boolean): Promise<void> {
+    const mutation = draft ? 'convertPullRequestToDraft' : 'markPullRequestReadyForReview';
+    const query = `mutation ($id: ID!) { ${mutation}(input: { pullRequestId: $id }) { clientMutationId } }`;
+    await this.routes.transport.graphql(query, { id: nodeId }, z.unknown());
   }
 
   into(branch: string): Promise<Pull[]> {

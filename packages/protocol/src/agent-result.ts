@@ -107,6 +107,8 @@ export const failureSchema = z.object({
   message: z.string(),
   /** The end of the failing command's output. */
   output: z.string().optional(),
+  /** What the agent said of the work that failed. */
+  note: z.string().optional(),
   /** For a usage limit whose end is known, in epoch milliseconds. */
   resetsAt: z.number().optional(),
 });

@@ -89,6 +89,10 @@ export interface Brief {
   /** To run in the worktree before it is removed, which may be long after this job. */
   beforeRemoval?: { command: string; timeoutMs: number } | null;
   checkRounds: number;
+  /** Work that fails `check` to the last is reported as a result with `failedCheck`, and not as a failure. */
+  draftOnFailure?: boolean;
+  /** What is published failed `check`. If the job changes nothing and that passes now, it is reported as the `head`. */
+  recheck?: boolean;
   author: { name: string; email: string };
   /** The controller adds any sign-off that is missing, but the repository's hooks may want one sooner. */
   signOff?: boolean;
@@ -121,6 +125,8 @@ export const reportSchema = z.discriminatedUnion('kind', [
     result: agentResultSchema,
     /** The commit to publish, checked and already pushed under the lease's refs. Null when there is none. */
     head: commitSchema.nullable(),
+    /** How `head` failed its check. Only if the brief has `draftOnFailure`. */
+    failedCheck: failureSchema.optional(),
     usage: usageSchema,
   }),
   z.object({ kind: z.literal('failure'), failure: failureSchema, usage: usageSchema }),

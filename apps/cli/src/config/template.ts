@@ -24,6 +24,7 @@ export function configTemplate(repos: RepoAnswers[]): string {
       setting('agent', agent, 'claude', 'who does the work; else the first agent that is ready'),
       setting('setup', setup, scalar(examples?.setup ?? 'npm ci'), 'prepares a fresh checkout'),
       setting('check', check, scalar(examples?.check ?? 'npm test'), 'must pass before a change is published'),
+      setting('draftOnFailure', true, '', 'work that fails the check becomes a draft pull request'),
       reviewSetting(review),
     ]),
     '',
@@ -33,7 +34,7 @@ export function configTemplate(repos: RepoAnswers[]): string {
   ].join('\n');
 }
 
-function setting(key: string, value: string | undefined, example: string, meaning: string): string {
+function setting(key: string, value: string | true | undefined, example: string, meaning: string): string {
   const line = value === undefined ? `    # ${key}: ${example}` : `    ${key}: ${scalar(value)}`;
   return `${line.padEnd(26)} # ${meaning}`;
 }
@@ -45,6 +46,6 @@ function reviewSetting({ agents, bots }: RepoAnswers['review'] = { agents: [], b
   return stringify({ review }).trimEnd().replace(/^/gm, '    ');
 }
 
-function scalar(value: string): string {
+function scalar(value: string | true): string {
   return stringify(value, { lineWidth: 0, blockQuote: false }).trimEnd();
 }

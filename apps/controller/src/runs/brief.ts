@@ -27,6 +27,7 @@ import { discussionOf } from '../sync/trust.ts';
 import type { CommitSettings, Remark } from '../workflow/events.ts';
 import { activeSubject, type Item, roleOf, servesRequests } from '../workflow/item.ts';
 import { messages, paragraphs } from '../workflow/messages.ts';
+import { mayDraft } from '../workflow/requests/drafts.ts';
 import { whyHeld } from '../workflow/requests/publishing.ts';
 import type { Setback } from '../workflow/retry.ts';
 import { listensToComments } from '../workflow/review/comments.ts';
@@ -162,6 +163,8 @@ async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
     held: heldChange,
     checkRounds: jobs.checkRounds,
     signOff: config.signOff,
+    draftOnFailure: mayDraft(item, job.stage, { repo: config }),
+    recheck: item.failedCheck !== undefined,
     commitMessage: `${COMMIT_VERBS[job.stage] ?? 'Revise'} #${row.number}`,
     silenceMs: jobs.silenceMinutes * 60_000,
     checkpointMs: fleet.checkpointSeconds * 1000,
@@ -206,8 +209,9 @@ export function commitsFor({ state, checkpoint }: ItemRow, tips: Tips, stage: St
   const { base } = tips;
   const published = tips.branch ?? base;
   if (accessOf(stage) !== 'write') return { base, published, start: published, checkpoint: null, merge: [] };
-  // A branch from before the item was blocked lacks what it waited for.
-  const needsBase = stage === 'resolve-conflict' || (!state.pull?.open && state.blockers.length > 0);
+  // A branch from before the item was blocked lacks what it waited for, and a draft may have failed on a broken base.
+  const needsBase =
+    stage === 'resolve-conflict' || state.failedCheck || (!state.pull?.open && state.blockers.length > 0);
   const merge = needsBase && published !== base ? [published, base] : [published];
   return { base, published, start: state.unpublished?.head ?? published, checkpoint, merge };
 }

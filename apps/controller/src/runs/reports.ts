@@ -11,7 +11,7 @@ import {
 } from '@nightcrew/protocol';
 import type { z } from 'zod';
 import { json } from '../db/sql.ts';
-import { applyEvents } from '../store/items.ts';
+import { applyEvents, readItem } from '../store/items.ts';
 import { endLease } from '../store/jobs.ts';
 import { fenced, findLeasedJob, type LeasedJob, type WorkerLease } from '../store/leases.ts';
 import { settleSetback } from '../store/setbacks.ts';
@@ -134,6 +134,7 @@ async function takeResult(ctx: Store, leased: LeasedJob, report: ResultReport): 
         result,
         head,
         settings: head === report.head ? settings : null,
+        failedCheck: report.failedCheck,
         base: commits?.base ?? null,
         costUsd: usage.costUsd,
       },
@@ -197,12 +198,9 @@ async function changeToPublish(
 ): Promise<string | null> {
   if (!lease.commits || (head === null && result.outcome !== 'changed')) return null;
   const { base, published } = lease.commits;
-  const item = await ctx.db
-    .selectFrom('items')
-    .select('has_open_pull')
-    .where('id', '=', job.item_id)
-    .executeTakeFirstOrThrow();
-  if (item.has_open_pull) return head === published ? null : head;
+  const { pull, failedCheck } = (await readItem(ctx.db, job.item_id)).state;
+  // The same commit is news if it has passed the check that it failed before.
+  if (pull?.open) return head === published && !failedCheck ? null : head;
   // A branch may hold finished work that has no pull request yet, as after one was closed.
   const tip = head ?? (result.outcome === 'changed' ? published : null);
   return tip && (await ctx.repos.get(job.repo_id).mirror.differsFrom(base, tip)) ? tip : null;

@@ -69,6 +69,7 @@ const REACTIONS: Reactions = {
   warned: onWarned,
   'pull-edited': onPullEdited,
   signed: onSigned,
+  'made-draft': ({ item }) => Object.assign(item, { madeDraft: true }),
   pushed: onPushed,
   'push-rejected': onPushRejected,
   'pull-opened': onPullOpened,

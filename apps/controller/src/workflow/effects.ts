@@ -8,10 +8,11 @@ export type GitHubWrite =
   | { kind: 'label'; number: number; label: string | null }
   | { kind: 'comment'; number: number; body: string; offer?: Offer }
   | { kind: 'push'; head: string; allowed: Hazard[]; unlessCommentedSince: string | null; signed?: true }
-  | { kind: 'open-pull'; head: string; title: string; body: string }
   | { kind: 'pull-edit'; number: number; text: Partial<PullText>; replaces: Partial<PullText>; after: Finished }
   /** Brings a pull request to the notice of the person who asked for it. */
   | { kind: 'review-request'; number: number; login: string }
+  | { kind: 'open-pull'; head: string; title: string; body: string; draft?: boolean }
+  | { kind: 'draft'; number: number; draft: boolean }
   | { kind: 'close-issue'; number: number }
   | { kind: 'review'; number: number; head: string; body: string; lines: LineComment[] }
   | { kind: 'reply'; number: number; thread: number; body: string }

@@ -54,6 +54,7 @@ export interface Finished {
   stage: Stage;
   result: AgentResult;
   head: string | null;
+  failedCheck?: Failure;
 }
 
 export type PushRejection =
@@ -157,6 +158,7 @@ export type ItemEvent =
       head: string | null;
       /** What `head` was made and checked under. Null when this job did not make it. */
       settings: CommitSettings | null;
+      failedCheck?: Failure;
       base: string | null;
       costUsd: number | null;
     }
@@ -202,6 +204,7 @@ export type ItemEvent =
     }
   /** `head` may be published, but as `signed`: the same files, in commits with a sign-off or a signature. */
   | { type: 'signed'; head: string; signed: string; allowed: Hazard[] }
+  | { type: 'made-draft' }
   | { type: 'pushed'; head: string; paths: string[] }
   | { type: 'push-rejected'; head: string; rejection: PushRejection }
   /** `adopted` when somebody else had opened one from the branch. */

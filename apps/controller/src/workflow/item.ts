@@ -80,6 +80,8 @@ export interface Unpublished {
   settings?: string;
   /** The job under way has only to check and commit it again, under today's settings. */
   onlyRecheck?: true;
+  /** It is to be a draft. */
+  failedCheck?: Failure;
 }
 
 /** The pull request's head, as last seen. */
@@ -175,6 +177,10 @@ export interface Item {
   head: Head | null;
   /** The last commit on which the repository's `check` passed. */
   checked?: { head: string; command: string };
+  /** What is published failed `check`, and no job has passed since. */
+  failedCheck?: Failure;
+  /** It was Nightcrew that made the pull request a draft. */
+  madeDraft?: true;
   ledger: Ledger;
   /** The vendors whose agents wrote the latest work. */
   authors: { of: Reviewed; vendors: string[] };

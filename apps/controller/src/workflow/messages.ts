@@ -71,6 +71,15 @@ function withoutChange({ outcome, body }: AgentResult, policy: Policy): string {
   }
 }
 
+/** The cause first, then the agent's own words, and last the output, which is longest. */
+function failureText({ message, output, note }: Failure): string {
+  return paragraphs(
+    said(message, 4000),
+    note?.trim() && paragraphs('**The agent said:**', said(note, 16_000)),
+    output?.trim() && codeBlock(clipStart(output.trim(), 6000)),
+  );
+}
+
 export const messages = {
   withoutChange,
 
@@ -86,15 +95,26 @@ export const messages = {
 
   pushed: (body: string, head: string): string => paragraphs(said(body), footer(`Pushed ${head}.`)),
 
-  failed: (stage: Stage, { message, output }: Failure, attempts: number, policy: Policy): string =>
+  failed: (stage: Stage, failure: Failure, attempts: number, policy: Policy): string =>
     paragraphs(
       `**The ${stage} job failed${attempts > 1 ? ` after ${attempts} attempts` : ''}.**`,
-      said(message, 4000),
-      output?.trim() && codeBlock(clipStart(output.trim(), 6000)),
+      failureText(failure),
       footer(`Any work so far is kept, and \`nightcrew logs\` has the transcript. To try again, ${again(policy)}.`),
     ),
 
   templateUnused: (problems: string[]): string => paragraphs('**Going on without a template.**', ...problems),
+
+  notReady: (failure: Failure, policy: Policy): string =>
+    paragraphs(
+      '**Not ready: this fails its check.**',
+      failureText(failure),
+      footer(
+        'Until a job passes, autopilot will not merge this, and it is a draft if the repository has drafts. ' +
+          `To try again, ${again(policy)}. Comment first to say how.`,
+      ),
+    ),
+
+  stillFailing: '**Still not ready:** its check has not passed.',
 
   tooManyJobs: (limit: number, policy: Policy): string =>
     `**Stopped after ${limit} jobs** with no word from a person. To go on, ${again(policy)}.`,

@@ -25,7 +25,12 @@ export interface PersonNeed {
 export function personNeedOf(item: Item, last: LastJob | null, policy: Policy): PersonNeed {
   const kind = kindOf(item, last);
   const detail = kind === 'design' ? item.proposal?.body : kind === 'stopped' || kind === 'other' ? null : last?.words;
-  return { kind, detail: detail ?? null, retry: retryEffectOf(item, last, policy) };
+  const isDraft = kind === 'failure' && last?.state !== 'failed';
+  return {
+    kind,
+    detail: (isDraft ? item.failedCheck?.message : detail) ?? null,
+    retry: retryEffectOf(item, last, policy),
+  };
 }
 
 function kindOf(item: Item, last: LastJob | null): NeedKind {
@@ -34,6 +39,7 @@ function kindOf(item: Item, last: LastJob | null): NeedKind {
   if (item.unpublished) return 'held';
   if (last?.ending === 'blocked') return 'question';
   if (last?.ending === 'reply') return 'reply';
+  if (item.failedCheck && item.pull?.open) return 'failure';
   const outcome = item.ledger.rounds.at(-1)?.outcome;
   if (last?.stage === 'review' && (outcome === 'failed' || outcome === 'abandoned')) return 'disputed';
   if (item.pull?.open) return 'pull';

@@ -105,11 +105,12 @@ function wasCausedByPerson({ before, after, events }: Transition): boolean {
   return openedOrClosed || leftAutopilot || events.some(({ type }) => type === 'stopped' || type === 'withdrawn');
 }
 
-function failureIn({ events }: Transition): ItemNews | undefined {
+function failureIn({ before, after, events }: Transition): ItemNews | undefined {
   const failed = events.find((event) => event.type === 'job-failed');
-  if (!failed) return undefined;
-  const text = [failed.failure.message, failed.failure.output].filter(Boolean).join('\n\n');
-  return { event: 'failed', words: `failed in its ${failed.stage} job`, text };
+  const failure = failed?.failure ?? (after.unpublished ? undefined : before.unpublished?.failedCheck);
+  if (!failure) return undefined;
+  const words = failed ? `failed in its ${failed.stage} job` : 'has a pull request that fails its check';
+  return { event: 'failed', words, text: paragraphs(failure.message, failure.note, failure.output) };
 }
 
 function needIn(transition: Transition): ItemNews {

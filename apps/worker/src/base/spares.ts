@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Loop, startLoop } from '@nightcrew/host';
-import { type Brief, failsSetup, messageOf, type Rehearsal, sameName } from '@nightcrew/protocol';
+import { type Base, type Brief, failsSetup, messageOf, type Rehearsal, sameName } from '@nightcrew/protocol';
 import type { WorkerContext } from '../context.ts';
 import { findLocalFiles, type LocalFile } from '../git/local-files.ts';
 import type { Worktree } from '../git/worktree.ts';
@@ -49,7 +49,7 @@ export class Spares {
   #busy = false;
   #beatsToLook = 0;
   #givingWay = new AbortController();
-  #swept = false;
+  #sweeping: Promise<void> | null = null;
   #lastId = 0;
 
   constructor(worker: Context, pairing: Pairing, onMade: () => void) {
@@ -91,6 +91,13 @@ export class Spares {
     };
   }
 
+  /** Gives `use` a worktree to check a base out in, which is removed afterwards as a spare is, also after a crash. */
+  async borrow<T>(base: Base, use: (worktree: Worktree) => Promise<T>): Promise<T> {
+    await this.#sweepOnce();
+    const worktree = newSpare(this.#worker, this.#dir, ++this.#lastId, base);
+    return use(worktree).finally(() => this.#remove(worktree.item.id));
+  }
+
   /** Removes a spare to make room. It is not made again before its repository's next job. */
   evict(repoId: number): Promise<void> {
     this.#lately.drop(repoId);
@@ -106,7 +113,7 @@ export class Spares {
   }
 
   async #pass(stopped: AbortSignal): Promise<void> {
-    if (!this.#swept) await this.#sweep();
+    await this.#sweepOnce();
     if (this.#outlook.shortOfDisk) for (const { id } of this.#lately.repos) await this.evict(id);
     for (const repoId of this.#ready.keys()) if (!this.#wants(repoId)) await this.#discard(repoId);
     await this.#lately.save();
@@ -115,6 +122,14 @@ export class Spares {
     this.#givingWay = new AbortController();
     const { signal } = this.#givingWay;
     await this.#look(signal).catch((error) => signal.aborted || this.#onError(error));
+  }
+
+  #sweepOnce(): Promise<void> {
+    this.#sweeping ??= this.#sweep().catch((error) => {
+      this.#sweeping = null;
+      throw error;
+    });
+    return this.#sweeping;
   }
 
   /** Removes what a crash left. */
@@ -126,8 +141,7 @@ export class Spares {
       this.#lastId = id;
       await this.#remove(id);
     }
-    this.#swept = true;
-    await clearRehearsals(dir, env, (message, fields) => logger.warn(fields, message));
+    await clearRehearsals(dir, env, (message, fields) => logger.warn(fields, message)).catch(this.#onError);
   }
 
   #wants(repoId: number): boolean {

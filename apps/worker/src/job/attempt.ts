@@ -1,6 +1,15 @@
 import type { Agent } from '@nightcrew/agents';
 import { writePrivateFile } from '@nightcrew/host';
-import { type Brief, clip, clipStart, mapStrings, messageOf, type Report } from '@nightcrew/protocol';
+import {
+  type Brief,
+  clip,
+  clipStart,
+  type Failure,
+  mapStrings,
+  messageOf,
+  type Redactor,
+  type Report,
+} from '@nightcrew/protocol';
 import { JobCheckout } from '../clone/clone.ts';
 import { findLocalFiles } from '../git/local-files.ts';
 import { prepareWorktree } from '../git/prepare.ts';
@@ -97,8 +106,9 @@ function fetchCommits({ worker, lease, signal }: Job, brief: Brief, name: string
   return worker.link.persist(() => cache.fetch(worker.link.remote(lease.id), name, brief, signal), signal);
 }
 
-function resultReport({ log, record }: Job, { result, head }: Done): Report {
-  return { kind: 'result', result: mapStrings(result, log.redact), head, usage: record.usage };
+function resultReport({ log, record }: Job, { result, head, failedCheck }: Done): Report {
+  const failed = failedCheck && { failedCheck: fitToSend(failedCheck, log.redact) };
+  return { kind: 'result', result: mapStrings(result, log.redact), head, ...failed, usage: record.usage };
 }
 
 function errorReport(job: Job, error: unknown): Report {
@@ -106,11 +116,14 @@ function errorReport(job: Job, error: unknown): Report {
 }
 
 export function failureReport({ log, record }: Job, error: unknown): Report {
-  const { message, output, ...rest } = failureOf(error);
-  const failure = {
+  return { kind: 'failure', failure: fitToSend(failureOf(error), log.redact), usage: record.usage };
+}
+
+function fitToSend({ message, output, note, ...rest }: Failure, redact: Redactor): Failure {
+  return {
     ...rest,
-    message: clip(log.redact(message), FAILURE_CHARACTERS),
-    output: output && clipStart(log.redact(output), FAILURE_CHARACTERS),
+    message: clip(redact(message), FAILURE_CHARACTERS),
+    output: output && clipStart(redact(output), FAILURE_CHARACTERS),
+    note: note ? clip(redact(note), FAILURE_CHARACTERS) : undefined,
   };
-  return { kind: 'failure', failure, usage: record.usage };
 }

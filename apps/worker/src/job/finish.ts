@@ -8,7 +8,7 @@ import { readLeft, sealWork } from '../publish/seal.ts';
 import { runSetup } from '../setup.ts';
 import type { Checkpoints } from './checkpoints.ts';
 import type { Job } from './job.ts';
-import { mergeResults, questionPrompt, repairPrompt, withLeftOut } from './prompts.ts';
+import { baseVerdict, mergeResults, questionPrompt, repairPrompt, withLeftOut } from './prompts.ts';
 import type { Session } from './session.ts';
 
 export interface Work {
@@ -23,6 +23,7 @@ export interface Done {
   result: AgentResult;
   /** The checked commit to publish, if any. */
   head: string | null;
+  failedCheck?: Failure;
 }
 
 export function isChange(outcome: AgentResult['outcome']): boolean {
@@ -31,32 +32,86 @@ export function isChange(outcome: AgentResult['outcome']): boolean {
 
 /** Gives the work back to the agent until it can be published: once with a question, and at each problem. */
 export async function finishChange(work: Work, first: AgentResult): Promise<Done> {
-  const { job, brief, prepared, session, checkpoints } = work;
-  const { item } = prepared.worktree;
+  const { job, brief, session, checkpoints } = work;
   let [result, latest] = [first, first];
   let [repairs, mayAsk] = [0, brief.checkRounds > 0];
+  let failedBefore: string | undefined;
+  /** What the agent answered each time, which may well be why it could not do better. */
+  const answers: string[] = [];
   for (;;) {
-    const title = latest.title?.trim() || result.title?.trim() || brief.commitMessage;
-    const message = withoutClosingKeywords(job.log.redact(title));
-    const { doubts, head, problem } = await tryToPublish(work, result, message, mayAsk);
-    if (head !== undefined) {
-      if (doubts.length > 0)
-        await item.update({ mentioned: [...item.state.mentioned, ...doubts.map(({ key }) => key)] });
-      return { result: withLeftOut(result, doubts), head };
-    }
-    if (problem && repairs++ >= brief.checkRounds) throw new JobFailure(problem);
-    if (problem) job.log.note(`${problem.message} Giving it back to the agent (${repairs} of ${brief.checkRounds}).`);
+    const tried = await tryToPublish(work, result, commitMessage(work, latest, result), mayAsk);
+    const { doubts, head, failedAt } = tried;
+    if (head !== undefined) return accept(work, result, doubts, head);
+    const isLast = repairs >= brief.checkRounds;
+    // Most failures are the agent's own, and mended at once. Only the others are worth a run on the base.
+    const baseFails = failedAt && (isLast || failedBefore) ? await failsOnBase(work) : undefined;
+    const problem = tried.problem && withBaseVerdict(brief, tried.problem, baseFails);
+    // An agent that has changed nothing about a failure that is not its own would only do the same again.
+    if (problem && (isLast || (baseFails && failedAt === failedBefore)))
+      return giveUp(work, result, answers, { ...tried, problem });
+    if (problem) job.log.note(`${problem.message} Giving it back to the agent (${++repairs} of ${brief.checkRounds}).`);
     else job.log.note(`Asking the agent about ${listed(doubts.map(({ name }) => name)).replaceAll('\n', ', ')}.`);
     mayAsk &&= problem !== undefined;
+    failedBefore = failedAt;
     const prompt = problem ? repairPrompt(brief, problem) : questionPrompt(brief, doubts);
     latest = await checkpoints.during(() => session.runAgent(prompt));
+    answers.push(latest.body);
+    if (latest.outcome === 'blocked' && failedAt) return afterBlocked(work, result, latest, answers);
     if (!isChange(latest.outcome)) return { result: latest, head: null };
     result = mergeResults(result, latest);
   }
 }
 
-/** With neither a head nor a problem, the doubts are to be put to the agent. */
-type Tried = { doubts: Doubt[]; head?: string | null; problem?: Failure };
+function commitMessage({ job, brief }: Work, latest: AgentResult, result: AgentResult): string {
+  return withoutClosingKeywords(job.log.redact(latest.title?.trim() || result.title?.trim() || brief.commitMessage));
+}
+
+async function accept({ prepared }: Work, result: AgentResult, doubts: Doubt[], head: string | null): Promise<Done> {
+  const { item } = prepared.worktree;
+  if (doubts.length > 0) await item.update({ mentioned: [...item.state.mentioned, ...doubts.map(({ key }) => key)] });
+  return { result: withLeftOut(result, doubts), head };
+}
+
+/** Ends the job with a draft if that is allowed and there is a commit for it, and otherwise with a failure. */
+async function giveUp(
+  work: Work,
+  result: AgentResult,
+  answers: string[],
+  { doubts, failedAt, problem }: Tried & { problem: Failure },
+): Promise<Done> {
+  const [description, ...rest] = new Set([result.body, ...answers].map((text) => text.trim()));
+  const note = rest.filter(Boolean).join('\n\n');
+  if (!failedAt || !work.brief.draftOnFailure)
+    throw new JobFailure({ ...problem, note: `${note}\n\n${description}`.trim() });
+  return { ...(await accept(work, result, doubts, failedAt)), failedCheck: { ...problem, note } };
+}
+
+/** The agent has said that it cannot get past the check. It may have changed files on the way, so a draft is made anew. */
+async function afterBlocked(work: Work, result: AgentResult, blocked: AgentResult, answers: string[]): Promise<Done> {
+  const { brief } = work;
+  if (!brief.draftOnFailure) {
+    const body = (await failsOnBase(work)) ? `${blocked.body}\n\n${baseVerdict(brief, true)}` : blocked.body;
+    return { result: { ...blocked, body }, head: null };
+  }
+  const tried = await tryToPublish(work, result, commitMessage(work, result, result), false);
+  if (!tried.problem || !tried.failedAt) return { result: blocked, head: null };
+  const problem = withBaseVerdict(brief, tried.problem, await failsOnBase(work));
+  return giveUp(work, result, answers, { ...tried, problem });
+}
+
+function withBaseVerdict(brief: Brief, failure: Failure, fails: boolean | undefined): Failure {
+  return fails === undefined ? failure : { ...failure, message: `${failure.message} ${baseVerdict(brief, fails)}` };
+}
+
+function failsOnBase({ job: { worker, lease, log, signal }, brief }: Work): Promise<boolean | undefined> {
+  return worker.baseChecks.fails({ brief, source: worker.link.remote(lease.id), log, signal });
+}
+
+/**
+ * With neither a head nor a problem, the doubts are to be put to the agent. `failedAt` is the commit, if the problem is
+ * only that it failed the `check` command.
+ */
+type Tried = { doubts: Doubt[]; head?: string | null; problem?: Failure; failedAt?: string };
 
 async function tryToPublish(work: Work, result: AgentResult, message: string, mayAsk: boolean): Promise<Tried> {
   const { job, brief, prepared, session } = work;
@@ -69,8 +124,12 @@ async function tryToPublish(work: Work, result: AgentResult, message: string, ma
   const doubts = result.outcome === 'changed' || left.changes.length > 0 ? await doubtsAbout(work, left) : [];
   if (doubts.length > 0 && mayAsk) return { doubts };
   const sealed = await sealWork(sealing, left, message);
-  const problem = 'head' in sealed && sealed.head && (await check(work, sealed.head));
-  return { doubts, ...(problem ? { problem } : sealed) };
+  if (!('head' in sealed)) return { doubts, ...sealed };
+  const { published } = brief.commits;
+  if (!sealed.head) return { doubts, head: brief.recheck && !(await check(work, published)) ? published : null };
+  const problem = await check(work, sealed.head);
+  if (!problem) return { doubts, ...sealed };
+  return { doubts, problem, failedAt: problem.kind === 'check' ? sealed.head : undefined };
 }
 
 async function doubtsAbout({ job, prepared }: Work, left: Left): Promise<Doubt[]> {

@@ -62,6 +62,11 @@ export function repairPrompt(task: Task, { message, output }: Failure): string {
   return followUp(repair, task, { problem: message, output: fenced(output || '(nothing)') });
 }
 
+export function baseVerdict({ baseBranch, commits }: Brief, fails: boolean): string {
+  const where = `the base branch, \`${baseBranch}\` at ${commits.base.slice(0, 7)}`;
+  return fails ? `The check also fails on ${where}, without this change.` : `The check passes on ${where}.`;
+}
+
 export function questionPrompt(task: Task, doubts: Doubt[]): string {
   const lines = doubts.map(({ name, fact, advice }) => `${name} ${fact}. ${advice}`);
   return followUp(question, task, { doubts: fenced(listed(lines)) });

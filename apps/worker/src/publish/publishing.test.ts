@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Rig } from '../testing/rig.ts';
@@ -146,6 +146,42 @@ describe('setup and check', () => {
     const { report, checkpoint } = await rig.run('echo $RUN > a.txt', { check: 'echo broken; exit 3' });
     expect(report.failure).toMatchObject({ kind: 'check', output: expect.stringContaining('broken') });
     expect(await rig.git('show', `${checkpoint}:a.txt`)).toBe('3');
+  });
+
+  test('says that the base fails too, keeps what the agent said, and does not ask again if it changed nothing', async () => {
+    const rig = await start();
+    const script = 'echo x > a.txt; echo $RUN > "$RIG/runs"; [ $RUN = 1 ] || result changed "Main is red"';
+    const { report, log } = await rig.run(script, { setup: 'touch ready', check: 'test ! -f ready' });
+    expect(report.failure).toMatchObject({
+      message: expect.stringContaining(`also fails on the base branch, \`main\` at ${rig.base.slice(0, 7)}`),
+      note: 'Main is red\n\nThe description',
+    });
+    expect([await rig.read('runs'), log.includes('Checking out main')]).toEqual(['2\n', true]);
+    expect(await readdir(join(rig.root, 'worker/checkouts'))).toEqual([]);
+
+    const blocked = 'echo x > a.txt; [ $RUN = 1 ] || result blocked "Not mine"';
+    const second = await rig.run(blocked, { setup: 'touch ready', check: 'test ! -f ready', item: 2 });
+    expect(second.report.result).toMatchObject({
+      outcome: 'blocked',
+      body: expect.stringMatching(/Not mine.*also fails/s),
+    });
+    expect(second.log).not.toContain('Checking out main');
+  });
+
+  test('with draftOnFailure, reports the commit that failed, and later that it passes as it is', async () => {
+    const rig = await start();
+    const options = { check: 'echo broken; grep -q one a.txt', draftOnFailure: true };
+    const { report, head } = await rig.run('echo $RUN > a.txt; [ $RUN = 1 ] || result blocked Stuck', options);
+    expect(report).toMatchObject({
+      result: { outcome: 'changed', body: 'The description' },
+      failedCheck: { message: expect.stringContaining('passes on the base'), output: 'broken\n', note: 'Stuck' },
+    });
+    expect(await rig.git('show', `${head}:a.txt`)).toBe('2');
+
+    const again = { ...options, recheck: true, commits: { published: head } };
+    expect((await rig.run('result reply Same', again)).head).toBe('');
+    const passing = await rig.run('result reply Same', { ...again, check: 'true' });
+    expect([passing.head, passing.report.failedCheck]).toEqual([head, undefined]);
   });
 
   test("what setup leaves or rewrites is not the agent's change, until the agent edits it", async () => {

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { isPull, openIssue, recordEvent, removeIssue } from '../model/issues.ts';
 import { dequeue, enqueue, queueEntryOf, queueObstacle } from '../model/merge-queue.ts';
 import type { Issue, Pull, Role } from '../model/state.ts';
-import { atLeast, findRepo, roleOn } from '../model/world.ts';
+import { atLeast, findRepo, hasDrafts, NO_DRAFTS, roleOn } from '../model/world.ts';
 import { type Call, parse, type Routes, signedIn } from '../server/call.ts';
 import { ok } from '../server/reply.ts';
 import { nodeId, type View } from '../views/accounts.ts';
@@ -57,6 +57,7 @@ function rootOf(call: Call): View {
     (draft: boolean) =>
     ({ input }: Input<{ pullRequestId: string }>): View => {
       const issue = changeable(input.pullRequestId, true);
+      if (draft && !hasDrafts(world, issue.repo)) refuse('UNPROCESSABLE', NO_DRAFTS);
       if (issue.pull.draft !== draft) recordEvent(by, issue, draft ? 'convert_to_draft' : 'ready_for_review');
       issue.pull.draft = draft;
       return { ...input, pullRequest: issueNode(call, issue) };

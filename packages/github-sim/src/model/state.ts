@@ -11,6 +11,8 @@ export interface World {
   revokedTokens: Set<string>;
   loginsWithoutWorkflowScope: Set<string>;
   loginsWithoutProjectScope: Set<string>;
+  /** Their plan has no draft pull requests. */
+  ownersWithoutDrafts: Set<string>;
   /** Merge queues stand still while this has a member. */
   mergeQueueHolds: Set<symbol>;
 }

@@ -17,6 +17,7 @@ export function createWorld(dir: string): World {
     revokedTokens: new Set(),
     loginsWithoutWorkflowScope: new Set(),
     loginsWithoutProjectScope: new Set(),
+    ownersWithoutDrafts: new Set(),
     mergeQueueHolds: new Set(),
   };
 }
@@ -72,6 +73,12 @@ export function roleOn(repo: Repo, user: User | undefined, tokenRole: Role | und
 
 export function atLeast(role: Role | undefined, needed: Role): boolean {
   return role !== undefined && ROLES.indexOf(role) >= ROLES.indexOf(needed);
+}
+
+export const NO_DRAFTS = 'Draft pull requests are not supported in this repository.';
+
+export function hasDrafts(world: World, repo: Repo): boolean {
+  return !world.ownersWithoutDrafts.has(repo.owner.login.toLowerCase());
 }
 
 export function fullName(repo: Repo): string {

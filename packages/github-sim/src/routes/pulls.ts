@@ -4,7 +4,9 @@ import { editText, isPull, openIssue, openPulls } from '../model/issues.ts';
 import { readMergeability, UNKNOWN_MERGEABILITY } from '../model/merging.ts';
 import { compareTips, publishPullRef, refreshPull } from '../model/pushes.ts';
 import type { BranchTip, Pull, Repo } from '../model/state.ts';
-import { atLeast, nextId, roleOn, sameName, timestamp, userNamed } from '../model/world.ts';
+
+import { atLeast, hasDrafts, NO_DRAFTS, nextId, roleOn, sameName, timestamp, userNamed } from '../model/world.ts';
+
 import { allow, allowAuthorOr, bodyText, parse, pullOf, type RepoCall, type RepoRoutes } from '../server/call.ts';
 import { chronological, inState, paged } from '../server/listing.ts';
 import { created, invalid, ok, Refusal } from '../server/reply.ts';
@@ -46,6 +48,7 @@ async function open(call: RepoCall): Promise<Pull> {
   const { repo } = call;
   const by = allow(call, 'read');
   const input = parse(call.json, 'PullRequest', newPull);
+  if (input.draft && !hasDrafts(call.world, repo)) throw refusal(NO_DRAFTS);
   const base = tipOf(repo, input.base, 'base');
   const head = headOf(call, input.head);
   const duplicate = ({ pull }: Pull): boolean =>

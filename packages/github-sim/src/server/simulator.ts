@@ -51,7 +51,7 @@ export interface Simulator {
   url: string;
   /** The latest API requests, oldest first. Git's are left out. */
   requests: LoggedRequest[];
-  /** Adds a fault. This and the next four return a function that undoes them. */
+  /** Adds a fault. This and the next five return a function that undoes them. */
   inject(rule: FaultRule): () => void;
   /** Makes a token get 401, from the API and from git. */
   revokeToken(token: string): () => void;
@@ -59,6 +59,8 @@ export interface Simulator {
   refuseWorkflowPushes(login: string): () => void;
   /** Takes the scope for Projects from this login's tokens. */
   denyProjectScope(login: string): () => void;
+  /** Puts this owner on a plan that has no draft pull requests. */
+  denyDrafts(owner: string): () => void;
   /** Keeps pull requests in their merge queue. Otherwise a queue moves before the next API request is served. */
   holdMergeQueue(): () => void;
   /** Deletes an account, which GitHub's API has no way to do. */
@@ -147,6 +149,7 @@ export async function startSimulator({ port = 0, hourlyQuota, onExchange }: Simu
     revokeToken: (token) => addUntilUndone(world.revokedTokens, token),
     refuseWorkflowPushes: (login) => addUntilUndone(world.loginsWithoutWorkflowScope, login.toLowerCase()),
     denyProjectScope: (login) => addUntilUndone(world.loginsWithoutProjectScope, login.toLowerCase()),
+    denyDrafts: (owner) => addUntilUndone(world.ownersWithoutDrafts, owner.toLowerCase()),
     holdMergeQueue: () => addUntilUndone(world.mergeQueueHolds, Symbol()),
     deleteUser: (login) => deleteUser(world, login),
     registerApp: (settings) => apps.register(settings),

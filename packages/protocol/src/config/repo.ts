@@ -14,6 +14,7 @@ export const repoSchema = z
     model: text.optional().describe("The model for `agent`, in place of the worker's setting."),
     setup: text.optional().describe('A shell command that prepares a worktree, such as `npm ci`.'),
     check: text.optional().describe('A shell command that must pass before a change is published.'),
+    draftOnFailure: z.boolean().default(false).describe('Publish work that fails `check` as a draft pull request.'),
     env: variables.default({}).describe('Variables to set for its agents, `setup` and `check`.'),
     sandboxWritable: z
       .array(localPath)

@@ -111,9 +111,10 @@ function valuesFor(input: PromptInput): Record<string, string> {
 }
 
 /** A pass counts only for the very commit, and the very command, that it was seen on. */
-function checkEvidence({ item: { checked }, config: { check }, commit }: PromptInput): string {
+function checkEvidence({ item: { checked, failedCheck }, config: { check }, commit }: PromptInput): string {
   if (!check) return 'The repository has no `check` command configured, so Nightcrew has run no tests on this commit.';
   const subject = `The repository's check, ${inlineCode(check)},`;
+  if (failedCheck) return `${subject} failed when Nightcrew last ran it on this branch.`;
   return checked?.head === commit && checked.command === check
     ? `${subject} passed on this very commit.`
     : `${subject} was not run on this commit, as far as Nightcrew knows.`;

@@ -50,7 +50,7 @@ export async function ensurePull(
   // An earlier try's pull request counts even if it has been merged or closed since.
   const existing = async (): Promise<Pull | undefined> =>
     (await pulls.from(branch)).find((pull) => pull.state === 'open' || isOurs(repo, pull, nonce));
-  const wanted = { branch, baseBranch: repo.baseBranch, title: ctx.scrub(write.title) };
+  const wanted = { branch, baseBranch: repo.baseBranch, title: ctx.scrub(write.title), draft: write.draft };
   const open = (): Promise<Pull> =>
     pulls.open({ ...wanted, body: marked(ctx, write.body, nonce) }).catch(async (error: unknown) => {
       const duplicate = error instanceof ForgeError && error.details.invalid && (await existing());
@@ -62,6 +62,14 @@ export async function ensurePull(
   if (!pull && beingPublished(item.state, write.head)) pull = await open();
   if (!pull) return [];
   return [{ type: 'pull-opened', head: write.head, subject: observePull(pull), adopted: !isOurs(repo, pull, nonce) }];
+}
+
+export async function ensureDraft({ write, isRepeat, repo }: WriteAttempt<'draft'>): Promise<ItemEvent[]> {
+  const pull = await repo.forge.pulls.get(write.number);
+  if (pull?.state !== 'open') return [];
+  const changes = pull.draft !== write.draft;
+  if (changes) await repo.forge.pulls.setDraft(pull, write.draft);
+  return write.draft && (changes || isRepeat) ? [{ type: 'made-draft' }] : [];
 }
 
 /** Posts a round's summary, which holds every finding, with a copy on its line of each one that is in the diff. */

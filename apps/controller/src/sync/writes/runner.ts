@@ -10,7 +10,15 @@ import type { ItemEvent } from '../../workflow/events.ts';
 import { sendInspection } from '../inspect.ts';
 import { ensureLabel } from './label.ts';
 import { ensureBranchRetired, ensureDequeued, ensureMerged } from './merge.ts';
-import { ensureComment, ensurePull, ensureReceipt, ensureReply, ensureReview, ensureSplit } from './posts.ts';
+import {
+  ensureComment,
+  ensureDraft,
+  ensurePull,
+  ensureReceipt,
+  ensureReply,
+  ensureReview,
+  ensureSplit,
+} from './posts.ts';
 import { ensureEdited, ensureReviewRequested } from './pull-edits.ts';
 import { ensurePushed } from './push.ts';
 
@@ -27,6 +35,7 @@ const SENDERS: { [Kind in GitHubWrite['kind']]: Sender<Kind> } = {
   'open-pull': ensurePull,
   'pull-edit': ensureEdited,
   'review-request': (_ctx, attempt) => ensureReviewRequested(attempt),
+  draft: (_ctx, attempt) => ensureDraft(attempt),
   async 'close-issue'(_ctx, { write: { number }, repo: { forge } }) {
     if ((await forge.issues.get(number))?.open) await forge.editing.setState(number, 'closed');
   },

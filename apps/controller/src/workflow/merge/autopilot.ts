@@ -27,7 +27,7 @@ export function onAutopilot(decision: Decision, request: EventOf<'requested'>): 
   if (isBusy(item) || item.stoppedWith || item.unpublished) return;
   item.spent = {};
   // An interrupted chain of roles goes on, or the merge would skip its later steps.
-  if (item.role?.isStep || !(item.pull?.open || item.proposal))
+  if (item.role?.isStep || item.failedCheck || !(item.pull?.open || item.proposal))
     startRole(decision, roleToStart(item, policy, null), nextStage(item, policy, null));
   else if (item.pull?.open && item.head && passedCommit(item.ledger)?.head === item.head.sha) decision.awaitMerge();
   else startRound(decision);

@@ -95,6 +95,7 @@ function reasonFor(item: Item, event: ItemEvent, was: Phase, effects: Effect[]):
 function wayToResume({ item, policy }: Decision, event: ItemEvent, was: Phase): string {
   const review = `add ${inlineCode(policy.labels.review)}`;
   if (item.unpublished) return `To resume, read why the change is held, and then ${again(policy)}.`;
+  if (item.failedCheck) return `To resume, ${again(policy)}.`;
   const round = item.ledger.rounds.at(-1);
   const onlyAnswered = event.type === 'job-finished' && event.result.outcome !== 'blocked' && item.pull?.open;
   if (onlyAnswered && was !== 'reviewing')

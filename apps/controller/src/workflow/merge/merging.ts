@@ -19,10 +19,10 @@ const CONFLICT_TURN_MS = 30 * MINUTE_MS;
 const SENDING_TURN_MS = 5 * MINUTE_MS;
 const SHORTEST_TURN_MS = 30_000;
 
-export function evidenceOf({ ledger, head, knownChecks }: Item, facts: MergeFacts, now: number): Evidence {
+export function evidenceOf({ ledger, head, knownChecks, failedCheck }: Item, facts: MergeFacts, now: number): Evidence {
   const headSeenAt = head?.sha === facts.head ? Date.parse(head.seenAt) : now;
   const redOnBase = head?.sha === facts.head && head.redOnBase;
-  return { passed: passedCommit(ledger), headSeenAt, knownChecks, redOnBase };
+  return { passed: passedCommit(ledger), headSeenAt, knownChecks, redOnBase, failedCheck: Boolean(failedCheck) };
 }
 
 /** Takes the next step towards a merge, given what GitHub now says. */

@@ -4,6 +4,7 @@ import { anIssue, aPull, POLICY } from '../../testing/workflow.ts';
 import { decide } from '../decide.ts';
 import { newItem } from '../item.ts';
 import { newsIn, whyWaiting } from '../notices.ts';
+import { mayDraft } from '../requests/drafts.ts';
 import { stampOf } from '../review/inspection.ts';
 import { awaitedBy } from './awaited.ts';
 
@@ -220,4 +221,52 @@ test('checks are awaited while a merge or a repair hangs on them, and no longer'
   const resting = passed({ autopilot: false });
   expect(awaited(resting, [pending])).toEqual({ what: 'checks', until: 360 * MINUTE });
   expect(awaited(resting, [GREEN])).toEqual({ what: 'checks', until: 2 * MINUTE });
+});
+
+describe('work that fails `check`', () => {
+  const failedCheck = { kind: 'check', message: '`make` failed.', output: 'THE-OUTPUT', note: 'Main is red, @acme.' };
+  const drafts = ({ writes }) => writes.filter(({ kind }) => kind === 'draft').map(({ draft }) => draft);
+
+  test('is a draft that says why, is not reviewed, and is made ready by the next job that passes', () => {
+    const world = building();
+    expect(world.publish(HEAD, { failedCheck })).toMatchObject({
+      jobs: [],
+      writes: [{ kind: 'open-pull', draft: true }],
+      comments: [expect.stringMatching(/Autopilot stopped.*`make` failed.*Main is red, (?!@acme).*THE-OUTPUT/s)],
+      news: [{ event: 'pull-opened' }, { event: 'failed', text: expect.stringContaining('THE-OUTPUT') }],
+    });
+    world.ask();
+    expect(world.finish('reply', 'No idea.')).toMatchObject({ jobs: [], comments: [expect.stringContaining('Still')] });
+    world.ask();
+    const mended = world.publish(NEXT);
+    expect([drafts(mended), mended.jobs]).toEqual([[false], ['review']]);
+  });
+
+  test('is not merged though a person marks it ready, pushes to it and has it reviewed', () => {
+    const world = building();
+    world.publish(HEAD, { failedCheck });
+    world.head = NEXT;
+    world.look();
+    world.ask('review');
+    world.pass();
+    expect(world.look([GREEN]).comments).toEqual([expect.stringContaining("no job has passed the repository's check")]);
+  });
+
+  test.each([
+    [true, [false]],
+    [false, []],
+  ])('turns an open pull request into a draft, and back only if that was Nightcrew’s doing: %s', (ours, later) => {
+    const world = passed({ autopilot: false });
+    world.ask();
+    expect(drafts(world.publish(NEXT, { failedCheck }))).toEqual([true]);
+    if (ours) world.send({ type: 'made-draft' });
+    world.ask();
+    expect(drafts(world.publish('c'.repeat(40)))).toEqual(later);
+  });
+
+  test('is never put on a person’s own branch, or over a pull request that is only being polished', () => {
+    const { item, policy } = passed({ draftOnFailure: true });
+    const may = [mayDraft(item, 'revise', policy), mayDraft(item, 'polish', policy)];
+    expect([...may, mayDraft({ ...item, branch: 'mine' }, 'revise', policy)]).toEqual([true, false, false]);
+  });
 });

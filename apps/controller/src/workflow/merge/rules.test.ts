@@ -54,9 +54,16 @@ const STEPS = [
   [6, act((world) => world.passed.push(`${world.commit.id} ${world.baseBranch}`))],
   [1, set('labelledBy', ['admin', 'write', 'triage', 'read', null])],
   [1, set('baseBranch', ['main', 'release'])],
-  ...['held', 'draft', 'objects', 'needsApproval', 'parentOpen', 'workflowAwaitsApproval', 'requiresSlow'].map(
-    (key) => [1, sometimes(key)],
-  ),
+  ...[
+    'held',
+    'failedCheck',
+    'draft',
+    'objects',
+    'needsApproval',
+    'parentOpen',
+    'workflowAwaitsApproval',
+    'requiresSlow',
+  ].map((key) => [1, sometimes(key)]),
   ...['open', 'enabled'].map((key) => [1, sometimes(key, true)]),
   [1, act((world) => Object.assign(world.commit, { onNewestBase: false }))],
   [1, fc.constantFrom(true, null, false).map((conflicts) => (world) => Object.assign(world.commit, { conflicts }))],
@@ -106,6 +113,7 @@ function takeTurn(world, rules, { racingPush, lostReply }) {
     passed: head ? { head, baseBranch } : null,
     headSeenAt: commit.pushedAt,
     knownChecks: [...world.seenChecks],
+    failedCheck: world.failedCheck,
   };
   const ruling = ruleOnMerge(facts, evidence, POLICIES[world.enabled], world.now, rules);
   if (ruling.do === 'update') push(world, { onNewestBase: true });
@@ -127,6 +135,7 @@ function brokenPromises(world) {
     open: world.open,
     authorised: world.labelledBy === 'admin' || world.labelledBy === 'write',
     noStopLabel: !world.held,
+    noFailedCheck: !world.failedCheck,
     reviewed: world.passed.includes(`${commit.id} ${world.baseBranch}`),
     unstacked: !world.parentOpen,
     noProtectedPath: commit.path === 'a.ts',

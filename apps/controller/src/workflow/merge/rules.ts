@@ -14,6 +14,8 @@ export interface Evidence {
   knownChecks: string[];
   /** The head's failing checks were once found to fail on the base branch too. */
   redOnBase?: boolean;
+  /** It was published though it failed the repository's `check`, and no job has passed since. */
+  failedCheck?: boolean;
 }
 
 export type Obstacle =
@@ -63,6 +65,9 @@ export const MERGE_RULES: Record<string, MergeRule> = {
     );
     return stop !== undefined && wait(`${inlineCode(labels[stop])} to come off`, 'checks');
   },
+
+  // Anyone with write access can mark a draft ready, and some repositories have no drafts.
+  noFailedCheck: (_facts, { failedCheck = false }) => failedCheck && stop("no job has passed the repository's check"),
 
   reviewed: ({ head, baseBranch }, { passed }) =>
     (passed?.head !== head || passed.baseBranch !== baseBranch) && { do: 'review' },

@@ -73,6 +73,8 @@ function onMerged(decision: Decision, pull: PullSubject, head: string): void {
   const { item, policy } = decision;
   decision.note(`Pull request #${pull.number} was merged`, null, { kind: 'merged', pull: pull.number });
   afterOwnMerge(decision, head);
+  delete item.failedCheck;
+  delete item.madeDraft;
   for (const finding of item.ledger.findings) finding.status = 'settled';
   Object.assign(item, {
     autopilot: null,

@@ -1,6 +1,6 @@
 import { hasGate } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
-import type { CommitSettings, EventOf, Remark } from '../events.ts';
+import type { CommitSettings, EventOf, Finished, Remark } from '../events.ts';
 import {
   HAZARDS,
   type HeldReason,
@@ -14,6 +14,7 @@ import {
 import { messages, pullRequestText } from '../messages.ts';
 import { postVerdicts, startRound } from '../review/rounds.ts';
 import { correctPull } from './corrections.ts';
+import { takeCheckOutcome } from './drafts.ts';
 import { onObserved } from './lifecycle.ts';
 import { handOn } from './roles.ts';
 
@@ -25,7 +26,10 @@ export function beingPublished(item: Item, head: string): Unpublished | null {
   return item.phase === 'publishing' && item.unpublished?.head === head ? item.unpublished : null;
 }
 
-export function publish(decision: Decision, change: Pick<Unpublished, 'head' | 'stage' | 'result' | 'settings'>): void {
+export function publish(
+  decision: Decision,
+  change: Pick<Unpublished, 'head' | 'stage' | 'result' | 'settings' | 'failedCheck'>,
+): void {
   decision.item.unpublished = { ...change, parkedAt: null, shownAt: {}, heldFor: null };
   decision.item.phase = 'publishing';
   decision.write({ kind: 'push', head: change.head, allowed: [], unlessCommentedSince: null });
@@ -67,15 +71,22 @@ export function onPushed(decision: Decision, { head, paths }: EventOf<'pushed'>)
   if (item.pull?.fork) item.pull.fork.approvedHead = head;
   if (item.pull?.open) item.head = newHead(head, true, decision.now);
   item.paths = paths.slice(0, MOST_PATHS);
+  if (item.unpublished?.head === head) takeCheckOutcome(decision, item.unpublished);
   const change = beingPublished(item, head);
   if (!change) return;
   if (item.pull?.open) {
     item.unpublished = null;
-    if (correctPull(decision, { stage: change.stage, result: change.result, head })) return;
+    if (correctPull(decision, { stage: change.stage, result: change.result, head, failedCheck: change.failedCheck }))
+      return;
     decision.comment(messages.pushed(change.result.body, head));
     afterChange(decision, change);
   } else {
-    decision.write({ kind: 'open-pull', head, ...pullRequestText(item, change.result) });
+    decision.write({
+      kind: 'open-pull',
+      head,
+      ...pullRequestText(item, change.result),
+      draft: Boolean(item.failedCheck),
+    });
   }
 }
 
@@ -97,13 +108,18 @@ export function onPullOpened(decision: Decision, { head, subject, adopted }: Eve
   const { body = '', pull } = change?.result ?? {};
   const isUnsaid = Boolean(pull?.body?.trim() && body.trim()) && pull?.body?.trim() !== body.trim();
   if (change && (adopted || isUnsaid)) decision.comment(messages.pushed(body, head));
+  if (item.failedCheck && adopted) decision.write({ kind: 'draft', number: subject.number, draft: true });
+  else if (item.failedCheck) item.madeDraft = true;
   if (change && item.phase === 'publishing') afterChange(decision, change);
   else if (item.phase === 'closed' && item.pull?.open) decision.handToPerson();
 }
 
-export function afterChange(decision: Decision, { result }: Pick<Unpublished, 'result'>): void {
+export function afterChange(decision: Decision, { result, failedCheck }: Finished): void {
   postVerdicts(decision, result);
-  if (decision.item.role?.isStep) handOn(decision, result.body);
+  if (failedCheck) {
+    decision.note("It fails the repository's check");
+    decision.handToPerson(messages.notReady(failedCheck, decision.policy));
+  } else if (decision.item.role?.isStep) handOn(decision, result.body);
   else if (hasGate(decision.policy.repo) && !decision.item.askedAgain) startRound(decision);
   else decision.rest();
 }

@@ -3,7 +3,7 @@ import { onSplit } from '../backlog/splitting.ts';
 import type { Decision } from '../decision.ts';
 import type { EventOf, Finished } from '../events.ts';
 import { isOnAutopilot, roleOf, servesRequests } from '../item.ts';
-import { messages } from '../messages.ts';
+import { messages, paragraphs } from '../messages.ts';
 import { openRound, passedCommit, unsettled } from '../review/ledger.ts';
 import { noteAuthor, vendorsToSpare } from '../review/reviewers.ts';
 import { afterPass, giveUpRound, onReviewFinished, owesReview, postVerdicts, startRound } from '../review/rounds.ts';
@@ -37,10 +37,12 @@ export function onJobFinished(decision: Decision, event: EventOf<'job-finished'>
   if (head) {
     // Answers that were waiting with an earlier, unpublished commit go out with this one.
     const verdicts = [...(result.verdicts ?? []), ...(item.unpublished?.result.verdicts ?? [])];
-    if (settings?.check) item.checked = { head, command: settings.check };
+    // A commit that this job did not make has not been checked again.
+    const failedCheck = settings ? event.failedCheck : (event.failedCheck ?? item.failedCheck);
+    if (settings?.check && !failedCheck) item.checked = { head, command: settings.check };
     // So does its correction, unless that commit was held for a fault, which the text may share.
     const pull = result.pull ?? (item.unpublished?.heldFor ? null : item.unpublished?.result.pull);
-    publish(decision, { head, stage, result: { ...result, verdicts, pull }, settings: settings?.digest });
+    publish(decision, { head, stage, result: { ...result, verdicts, pull }, settings: settings?.digest, failedCheck });
   } else if (!correctPull(decision, { stage, result, head })) actOnResult(decision, { stage, result, head });
 }
 
@@ -58,13 +60,16 @@ export function onPullEdited(decision: Decision, event: EventOf<'pull-edited'>):
   if (head) decision.comment(messages.pushed(result.body, head));
   else if (!waits) say(decision, reply);
   if (!waits) postVerdicts(decision, result);
-  else if (head) afterChange(decision, { result });
+  else if (head) afterChange(decision, event.after);
   else actOnResult(decision, { stage, result: reply, head }, isEdited && !notice);
   if (notice) decision.comment(notice);
 }
 
 function say(decision: Decision, result: AgentResult): void {
-  const comment = messages.withoutChange(result, decision.policy);
+  const comment = paragraphs(
+    decision.item.failedCheck && messages.stillFailing,
+    messages.withoutChange(result, decision.policy),
+  );
   if (comment) decision.comment(comment);
 }
 
@@ -96,7 +101,7 @@ function endWithoutChange(decision: Decision, { stage, result }: Finished, isCor
   const disputes = blockers.length > 0 && Boolean(result.verdicts?.length) && hasGate(policy.repo);
   say(decision, result);
   postVerdicts(decision, result);
-  if (!isDone || item.askedAgain) decision.handToPerson();
+  if (!isDone || item.askedAgain || item.failedCheck) decision.handToPerson();
   else if (disputes || owesReview(decision)) startRound(decision);
   else if ((stage === 'polish' || isCorrected) && passedCommit(item.ledger)?.head === item.head?.sha)
     afterPass(decision);

@@ -12,7 +12,7 @@ export const failedRounds = (of: Reviewed): string => `failed-${of}-round`;
 
 /** Whether the pull request's head is a commit of ours that no round has ruled on. */
 export function owesReview({ item, policy }: Decision): boolean {
-  if (!hasGate(policy.repo) || !item.pull?.open || !item.head?.ours) return false;
+  if (!hasGate(policy.repo) || !item.pull?.open || !item.head?.ours || item.failedCheck) return false;
   const carried = item.ledger.carryOvers.some(({ to }) => to === item.head?.sha);
   return !carried && lastVerdict(item.ledger)?.head !== item.head.sha;
 }

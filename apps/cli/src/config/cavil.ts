@@ -29,7 +29,7 @@ export function convertCavil(text: string, file: string, repo?: string): Convers
   assignments.set('REPO', { key: 'REPO', line: named?.line ?? 1, value: name });
   const get: Lookup = (key) => assignments.get(key)?.value;
 
-  const document = new Document({ repos: [{ name }] });
+  const document = new Document({ repos: [{ name, draftOnFailure: true }] });
   const sources: (Assignment & { path: Path })[] = [];
   const leftOut = new Map<string, string[]>();
   for (const assignment of assignments.values()) {

@@ -153,7 +153,7 @@ test('init --from converts a Cavil Loop configuration, runs none of it and shows
   expect(stdout).not.toContain('hunter2');
   expect([exitCode, existsSync(join(dir, 'ran'))]).toEqual([0, false]);
   const written = parse(readFileSync(join(home, 'config.yaml'), 'utf8'));
-  expect(written).toEqual({ repos: [{ name: 'acme/shop' }], worker: { slots: 3 } });
+  expect(written).toEqual({ repos: [{ name: 'acme/shop', draftOnFailure: true }], worker: { slots: 3 } });
   expectRefusal(await run(['init', '--from', 'loop.config']), 2, /--force/);
   expectRefusal(await run(['init', '--from', 'absent', '--force']), 2, /does not exist/);
 });

@@ -32,7 +32,7 @@ test("a token that may not run jobs again leaves them to an agent, and a person'
   crew.sim.inject({ path: /rerun-failed-jobs$/, reply });
   startCi(crew, () => ({ conclusion: 'failure' }));
   const pull = await crew.untilPull(await crew.ask('Add a thing', AUTOPILOT));
-  await eventually(async () => expect((await crew.said(pull)).at(-1)).toMatch(/Autopilot stopped.*It is flaky/s));
+  await eventually(async () => expect((await crew.said(pull)).at(-1)).toMatch(/It is flaky.*Autopilot stopped/s));
 
   await crew.owner.setCheckRun(REPO, await crew.headOf(pull), { conclusion: 'success' });
   await crew.untilMerged(pull);

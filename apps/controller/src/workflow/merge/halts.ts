@@ -2,7 +2,7 @@ import { inlineCode } from '@nightcrew/forge';
 import { clip } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { Effect } from '../effects.ts';
-import type { InspectedCheck, ItemEvent } from '../events.ts';
+import type { Finished, InspectedCheck, ItemEvent } from '../events.ts';
 import { type Halt, type Item, isAuthoring, isBusy, isFinished, isOnAutopilot, type Phase } from '../item.ts';
 import { again, paragraphs, said } from '../messages.ts';
 
@@ -65,15 +65,22 @@ export function explainHalt(decision: Decision, event: ItemEvent, was: Phase, ef
   // A person's stop outlasts a check that turns green.
   if (isNew || event.type === 'stopped') item.halt = haltAfter(decision, event, was, effects);
   if (!isNew || !item.halt) return;
-  if (comment && comment.offer !== 'proposal') comment.body = paragraphs(announcement(item.halt), comment.body);
+  // It goes last, since later prompts tell a report of trouble by how it opens.
+  if (comment && comment.offer !== 'proposal') comment.body = paragraphs(comment.body, announcement(item.halt));
   else decision.comment(announcement(item.halt));
 }
 
 function haltAfter(decision: Decision, event: ItemEvent, was: Phase, effects: Effect[]): Halt {
   const { item } = decision;
   const stop = { reason: reasonFor(item, event, was, effects), resume: wayToResume(decision, event, was) };
-  const jobEnded = event.type === 'job-finished' || event.type === 'job-failed';
-  return jobEnded && event.stage === 'fix-ci' ? untilGreen(decision, stop) : stop;
+  const stage = event.type === 'job-failed' ? event.stage : withoutCommit(event)?.stage;
+  return stage === 'fix-ci' ? untilGreen(decision, stop) : stop;
+}
+
+/** The job whose end this is, if it left nothing to publish. One that corrects the pull request's text ends after that. */
+function withoutCommit(event: ItemEvent): Finished | undefined {
+  const job = event.type === 'pull-edited' ? event.after : event.type === 'job-finished' ? event : undefined;
+  return job?.head ? undefined : job;
 }
 
 function reasonFor(item: Item, event: ItemEvent, was: Phase, effects: Effect[]): string {
@@ -82,11 +89,12 @@ function reasonFor(item: Item, event: ItemEvent, was: Phase, effects: Effect[]):
   if (was === 'reviewing' && item.ledger.rounds.at(-1)?.adviceOnly) return 'a review was asked for as advice only';
   if (event.type === 'job-failed') return `the ${event.stage} job failed`;
   const notes = effects.flatMap((effect) => (effect.type === 'note' ? effect.text : []));
+  const job = was === 'reviewing' ? undefined : withoutCommit(event);
+  if (job?.result.outcome === 'blocked') return 'the agent needs an answer';
   // A second line of history tells of something that followed the job.
-  if (event.type === 'job-finished' && notes.length === 1 && was !== 'reviewing') {
-    if (event.result.outcome === 'blocked') return 'the agent needs an answer';
-    if (event.stage === 'fix-ci') return 'a check fails, and the agent changed nothing';
-    return `the ${event.stage} job changed nothing`;
+  if (job && event.type === 'job-finished' && notes.length === 1) {
+    if (job.stage === 'fix-ci') return 'a check fails, and the agent changed nothing';
+    return `the ${job.stage} job changed nothing`;
   }
   const note = clip(notes.at(-1) ?? 'it needs a person', REASON_CHARS);
   return note.replace(/^[A-Z][a-z]*\b/, (word) => word.toLowerCase()).replace(/\.$/, '');
@@ -97,10 +105,12 @@ function wayToResume({ item, policy }: Decision, event: ItemEvent, was: Phase): 
   if (item.unpublished) return `To resume, read why the change is held, and then ${again(policy)}.`;
   if (item.failedCheck) return `To resume, ${again(policy)}.`;
   const round = item.ledger.rounds.at(-1);
-  const onlyAnswered = event.type === 'job-finished' && event.result.outcome !== 'blocked' && item.pull?.open;
+  const job = withoutCommit(event);
+  const onlyAnswered = job && job.result.outcome !== 'blocked' && item.pull?.open;
   if (onlyAnswered && was !== 'reviewing')
     return `To go on with it as it is, ${review}. To have it changed, comment and ${again(policy)}.`;
-  const wasPublished = event.type === 'pushed' || event.type === 'pull-opened';
+  const wasPublished =
+    event.type === 'pushed' || event.type === 'pull-opened' || (event.type === 'pull-edited' && !job);
   const isWritten = was === 'reviewing' || (item.pull?.open && (wasPublished || !isAuthoring({ phase: was })));
   const needsAuthor = !isWritten || round?.outcome === 'failed' || item.role?.isStep || item.pull?.open === false;
   const reopen = item.issue?.open === false ? 'reopen the issue and ' : '';

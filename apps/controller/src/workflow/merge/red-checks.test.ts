@@ -60,6 +60,12 @@ function building({ autopilot = true, ...settings } = {}) {
       const opened = world.send({ type: 'pull-opened', head, subject: aPull('open', head), adopted: false });
       return { ...opened, writes: [...pushed.writes, ...opened.writes] };
     },
+    /** GitHub's answer to the correction that an event led to. */
+    edit({ writes }, isMade = true) {
+      const { number, text, after } = writes.find(({ kind }) => kind === 'pull-edit');
+      const [edited, left] = isMade ? [text, {}] : [{}, text];
+      return world.send({ type: 'pull-edited', number, after, edited, left, redChecks: [] });
+    },
     pass() {
       const result = { outcome: 'reviewed', body: '', findings: [] };
       world.send({ type: 'job-finished', stage: 'review', agent: 'codex', result });
@@ -83,6 +89,7 @@ function passed(settings) {
   return world;
 }
 
+const RETITLED = { result: { outcome: 'changed', body: 'Retitled.', pull: { title: 'feat: a thing' } } };
 const NOTHING = { jobs: [], writes: [], comments: [] };
 
 describe.each([true, false])('a red check, with autopilot %s,', (autopilot) => {
@@ -131,8 +138,8 @@ describe('autopilot', () => {
     const world = passed();
     world.look([red()]);
     const { comments, news } = world.finish('reply', 'It is flaky.');
-    const told = /Autopilot stopped.*a check fails.*resumes by itself.*It is flaky\./s;
-    expect([comments, news]).toMatchObject([[expect.stringMatching(told)], [{ text: expect.stringMatching(told) }]]);
+    expect(comments).toEqual([expect.stringMatching(/^It is flaky.*Autopilot stopped.*a check fails.*by itself/s)]);
+    expect(news).toMatchObject([{ text: expect.stringMatching(/a check fails.*by itself.*It is flaky/s) }]);
     expect(world.digest()).toMatch(/a check fails.*resumes by itself/);
 
     for (const checks of [[red()], [], [red({ state: 'pending' })]]) expect(world.look(checks)).toMatchObject(NOTHING);
@@ -140,6 +147,18 @@ describe('autopilot', () => {
     world.look([GREEN]);
     world.look([GREEN]);
     expect([world.item.merge.step, world.item.halt]).toEqual(['ready', undefined]);
+  });
+
+  test('goes on after a repair that only corrects the title, and waits for green if that is left to a person', () => {
+    const [made, left] = [passed(), passed()];
+    for (const world of [made, left]) world.look([red()]);
+    expect(made.edit(made.finish('changed', '', RETITLED)).comments).toEqual(['Retitled.']);
+    expect([made.item.phase, made.item.halt]).toEqual(['merging', undefined]);
+
+    const { comments } = left.edit(left.finish('changed', '', RETITLED), false);
+    expect(comments.at(-1)).toMatch(/Autopilot stopped.*could not be corrected.*resumes by itself/);
+    left.look([GREEN]);
+    expect(left.item.phase).toBe('merging');
   });
 
   test('takes in a base branch that has been mended, and pays no agent', () => {
@@ -195,7 +214,7 @@ describe('autopilot', () => {
   ])('says %s in one comment and in the digest', (words, stop) => {
     const world = building();
     expect(stop(world).comments).toEqual([
-      expect.stringMatching(new RegExp(`^\\*\\*Autopilot stopped.*${words.source}`)),
+      expect.stringMatching(new RegExp(`^\\*\\*Autopilot stopped.*${words.source}`, 'm')),
     ]);
     expect(world.digest()).toMatch(words);
   });
@@ -232,7 +251,7 @@ describe('work that fails `check`', () => {
     expect(world.publish(HEAD, { failedCheck })).toMatchObject({
       jobs: [],
       writes: [{ kind: 'open-pull', draft: true }],
-      comments: [expect.stringMatching(/Autopilot stopped.*`make` failed.*Main is red, (?!@acme).*THE-OUTPUT/s)],
+      comments: [expect.stringMatching(/`make` failed.*Main is red, (?!@acme).*THE-OUTPUT.*Autopilot stopped/s)],
       news: [{ event: 'pull-opened' }, { event: 'failed', text: expect.stringContaining('THE-OUTPUT') }],
     });
     world.ask();
@@ -240,6 +259,13 @@ describe('work that fails `check`', () => {
     world.ask();
     const mended = world.publish(NEXT);
     expect([drafts(mended), mended.jobs]).toEqual([[false], ['review']]);
+  });
+
+  test('is not reviewed when its job also corrects the title', () => {
+    const world = passed();
+    world.ask();
+    const { jobs, comments } = world.edit(world.publish(NEXT, { ...RETITLED, failedCheck }));
+    expect([jobs, comments.at(-1)]).toEqual([[], expect.stringMatching(/Not ready.*THE-OUTPUT.*Autopilot stopped/s)]);
   });
 
   test('is not merged though a person marks it ready, pushes to it and has it reviewed', () => {

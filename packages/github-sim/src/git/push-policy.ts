@@ -4,14 +4,7 @@ import { isProtected, requirementsOf } from '../model/rules.ts';
 import type { Repo, World } from '../model/state.ts';
 import { atLeast, roleOn, type Viewer } from '../model/world.ts';
 import { bareGit, isAncestor } from './bare.ts';
-import { ruleViolations } from './rule-violations.ts';
-
-/** One ref's part in a push. With no `from` it is created, and with no `to` deleted. */
-export interface RefUpdate {
-  ref: string;
-  from?: string;
-  to?: string;
-}
+import { type RefUpdate, ruleViolations } from './rule-violations.ts';
 
 /** The branches of a fork that a maintainer of its parent may push to. */
 export function branchesOpenTo(viewer: Viewer, fork: Repo): string[] {

@@ -2,8 +2,14 @@ import { type Requirements, requirementsOf } from '../model/rules.ts';
 import type { Commit, Pattern, Repo } from '../model/state.ts';
 import { roleOn, type Viewer } from '../model/world.ts';
 import { readCommits } from './history.ts';
-import type { RefUpdate } from './push-policy.ts';
 import { unverified } from './signatures.ts';
+
+/** One ref's part in a push. With no `from` it is created, and with no `to` deleted. */
+export interface RefUpdate {
+  ref: string;
+  from?: string;
+  to?: string;
+}
 
 const FIELDS: Record<string, [name: string, read: (commit: Commit) => string]> = {
   commit_message_pattern: ['Commit message', ({ message }) => message],

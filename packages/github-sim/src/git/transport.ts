@@ -5,8 +5,8 @@ import { atLeast, findRepo, fullName, roleOn, type Viewer } from '../model/world
 import type { Incoming } from '../server/incoming.ts';
 import type { Reply } from '../server/reply.ts';
 import { pipeGit } from './bare.ts';
-import { branchesOpenTo, largeFileErrors, type RefUpdate, refusalOf } from './push-policy.ts';
-import { ruleViolations } from './rule-violations.ts';
+import { branchesOpenTo, largeFileErrors, refusalOf } from './push-policy.ts';
+import { type RefUpdate, ruleViolations } from './rule-violations.ts';
 
 const GIT_PATH = /^\/([^/]+)\/([^/]+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-receive-pack)$/;
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { askGit, bareGit, isAncestor } from '../git/bare.ts';
-import { type RefUpdate, refusalOf } from '../git/push-policy.ts';
+import { refusalOf } from '../git/push-policy.ts';
+import type { RefUpdate } from '../git/rule-violations.ts';
 import { noticePush } from '../model/pushes.ts';
 import { allow, parse, type RepoCall, type RepoRoutes, signedIn } from '../server/call.ts';
 import { created, found, NO_CONTENT, ok, Refusal } from '../server/reply.ts';

@@ -3,7 +3,7 @@ import { actAs } from '@nightcrew/github-sim/person';
 import { startCheckedSimulator } from '@nightcrew/github-sim/testing';
 import { configSchema } from '@nightcrew/protocol';
 import { expect, onTestFinished, test } from 'vitest';
-import { checkRules, unmetRules } from './rules.ts';
+import { checkRules, unmetRules } from '../../apps/cli/src/doctor/rules.ts';
 
 const SHOP = 'acme/shop';
 const configWith = (settings) => configSchema.parse({ repos: [{ name: SHOP, ...settings }] });

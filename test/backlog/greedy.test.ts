@@ -26,14 +26,17 @@ test('greedy mode works what the plan foretold, once, and notices more at no cos
       const { id } = await owner.issue(REPO, 4);
       await owner.call('POST', `/repos/${REPO}/issues/5/dependencies/blocked_by`, { issue_id: id });
       await owner.commit(REPO, 'tidy', { a: 'a' });
-      await owner.openPull(REPO, { head: 'tidy', draft: true });
+      await owner.openPull(REPO, { head: 'tidy', draft: true, body: 'Fixes #8' });
       const colleague = crew.as('kim', 'write');
       await colleague.commit(await colleague.fork(REPO), 'mine', { b: 'b' });
       await colleague.openPull(REPO, { head: 'kim:mine' });
+      await open(owner, 'Being fixed by hand');
 
       const asked = sim.requests.length;
       foretold = await plan(crew);
-      expect(sim.requests.slice(asked).filter(({ method }) => method !== 'GET')).toEqual([]);
+      expect(sim.requests.slice(asked).filter(({ method, path }) => method !== 'GET' && path !== '/graphql')).toEqual(
+        [],
+      );
     },
   });
   const { owner, sim } = crew;
@@ -47,6 +50,7 @@ test('greedy mode works what the plan foretold, once, and notices more at no cos
     5: 'it is blocked by #4',
     6: 'it is a draft',
     7: 'it comes from a fork',
+    8: 'pull request #6 would close it',
   };
   expect(reasons(foretold.passedOver, 'reason')).toEqual(passedOver);
 
@@ -79,7 +83,7 @@ test('greedy mode works what the plan foretold, once, and notices more at no cos
   await crew.untilLabels(6, 'pending/human');
   await crew.untilLabels(await open(owner, 'Fresh'), 'pending/human');
   await crew.settled();
-  expect(worked(crew).slice(2)).toEqual(['design 4', 'revise 6', 'design 8']);
+  expect(worked(crew).slice(2)).toEqual(['design 4', 'revise 6', 'design 9']);
 });
 
 test('a long backlog is taken in from the top, and a late blocking label holds what is queued', async () => {

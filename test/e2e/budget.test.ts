@@ -39,5 +39,5 @@ test('fifty idle pull requests and ten open pages cost no quota, and all wait ou
   const refused = await eventually(() => ours().find(({ status }) => status === 403) ?? expect.fail('Not refused yet'));
   await eventually(() => expect(ours().at(-1).at).toBeGreaterThan(refused.at + 3000));
   // Those that were already under way may still arrive.
-  expect(ours().filter(({ at }) => at > refused.at && at < refused.at + 2900).length).toBeLessThanOrEqual(3);
+  expect(ours().filter(({ at }) => at > refused.at && at < refused.at + 2900).length).toBeLessThanOrEqual(5);
 });

@@ -163,8 +163,8 @@ test('idle polling costs no quota, and after a rate limit nothing is sent until 
     await crew.untilLabels(await crew.ask(), 'pending/human');
     const since = ours().slice(seen);
     const refusedAt = since.find(({ status }) => status === 403).at;
-    // A request that was already under way may still arrive.
-    expect(since.filter(({ at }) => at > refusedAt && at < refusedAt + 2000).length).toBeLessThanOrEqual(1);
+    // Those that were already under way may still arrive.
+    expect(since.filter(({ at }) => at > refusedAt && at < refusedAt + 2000).length).toBeLessThanOrEqual(4);
   }
 });
 

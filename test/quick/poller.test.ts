@@ -9,16 +9,24 @@ import { startPoller } from '../../apps/controller/src/sync/poller.ts';
 function quietForge(pollGapMs) {
   const labels = [];
   const repo = {
-    changesSince: vi.fn(async () => ({ events: [], cursor: null })),
+    changesSince: async () => ({ events: [], cursor: null }),
+    issues: { listRecent: vi.fn(async () => []) },
     labels: async () => labels,
     ensureLabel: async ({ name }) => labels.push(name),
   };
-  return { labels, feed: repo.changesSince, budget: { pollGapMs, pollIntervalMs: 0 }, repo: () => repo };
+  return {
+    labels,
+    feed: repo.issues.listRecent,
+    budget: { pollGapMs, pollIntervalMs: 0 },
+    now: Date.now,
+    repo: () => repo,
+  };
 }
 
 /** Polls a repository on each forge. Returns a way to change the first one's settings. */
 function poll(...forges) {
-  const rows = forges.map((_, id) => ({ id, name: `acme/r${id}`, configured_as: `acme/r${id}`, event_cursor: null }));
+  const place = { event_cursor: null, commands_from: '2030-01-01T00:00:00Z' };
+  const rows = forges.map((_, id) => ({ id, name: `acme/r${id}`, configured_as: `acme/r${id}`, ...place }));
   const repos = new Repos(({ id }) => ({ forge: forges[id] }), '/nowhere');
   const ctx = { repos, signals: new Signals(), log: createLogger({ level: 'silent' }), scrub: String };
   function configure(settings) {

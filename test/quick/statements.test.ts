@@ -1,13 +1,6 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { startSimulator } from '@nightcrew/github-sim';
-import { actAs } from '@nightcrew/github-sim/person';
-import { createLogger } from '@nightcrew/host';
-import { configSchema, NO_USAGE } from '@nightcrew/protocol';
+import { NO_USAGE } from '@nightcrew/protocol';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { PreparedStatements } from '../../apps/controller/src/db/prepared.ts';
-import { openParts } from '../../apps/controller/src/main/parts.ts';
 import { assignmentsOf } from '../../apps/controller/src/runs/assignments.ts';
 import { beginLease } from '../../apps/controller/src/runs/brief.ts';
 import { dispatch } from '../../apps/controller/src/runs/queue/dispatcher.ts';
@@ -15,26 +8,9 @@ import { finishLease } from '../../apps/controller/src/runs/reports.ts';
 import { pollEvents } from '../../apps/controller/src/sync/feed.ts';
 import { workflowOutbox } from '../../apps/controller/src/sync/writes/runner.ts';
 import { addWorkerTo } from '../database/suite.ts';
-import { copyMigratedDatabase } from '../support/embedded-template.ts';
+import { openController } from '../support/parts.ts';
 
 const REPORT = { kind: 'result', result: { outcome: 'proposal', body: 'A plan.' }, head: null, usage: NO_USAGE };
-
-/** A controller's parts over the simulator, with no loop running. */
-async function openController() {
-  const [dir, sim] = [mkdtempSync(join(tmpdir(), 'nightcrew-statements-')), await startSimulator()];
-  const cleanups = [() => rmSync(dir, { recursive: true }), () => sim.close()];
-  onTestFinished(async () => {
-    for (const cleanup of cleanups.reverse()) await cleanup();
-  });
-  const owner = actAs(sim.url, 'acme', 'admin');
-  const repo = await owner.createRepo('shop');
-  await copyMigratedDatabase(join(dir, 'db'));
-  const config = configSchema.parse({ repos: [repo], github: { writeIntervalMs: 0, requestsPerMinute: 60_000 } });
-  const github = { apiUrl: sim.url, token: owner.token };
-  const options = { dir, config, github, version: '1', logger: createLogger({ level: 'silent' }) };
-  const { queue } = await openParts(options, new AbortController().signal, cleanups);
-  return { ctx: queue, repo, person: actAs(sim.url, 'maintainer', 'write') };
-}
 
 test('a job takes a known number of SQL statements, from its label to its published result', async () => {
   const { ctx, repo, person } = await openController();

@@ -19,7 +19,7 @@ test('with polling slowed to an hour, signed webhooks start the work and its rep
   sim.requests.length = 0;
   await crew.start({ GITHUB_WEBHOOK_SECRET_FILE: secretFile });
   const url = await eventually(() => webhookUrlIn(crew.process.output) ?? expect.fail('no address yet'));
-  // A start reads the feed twice: once for itself, and once after listing.
+  // A start reads the feed twice: once for itself, and once before listing.
   const feedReads = () => sim.requests.filter(({ path }) => FEED.test(path)).length;
   await eventually(() => expect(feedReads()).toBe(2));
 

@@ -28,7 +28,7 @@ test.each([
 ])('%s with %j concerns the pull request: %s', (event, payload, expected) => {
   const delivery = read(event, payload);
   expect(concerns(delivery, subject, 'main')).toBe(expected);
-  expect(delivery.feed).toBe(false);
+  expect(delivery.feed).toBe(/comment|review/.test(event));
 });
 
 test('a form is read as its JSON is', () => {

@@ -6,15 +6,18 @@ import type {
   BranchRules,
   Check,
   Comment,
+  CommentRef,
   Issue,
   IssueEvent,
   LineComment,
   ListedIssue,
+  LocatedComment,
   NewPull,
   Pacing,
   Pull,
   QueueState,
   Quota,
+  Reaction,
   Repository,
   RerunState,
   WebhookHint,
@@ -111,6 +114,8 @@ export interface Issues {
   listOpen(): Promise<ListedIssue[]>;
   /** The `RECENT_ROWS` that changed last, open or closed, newest first. While these are the same, nothing has changed. */
   listRecent(): Promise<ListedIssue[]>;
+  /** Open and closed, newest first: at least those that have changed since a time. */
+  listChanged(since: string): Promise<ListedIssue[]>;
   /** Open and closed, by anyone, oldest first. */
   listAll(): Promise<Issue[]>;
   /** Open and closed, newest first. With `since`, only those opened or changed after it. */
@@ -121,7 +126,11 @@ export interface Issues {
   /** When the body was last edited. */
   lastEditedAt(number: number): Promise<string | null>;
   comments(number: number): Promise<Comment[]>;
+  /** From every conversation in the repository: at least those written since a time. */
+  commentsSince(time: string): Promise<LocatedComment[]>;
   comment(number: number, body: string): Promise<Comment>;
+  /** A repeat adds nothing. */
+  react(to: CommentRef, reaction: Reaction): Promise<void>;
   /** Returns the labels it now has. */
   addLabel(number: number, name: string, justBefore?: JustBefore): Promise<string[]>;
   /** Returns the labels it still has, or null if it did not have this one. */
@@ -159,6 +168,8 @@ export interface Pulls {
   /** Submitted reviews, oldest first. */
   reviews(number: number): Promise<Comment[]>;
   inlineComments(number: number): Promise<Comment[]>;
+  /** From every pull request: at least those written since a time. A forge with no such list gives none. */
+  inlineCommentsSince(time: string): Promise<LocatedComment[]>;
 }
 
 export interface Checks {

@@ -1,5 +1,6 @@
 export type * from './board.ts';
 export { RECENT_ROWS } from './board.ts';
+export { type Command, type CommandWord, commandIn } from './command.ts';
 export { ForgeError, retryInMs, TryLater } from './errors.ts';
 export type * from './forge.ts';
 export { hasHiddenMark, withoutInvisible } from './invisible.ts';

@@ -1,3 +1,5 @@
+import { withoutCommand } from './command.ts';
+
 // The hidden markers on what Nightcrew posts, which `inert` keeps out of an agent's text.
 //
 // The account may be a person's own, so the author alone cannot tell our comments from theirs. A marker alone proves
@@ -5,8 +7,9 @@
 
 const MARKER = /\n\n<!-- nightcrew:[0-9a-f]+ -->\s*$/;
 
+/** The text is kept from being a command even without its marker, which a person's edit may displace. */
 export function withMarker(body: string, nonce: string): string {
-  return `${body}\n\n<!-- nightcrew:${nonce} -->`;
+  return `${withoutCommand(body)}\n\n<!-- nightcrew:${nonce} -->`;
 }
 
 export function hasMarker(body: string, nonce: string): boolean {

@@ -93,7 +93,18 @@ export interface Comment {
   /** The commit that a review or an inline comment was written about. */
   commit?: string | null;
   place?: { path: string; line: number | null; hunk: string; inReplyTo: number | null };
+  /** The review that an inline comment came with. */
+  reviewId?: number | null;
 }
+
+export interface LocatedComment extends Comment {
+  /** The issue or pull request that it is on. */
+  on: number;
+}
+
+export type CommentRef = Pick<LocatedComment, 'on' | 'surface' | 'id'>;
+
+export type Reaction = 'eyes' | 'confused';
 
 export interface NewPull {
   branch: string;
@@ -158,7 +169,7 @@ export interface WebhookRequest {
 export interface WebhookHint {
   /** The forge's id for the repository, not ours. */
   repoId: string | undefined;
-  /** Whether `changesSince` may have news. */
+  /** Whether there may be a new event, comment or review. */
   feed: boolean;
   number: number | undefined;
   commit: string | undefined;

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { git } from '@nightcrew/host';
 import { isolated } from './git/bare.ts';
+import { REACTIONS } from './model/reactions.ts';
 import type { Role } from './model/state.ts';
 
 // biome-ignore lint/suspicious/noExplicitAny: callers pick what they need from GitHub's large replies.
@@ -168,6 +169,15 @@ export class Person {
 
   comments(repo: string, number: number): Promise<Json[]> {
     return this.list(`/repos/${repo}/issues/${number}/comments`);
+  }
+
+  /** The reactions to a comment, an inline comment or a review, given as GitHub returned it. */
+  async reactions({ url, node_id: id }: Json): Promise<string[]> {
+    if (url) return (await this.list(`${url.slice(url.indexOf('/repos/'))}/reactions`)).map(({ content }) => content);
+    const query =
+      'query ($id: ID!) { node(id: $id) { ... on PullRequestReview { reactions(first: 100) { nodes { content } } } } }';
+    const { node } = await this.graphql(query, { id });
+    return node.reactions.nodes.map(({ content }: Json) => REACTIONS[content as keyof typeof REACTIONS]);
   }
 
   /** Runs git in `cwd` with this person's name and token. */

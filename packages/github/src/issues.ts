@@ -1,17 +1,21 @@
 import {
   type Comment,
+  type CommentRef,
   type Issue,
   type IssueEvent,
   type Issues,
   type JustBefore,
   type ListedIssue,
+  type LocatedComment,
   RECENT_ROWS,
+  type Reaction,
 } from '@nightcrew/forge';
 import { sameName } from '@nightcrew/protocol';
 import { z } from 'zod';
 import { listedIssues } from './listing.ts';
+import { react } from './reactions.ts';
 import { nullIfMissing, type RepoRoutes } from './repo-routes.ts';
-import { commentShape, eventShape, issueShape, labelNames } from './shapes.ts';
+import { commentShape, eventShape, issueShape, labelNames, locatedComments } from './shapes.ts';
 
 const events = z.array(eventShape);
 const byId = (a: IssueEvent, b: IssueEvent): number => a.id - b.id;
@@ -43,6 +47,10 @@ export class GitHubIssues implements Issues {
 
   listRecent(): Promise<ListedIssue[]> {
     return this.routes.get('/issues', { state: 'all', sort: 'updated', per_page: RECENT_ROWS }, listedIssues);
+  }
+
+  listChanged(since: string): Promise<ListedIssue[]> {
+    return this.routes.listSince(since, '/issues', { state: 'all' }, listedIssues);
   }
 
   /** Oldest first, so that a new one shifts no page. */
@@ -82,6 +90,14 @@ export class GitHubIssues implements Issues {
 
   comments(number: number): Promise<Comment[]> {
     return this.routes.list('/issues/{number}/comments', { number }, z.array(commentShape));
+  }
+
+  commentsSince(time: string): Promise<LocatedComment[]> {
+    return this.routes.listSince(time, '/issues/comments', {}, locatedComments);
+  }
+
+  react(to: CommentRef, reaction: Reaction): Promise<void> {
+    return react(this.routes, to, reaction);
   }
 
   comment(number: number, body: string): Promise<Comment> {

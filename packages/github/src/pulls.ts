@@ -3,14 +3,14 @@ import {
   ForgeError,
   type JustBefore,
   type LineComment,
+  type LocatedComment,
   type NewPull,
   type Pull,
   type Pulls,
 } from '@nightcrew/forge';
-
 import { z } from 'zod';
 import { nullIfMissing, type RepoRoutes } from './repo-routes.ts';
-import { inlineCommentShape, pullShape, reviewShape } from './shapes.ts';
+import { inlineCommentShape, locatedInlineComments, pullShape, reviewShape } from './shapes.ts';
 
 export class GitHubPulls implements Pulls {
   constructor(private readonly routes: RepoRoutes) {}
@@ -82,6 +82,10 @@ export class GitHubPulls implements Pulls {
   async reviews(number: number): Promise<Comment[]> {
     const reviews = await this.routes.list('/pulls/{number}/reviews', { number }, z.array(reviewShape));
     return reviews.filter((review) => review.verdict !== 'PENDING');
+  }
+
+  inlineCommentsSince(time: string): Promise<LocatedComment[]> {
+    return this.routes.listSince(time, '/pulls/comments', {}, locatedInlineComments);
   }
 
   inlineComments(number: number): Promise<Comment[]> {

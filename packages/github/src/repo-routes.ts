@@ -30,6 +30,22 @@ export class RepoRoutes {
     return this.transport.list(`/repos/{owner}/{repo}${path}`, this.#with(params), shape);
   }
 
+  /** A list's newest rows, back to a time. A `since` in the URL would give it a new ETag whenever that moved. */
+  async listSince<T extends { updatedAt: string }>(
+    time: string,
+    path: string,
+    params: Params,
+    shape: z.ZodType<T[]>,
+  ): Promise<T[]> {
+    const rows: T[] = [];
+    for await (const page of this.pages(path, { ...params, sort: 'updated', direction: 'desc' }, shape)) {
+      const fresh = page.filter(({ updatedAt }) => Date.parse(updatedAt) >= Date.parse(time));
+      rows.push(...fresh);
+      if (fresh.length < page.length) break;
+    }
+    return rows;
+  }
+
   write<T>(route: string, params: Params, shape: z.ZodType<T>, justBefore?: () => Promise<void>): Promise<T> {
     return this.transport.write(route.replace(' ', ' /repos/{owner}/{repo}'), this.#with(params), shape, justBefore);
   }

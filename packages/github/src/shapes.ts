@@ -1,4 +1,4 @@
-import type { Account, Comment, Issue, IssueEvent, Pull, Repository } from '@nightcrew/forge';
+import type { Account, Comment, Issue, IssueEvent, LocatedComment, Pull, Repository } from '@nightcrew/forge';
 import { z } from 'zod';
 
 // GitHub's replies, read into our own types.
@@ -163,12 +163,25 @@ export const inlineCommentShape: z.ZodType<Comment> = written
     diff_hunk: prose,
     original_commit_id: z.string().nullish(),
     in_reply_to_id: z.number().nullish(),
+    pull_request_review_id: z.number().nullish(),
   })
   .transform((row) => ({
     ...toComment('inline', row),
     commit: row.original_commit_id ?? null,
+    reviewId: row.pull_request_review_id ?? null,
     place: { path: row.path, line: row.line ?? null, hunk: row.diff_hunk, inReplyTo: row.in_reply_to_id ?? null },
   }));
+
+/** A comment in a list of the whole repository's, where `link` is the field with the address of what it is on. */
+function located(shape: z.ZodType<Comment>, link: string): z.ZodType<LocatedComment> {
+  const address = z.object({ [link]: z.string() }).transform((row) => ({ on: Number(row[link]?.split('/').at(-1)) }));
+  return z.intersection(shape, address);
+}
+
+export const locatedComments: z.ZodType<LocatedComment[]> = z.array(located(commentShape, 'issue_url'));
+export const locatedInlineComments: z.ZodType<LocatedComment[]> = z.array(
+  located(inlineCommentShape, 'pull_request_url'),
+);
 
 export const reviewShape: z.ZodType<Comment> = written
   .pick({ id: true, user: true, body: true })

@@ -14,6 +14,8 @@ const payloadShape = z.object({
   ref: z.string().optional(),
 });
 
+const FEED_EVENTS = ['issues', 'issue_comment', 'pull_request', 'pull_request_review', 'pull_request_review_comment'];
+
 export function readWebhook(request: WebhookRequest, secret: string): WebhookHint | 'unsigned' | 'malformed' {
   if (!isSigned(request, secret)) return 'unsigned';
   const payload = payloadShape.safeParse(payloadOf(request)).data;
@@ -22,7 +24,7 @@ export function readWebhook(request: WebhookRequest, secret: string): WebhookHin
   const event = request.headers['x-github-event'];
   return {
     repoId: repository?.id.toString(),
-    feed: event === 'issues' || event === 'pull_request',
+    feed: FEED_EVENTS.includes(String(event)),
     number: (pull_request ?? issue)?.number,
     commit: (check_run ?? check_suite)?.head_sha ?? sha,
     branch: /^refs\/heads\/(.+)/.exec(ref ?? '')?.[1],

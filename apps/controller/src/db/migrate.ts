@@ -13,6 +13,7 @@ import { bookkeeping } from './migrations/010-bookkeeping.ts';
 import { forges } from './migrations/011-forges.ts';
 import { columns } from './migrations/012-columns.ts';
 import { checkouts } from './migrations/013-checkouts.ts';
+import { commands } from './migrations/014-commands.ts';
 import type { UntypedDb } from './sql.ts';
 
 /** In order; a migration's number is its place here. A released one is never edited. Keep them valid on Postgres 15. */
@@ -30,6 +31,7 @@ export const MIGRATIONS: readonly string[] = [
   forges,
   columns,
   checkouts,
+  commands,
 ];
 
 /** Brings the schema up to date, all or nothing. */

@@ -28,7 +28,7 @@ export async function fetchBase(options: FetchBaseOptions): Promise<{ base: Base
   const early = Number(details.id);
   const id = controllerDir && existsSync(mirrorDir(controllerDir, early)) ? early : newRepoId(details);
   const repo = new Repo(
-    { id, event_cursor: null, ...repoFields(name, details) },
+    { id, event_cursor: null, commands_from: null, ...repoFields(name, details) },
     { forge: github, account },
     dir,
     signal,

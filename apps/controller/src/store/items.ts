@@ -9,6 +9,7 @@ import type { ItemEvent } from '../workflow/events.ts';
 import { newItem, type Policy, subjectsOf } from '../workflow/item.ts';
 import { priorityOf } from '../workflow/labels.ts';
 import { cancelJobs, enqueue, setAvoidedVendors, setPriority } from './jobs.ts';
+import { findSubject } from './lookup.ts';
 import { notifyOfTransition } from './notices.ts';
 import type { Namespace, Repo } from './repos.ts';
 import type { Db, Row, StateColumns } from './schema.ts';
@@ -131,8 +132,12 @@ async function perform(tx: Tx, row: ItemRow, priority: number, effect: Exclude<E
       return cancelJobs(tx, row.id);
     case 'avoid-vendors':
       return setAvoidedVendors(tx, row.id, effect.vendors);
-    case 'delegate':
-      return applyEvents(tx, await ensureItem(tx, tx.repos.of(row), effect.number), [effect.event]);
+    case 'delegate': {
+      const repo = tx.repos.of(row);
+      // The parts of a split that was stopped half-way are no items.
+      if (effect.event.type === 'granted' && !(await findSubject(db, repo, effect.number))) return;
+      return applyEvents(tx, await ensureItem(tx, repo, effect.number), [effect.event]);
+    }
     case 'supersede-labels':
       return db
         .updateTable('outbox')

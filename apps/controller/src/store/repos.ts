@@ -33,6 +33,8 @@ export class Repo implements Namespace {
   config: RepoConfig;
   /** False for one that has left the configuration: its records can be read, and its jobs wait. */
   watched = false;
+  /** By `performance.now()`. */
+  readonly loadedAt: number = performance.now();
   readonly #answers = new QuickLRU<string, unknown>({ maxSize: 1000 });
 
   constructor(
@@ -160,7 +162,10 @@ export function newRepoId({ webUrl, id }: Repository): number {
   return 2 ** 48 + hash.digest().readUIntBE(0, 6);
 }
 
-export function repoFields(configuredAs: string, details: Repository): Omit<Row<'repos'>, 'id' | 'event_cursor'> {
+export function repoFields(
+  configuredAs: string,
+  details: Repository,
+): Omit<Row<'repos'>, 'id' | 'event_cursor' | 'commands_from'> {
   const { forge, id, name, defaultBranch, cloneUrl, webUrl } = details;
   return {
     forge,

@@ -104,6 +104,8 @@ interface RepoTable {
   web_url: string;
   /** How far its changes have been taken in. Only the forge can read it. */
   event_cursor: string | null;
+  /** By the forge's clock. An older command has been taken in, or is from before the repository was first read. */
+  commands_from: string | null;
 }
 
 /** The parts of an item's state that queries filter by or list. The database keeps them in step with it. */

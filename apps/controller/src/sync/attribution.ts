@@ -54,10 +54,13 @@ export function attribute(events: IssueEvent[], causes: Cause[], ourLogin: strin
     const { edit, actor, state, at } = cause;
     const replaced = edit.kind === 'flow' && edit.label !== null && event.kind === 'unlabeled';
     if (replaced && state !== 'waiting') return event;
-    // A label that waited out an outage approves only what could be read when the person chose it.
-    const isLate = Date.parse(event.at) - at.getTime() > LATE_MS;
-    return { ...event, by: actor, madeWay: replaced, at: isLate ? at.toISOString() : event.at };
+    return { ...event, by: actor, madeWay: replaced, at: whenChosen(event.at, at) };
   });
+}
+
+/** A label or command that waited out an outage approves only what could be read when the person chose it. */
+export function whenChosen(postedAt: string, chosenAt: Date): string {
+  return Date.parse(postedAt) - chosenAt.getTime() > LATE_MS ? chosenAt.toISOString() : postedAt;
 }
 
 function explains(edit: Edit, { kind, label }: IssueEvent): boolean {

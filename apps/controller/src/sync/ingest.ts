@@ -6,11 +6,11 @@ import { applyEvents, ensureItem, type ItemRow, lockItem, readItem, withItem } f
 import { findSubject, itemAbout, type SubjectRow, updateSubject } from '../store/lookup.ts';
 import { type Repo, saveRepo } from '../store/repos.ts';
 import { type Store, type Tx, transact } from '../store/store.ts';
-import type { EventOf, ItemEvent } from '../workflow/events.ts';
+import type { CommandComment, EventOf, ItemEvent } from '../workflow/events.ts';
 import { type Item, isIdle, issueOfBranch, subjectsOf } from '../workflow/item.ts';
 import { withPageActors } from './attribution.ts';
 import { readBlockers } from './blockers.ts';
-import { type EventContext, isRequest, matchIntents, observe, stillStanding, toItemEvents } from './translate.ts';
+import { actsIn, type EventContext, isRequest, matchIntents, observe, stillStanding } from './translate.ts';
 import { actorsOf, isTrusted } from './trust.ts';
 
 /** Whether an issue has changed in a way that matters since we last took it in. */
@@ -19,23 +19,34 @@ export function hasDrifted(subject: SubjectRow, { open, labels }: Issue): boolea
 }
 
 /**
- * Takes in an issue or pull request and events on it. Safe to repeat and to run twice at once: each event counts once,
- * in the transaction that stores what follows from it.
+ * Takes in an issue or pull request and events and commands on it. Safe to repeat and to run twice at once: each counts
+ * once, in the transaction that stores what follows from it.
  */
-export async function ingest(ctx: Store, repo: Repo, issue: Issue, events: IssueEvent[]): Promise<void> {
+export async function ingest(
+  ctx: Store,
+  repo: Repo,
+  issue: Issue,
+  events: IssueEvent[],
+  commands: CommandComment[] = [],
+): Promise<void> {
   const known = await findSubject(ctx.db, repo, issue.number);
   const news = known ? events.filter(({ id }) => id > known.last_event_id) : stillStanding(events, issue);
   const unseen = await withPageActors(ctx, repo, issue.number, news);
-  const requests = unseen.filter((event) => isRequest(event, ctx.config.labels));
-  if (known ? unseen.length === 0 && !hasDrifted(known, issue) : requests.length === 0 || !issue.open) return;
+  const labelled = unseen.filter((event) => isRequest(event, ctx.config.labels));
+  const requests = [...labelled, ...commands.map(({ author, at }) => ({ actor: author, at }))];
+  const hasNews = known ? unseen.length > 0 || hasDrifted(known, issue) : labelled.length > 0 && issue.open;
+  if (!hasNews && commands.length === 0) return;
   const seemsReopened = known?.open === false && issue.open && !unseen.some(({ kind }) => kind === 'reopened');
-  if (seemsReopened && !(await isOpenPastLag(ctx, repo, issue.number))) return;
+  if (seemsReopened && !(await isOpenPastLag(ctx, repo, issue.number))) {
+    if (commands.length > 0) throw new TryLater(`GitHub has not settled on whether #${issue.number} is open`);
+    return;
+  }
 
   // Read all that a decision needs first: no transaction waits for GitHub.
   const needsPull =
     issue.isPull && (requests.length > 0 || known?.open !== issue.open || unseen.some(({ kind }) => kind === 'merged'));
   const pull = needsPull ? await repo.forge.pulls.get(issue.number) : null;
-  const parent = pull && !known ? await issueBehind(ctx, repo, pull) : null;
+  const parent = pull && !known && issue.open ? await issueBehind(ctx, repo, pull) : null;
   const trusted = parent !== null && (await isTrusted(repo, parent.author));
   const context = await readEventContext(ctx, repo, issue, pull, events, requests);
   const blockers = requests.length > 0 ? await blockersFor(ctx, repo, issue, known) : [];
@@ -44,14 +55,18 @@ export async function ingest(ctx: Store, repo: Repo, issue: Issue, events: Issue
     const row = known ? await lockItem(tx, known.item_id) : await ensureItem(tx, repo, (parent ?? issue).number);
     const seenUpTo = (await findSubject(tx.db, repo, issue.number))?.last_event_id ?? 0;
     const newest = events.at(-1)?.id ?? 0;
-    if (newest < seenUpTo) return;
+    if (newest < seenUpTo) {
+      // A later reading has overtaken this one, but may not have had its commands.
+      if (commands.length > 0) await applyEvents(tx, row, [...blockers, ...actsIn([], commands, context)]);
+      return;
+    }
     const stillUnseen = unseen.filter(({ id }) => id > seenUpTo);
     const byPeople = await withoutOurOwn(tx, repo, issue.number, stillUnseen);
     const observed: ItemEvent[] = [{ type: 'observed', subject: context.subject }];
     if (parent && !row.state.issue) observed.unshift({ type: 'observed', subject: observe(parent, null), trusted });
     const { state } = await applyEvents(tx, row, observed);
     const isCurrent = subjectsOf(state).some(({ number }) => number === issue.number);
-    const acts = isCurrent ? byPeople.flatMap((event) => toItemEvents(event, context)) : [];
+    const acts = actsIn(isCurrent ? byPeople : [], commands, context);
     if (acts.length > 0) await applyEvents(tx, { ...row, state }, [...blockers, ...acts]);
     const { open } = context.subject;
     await updateSubject(tx, repo, issue.number, { open, labels: issue.labels, last_event_id: newest });
@@ -156,7 +171,7 @@ async function readEventContext(
   issue: Issue,
   pull: Pull | null,
   events: IssueEvent[],
-  requests: IssueEvent[],
+  requests: Pick<IssueEvent, 'actor' | 'at'>[],
 ): Promise<EventContext> {
   // We may see a label long after it was added, and a stranger can rewrite their issue in between.
   const changedSince = requests.some(({ at }) => Date.parse(issue.updatedAt) > Date.parse(at));

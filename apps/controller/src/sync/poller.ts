@@ -6,7 +6,7 @@ import type { Repo } from '../store/repos.ts';
 import { pollSourceEarly } from '../store/signals.ts';
 import type { Store } from '../store/store.ts';
 import { createLabels, wantedLabels } from './create-labels.ts';
-import { pollEvents, relist } from './feed.ts';
+import { type Depth, pollEvents, relist } from './feed.ts';
 import { earlyLookAt, Timeline, type Turn } from './schedule.ts';
 
 /** Something to read from GitHub again and again. */
@@ -24,7 +24,8 @@ export interface PollSpec {
   firstInMs?: number;
   /** About how many requests one run makes. */
   cost: number;
-  run(): Promise<unknown>;
+  /** `isEarly` when a signal asked for this run. */
+  run(isEarly: boolean): Promise<unknown>;
   /** Is told after each run why it failed, or null. */
   report?(problem: string | null): void;
 }
@@ -37,6 +38,11 @@ const LONGEST_REST_MS = 1000;
 const AWAITED_EVERY_MS = 40_000;
 /** A busy fleet changes items far more often than a poll can start. */
 const REPLAN_AFTER_MS = 100;
+
+/** The requests of one poll of a repository in which nothing has happened. */
+const COST: Record<Depth, number> = { list: 1, events: 2, all: 4 };
+/** A sweep reads all its feeds, for what moved no issue: once in so many polls, and with at most this share of the budget. */
+const SWEEP = { pace: 5, oneTurnIn: 10 };
 
 export function feedKey(repo: Repo): string {
   return `${repo.id} events`;
@@ -57,16 +63,29 @@ function pollsOf(ctx: Store, repo: Repo): PollSpec[] {
     if (!reason && repo.problem) ctx.log.info({ repo: repo.name }, 'reading GitHub again');
     repo.problem = reason;
   };
-  const run = (): Promise<void> => pollEvents(ctx, repo);
+  // Where the budget is short, one request a poll has to tell of labels and commands alike.
+  const roundMs = ctx.repos.watched.filter(({ budget }) => budget === repo.budget).length * repo.budget.pollGapMs;
+  const depth = roundMs * COST.events * 2 <= feedMs(ctx, repo) ? 'events' : 'list';
+  const run = (isEarly: boolean): Promise<void> => pollEvents(ctx, repo, isEarly ? 'all' : depth);
   const polls: PollSpec[] = [
-    { key: feedKey(repo), repo, urgent: true, everyMs: feedMs(ctx, repo), cost: 1, run, report },
+    { key: feedKey(repo), repo, urgent: true, everyMs: feedMs(ctx, repo), cost: COST[depth], run, report },
     // The names are in the key, so that it runs again when the configuration calls for other labels.
     { key: `${repo.id} labels ${wanted.map(({ name }) => name)}`, repo, everyMs: Infinity, cost: 1, run: create },
   ];
   // Listing before we have a place in the feed would leave a gap between the two.
   if (repo.row.event_cursor === null) return polls;
   const everyMs = github.relistSeconds * 1000;
-  return polls.toSpliced(1, 0, { key: `${repo.id} list`, repo, everyMs, cost: 3, run: () => relist(ctx, repo) });
+  const sweepMs = Math.max(feedMs(ctx, repo) * SWEEP.pace, roundMs * COST.all * SWEEP.oneTurnIn);
+  const sweep = { key: `${repo.id} sweep`, repo, everyMs: sweepMs, firstInMs: sweepMs, cost: COST.all };
+  // Listing reads all the feeds too.
+  if (sweepMs < everyMs) polls.push({ ...sweep, run: () => pollEvents(ctx, repo) });
+  return polls.toSpliced(1, 0, {
+    key: `${repo.id} list`,
+    repo,
+    everyMs,
+    cost: 2 + COST.all,
+    run: () => relist(ctx, repo),
+  });
 }
 
 /** A poll's progress, which lasts for as long as its key is listed. */
@@ -93,9 +112,10 @@ class Poll {
 
   async run({ log, scrub }: Store, stopping: AbortSignal): Promise<void> {
     const { repo, urgent, everyMs, run, report } = this.spec;
+    const isEarly = earlyLookAt(this.askedAt, this.#startedAt) <= performance.now();
     [this.#startedAt, this.running] = [performance.now(), true];
     try {
-      await run();
+      await run(isEarly);
       [this.#failures, this.#setFor] = [0, null];
       report?.(null);
     } catch (error) {

@@ -1,7 +1,7 @@
 import type { Issue, IssueEvent, Pull } from '@nightcrew/forge';
 import { type Labels, sameName } from '@nightcrew/protocol';
 import type { Row } from '../store/schema.ts';
-import type { Actor, ItemEvent, Observation, RequestKind } from '../workflow/events.ts';
+import type { Actor, CommandComment, ItemEvent, Observation, RequestKind } from '../workflow/events.ts';
 import { flowOf, suffixOf } from '../workflow/labels.ts';
 import type { AttributedEvent } from './attribution.ts';
 
@@ -82,7 +82,7 @@ export function toItemEvents(event: AttributedEvent, { subject, labels, actors, 
   if (event.kind !== 'labeled') return [];
   const asksFor = requestKindOf(label, labels);
   if (asksFor) {
-    const editedSince = edits.some((at) => Date.parse(at) > Date.parse(event.at));
+    const editedSince = edits.some((at) => isLater(at, event.at));
     const actor: Actor = { standing: 'stranger', ...actors.get(event.actor), name };
     return [
       {
@@ -96,4 +96,25 @@ export function toItemEvents(event: AttributedEvent, { subject, labels, actors, 
   // Stopping is safe, so anyone who can label may do it.
   const stops = flow === 'human' || flow === 'blocked' || flow === 'done';
   return stops ? [{ type: 'stopped', actor: name, with: { number: subject.number, label }, at: event.at }] : [];
+}
+
+/** What people did to an issue, by label and by command, in the order that they did it. */
+export function actsIn(events: AttributedEvent[], commands: CommandComment[], context: EventContext): ItemEvent[] {
+  const acts: (AttributedEvent | CommandComment)[] = [...events];
+  for (const command of commands) {
+    const next = acts.findIndex(({ at }) => isLater(at, command.at));
+    acts.splice(next === -1 ? acts.length : next, 0, command);
+  }
+  return acts.flatMap((act) => ('word' in act ? toCommanded(act, context) : toItemEvents(act, context)));
+}
+
+function toCommanded(command: CommandComment, { subject, actors, edits }: EventContext): ItemEvent {
+  const { author, at, commit, page } = command;
+  const editedSince = edits.some((edit) => isLater(edit, at));
+  const actor: Actor = { standing: 'stranger', ...actors.get(author), name: page?.by ?? author ?? 'ghost' };
+  return { type: 'commanded', command, actor, label: { name: null, role: null, on: subject, at, commit, editedSince } };
+}
+
+function isLater(one: string, other: string): boolean {
+  return Date.parse(one) > Date.parse(other);
 }

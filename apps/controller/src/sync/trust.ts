@@ -1,5 +1,5 @@
 import type { Comment, IssueEvent, RepoForge } from '@nightcrew/forge';
-import { shownOnly, splitPageMarker, withoutMarker } from '@nightcrew/forge';
+import { commandIn, shownOnly, splitPageMarker, withoutMarker } from '@nightcrew/forge';
 import { sameName } from '@nightcrew/protocol';
 import { isOurAccount, type Repo } from '../store/repos.ts';
 import type { Actor, Remark } from '../workflow/events.ts';
@@ -20,7 +20,7 @@ async function actorFor(repo: Repo, login: string | null): Promise<Actor> {
 }
 
 /** Who made each of these requests, by login. */
-export async function actorsOf(repo: Repo, requests: IssueEvent[]): Promise<Map<string | null, Actor>> {
+export async function actorsOf(repo: Repo, requests: Pick<IssueEvent, 'actor'>[]): Promise<Map<string | null, Actor>> {
   const actors = new Map<string | null, Actor>();
   for (const { actor } of requests) actors.set(actor, { ...(await actorFor(repo, actor)), login: actor ?? undefined });
   return actors;
@@ -49,9 +49,16 @@ export async function remarksOn(repo: Repo, number: number, isPull: boolean): Pr
   });
 }
 
+/** A command with no text says no more than a label does, except that `redesign` objects to the work so far. */
+function saysSomething({ body, ours, verdict }: Remark): boolean {
+  if (verdict === 'CHANGES_REQUESTED') return true;
+  const command = ours ? null : commandIn(body);
+  return command ? command.hasText || command.word === 'redesign' : body.trim() !== '';
+}
+
 /** What trusted people and Nightcrew have said, oldest first. */
 export async function trustedOnly(repo: Repo, remarks: Remark[], requester: string | null = null): Promise<Remark[]> {
-  const spoken = remarks.filter((remark) => remark.body.trim() || remark.verdict === 'CHANGES_REQUESTED');
+  const spoken = remarks.filter(saysSomething);
   const trusted = new Set<string | null>();
   for (const author of new Set(spoken.map((remark) => remark.author))) {
     if ((author && requester && sameName(author, requester)) || (await isTrusted(repo, author))) trusted.add(author);

@@ -5,10 +5,11 @@ import type { Effect } from './effects.ts';
 import type { ItemEvent } from './events.ts';
 import type { Item, Policy } from './item.ts';
 import { showLabels } from './labels.ts';
-import { leaveAutopilotIfUnlabelled, onAutopilot } from './merge/autopilot.ts';
+import { leaveAutopilotIfUnlabelled, onAutopilot, onGranted } from './merge/autopilot.ts';
 import { explainHalt } from './merge/halts.ts';
 import { onDequeued, onMergeTried, onTurn } from './merge/merging.ts';
 import { onRerunRefused } from './merge/repairs.ts';
+import { onCommanded } from './requests/commands.ts';
 import { onObserved } from './requests/lifecycle.ts';
 import { onPullOpened, onPushed, onPushRejected, onSigned } from './requests/publishing.ts';
 import { standingOn } from './requests/requesters.ts';
@@ -45,6 +46,7 @@ const REACTIONS: Reactions = {
       ...request,
       actor: standingOn(decision.item, request.actor, decision.policy),
     }),
+  commanded: onCommanded,
   'checkout-sent': onCheckoutSent,
   withdrawn: onWithdrawn,
   stopped: onStopped,
@@ -63,6 +65,7 @@ const REACTIONS: Reactions = {
   'parts-created': onPartsCreated,
   'split-refused': onSplitRefused,
   delegated: onDelegated,
+  granted: onGranted,
   dequeued: onDequeued,
   'rerun-refused': onRerunRefused,
   'merge-tried': onMergeTried,

@@ -1,4 +1,4 @@
-import type { Stage } from '@nightcrew/protocol';
+import { accessOf, type Stage } from '@nightcrew/protocol';
 import type { Effect, GitHubWrite, JobKind, Milestone } from './effects.ts';
 import type { Offer } from './events.ts';
 import { activeSubject, type Item, isAuthoring, isBusy, type Policy, refsOf, roleOf } from './item.ts';
@@ -55,6 +55,12 @@ export class Decision {
 
   startJob(stage: Stage, note: string | null = null): void {
     const { item, policy } = this;
+    // Autopilot and a chain of roles would otherwise go on from a new design by themselves.
+    if (item.redesign && accessOf(stage) === 'write') {
+      Object.assign(item, { redesign: 'offered', askedAgain: null });
+      this.handToPerson();
+      return;
+    }
     Object.assign(item, { stage, askedAgain: null, resting: false, merge: null });
     delete item.unpublished?.onlyRecheck;
     if (this.#mustWait()) {

@@ -1,4 +1,4 @@
-import type { LineComment } from '@nightcrew/forge';
+import type { CommentRef, LineComment, Reaction } from '@nightcrew/forge';
 import type { Stage } from '@nightcrew/protocol';
 import type { EventOf, Finished, Offer } from './events.ts';
 import type { Hazard, Part, PullText } from './item.ts';
@@ -8,6 +8,7 @@ export type GitHubWrite =
   | { kind: 'label'; number: number; label: string | null }
   | { kind: 'comment'; number: number; body: string; offer?: Offer }
   | { kind: 'push'; head: string; allowed: Hazard[]; unlessCommentedSince: string | null; signed?: true }
+  | { kind: 'react'; to: CommentRef; reaction: Reaction }
   | { kind: 'pull-edit'; number: number; text: Partial<PullText>; replaces: Partial<PullText>; after: Finished }
   /** Brings a pull request to the notice of the person who asked for it. */
   | { kind: 'review-request'; number: number; login: string }
@@ -54,8 +55,8 @@ export type Effect =
       avoidVendors: string[];
       tags: string[];
     }
-  /** Starts another item. */
-  | { type: 'delegate'; number: number; event: EventOf<'delegated'> }
+  /** Starts a part of a split, or hands autopilot down to one. */
+  | { type: 'delegate'; number: number; event: EventOf<'delegated' | 'granted'> }
   /** Replaces the vendors that may not continue the author's job. */
   | { type: 'avoid-vendors'; vendors: string[] }
   | { type: 'cancel-jobs' }

@@ -1,4 +1,4 @@
-import type { Check, Comment, Pull, RerunState } from '@nightcrew/forge';
+import type { Check, Command, CommentRef, LocatedComment, Pull, RerunState } from '@nightcrew/forge';
 import type { AgentResult, CheckoutReview, Failure, Stage } from '@nightcrew/protocol';
 import type { AddedSecret, OversizedFile } from '../git/findings.ts';
 import type { Blocker, Grant, Hazard, PullText, Wording } from './item.ts';
@@ -27,14 +27,26 @@ export interface Observation extends Wording {
   pull: PullFacts | null;
 }
 
+/** The label that made a request, or the command that stands in for one. */
 export interface RequestLabel {
-  /** The label as GitHub spells it, and the role that it names. */
-  name: string;
+  /** The label as GitHub spells it, and the role that it names. A command has neither. */
+  name: string | null;
   role: string | null;
   on: Observation;
   at: string;
   /** An untrusted author changed the title or the text after the label was added. */
   editedSince: boolean;
+  /** The commit that its author was looking at, if GitHub tells. */
+  commit?: string | null;
+}
+
+/** A comment or review that opens with `/nightcrew`. */
+export interface CommandComment extends Command, CommentRef, Pick<RequestLabel, 'at' | 'commit'> {
+  author: string | null;
+  /** The edit that posted it, if it was written on the page, and who made that. */
+  page?: { nonce: string; by?: string };
+  /** Its author is a stranger now, but a request of theirs once counted. */
+  wasTrusted?: boolean;
 }
 
 export interface Posted {
@@ -69,9 +81,7 @@ export type PushRejection =
   | { why: 'workflows'; diff: string }
   | { why: 'refused'; detail: string };
 
-export interface Remark extends Comment {
-  /** The issue or pull request that it is on. */
-  on: number;
+export interface Remark extends LocatedComment {
   /** Written by Nightcrew, not by the person whose account it may share. */
   ours: boolean;
 }
@@ -143,7 +153,18 @@ export type RequestKind = 'agent' | 'review' | 'autopilot';
 export type ItemEvent =
   | { type: 'observed'; subject: Observation; trusted?: boolean }
   /** `label` is null for a retry. `adviceOnly` asks for a review that nothing follows from. */
-  | { type: 'requested'; asksFor: RequestKind; actor: Actor; label: RequestLabel | null; adviceOnly?: true }
+  | {
+      type: 'requested';
+      asksFor: RequestKind;
+      actor: Actor;
+      label: RequestLabel | null;
+      adviceOnly?: true;
+      /** The stage that a command chose. */
+      stage?: 'design' | 'build';
+      /** If the job under way is of the right stage, it needs no other after it. */
+      isServed?: boolean;
+    }
+  | { type: 'commanded'; command: CommandComment; actor: Actor; label: RequestLabel }
   | { type: 'checkout-sent'; actor: string; digest: string; request: CheckoutReview }
   | { type: 'withdrawn'; actor: string; on: number }
   /** `at` is when a label was added, which may be long before it is seen. */
@@ -205,6 +226,7 @@ export type ItemEvent =
   /** `head` may be published, but as `signed`: the same files, in commits with a sign-off or a signature. */
   | { type: 'signed'; head: string; signed: string; allowed: Hazard[] }
   | { type: 'made-draft' }
+  | { type: 'granted'; grant: Grant; isStopped: boolean }
   | { type: 'pushed'; head: string; paths: string[] }
   | { type: 'push-rejected'; head: string; rejection: PushRejection }
   /** `adopted` when somebody else had opened one from the branch. */

@@ -1,3 +1,4 @@
+import type { CommentRef } from '@nightcrew/forge';
 import type {
   AgentResult,
   Config,
@@ -155,6 +156,10 @@ export interface Item {
   /** The label that a person stopped the item with. It stays where they put it. */
   stoppedWith: { number: number; label: string } | null;
   proposal: { body: string; comment: { id: number; at: string } | null } | null;
+  /** A person asked for a new design, so no code is written until one asks again. It is `offered` once there is one. */
+  redesign?: 'wanted' | 'offered';
+  /** The comments that have counted as commands. */
+  commands?: string[];
   /** Someone asked again while a job was under way, which may have started too early to see why. */
   askedAgain: { role: string | null; byMessage?: boolean } | null;
   unpublished: Unpublished | null;
@@ -281,6 +286,10 @@ export function newHead(sha: string, ours: boolean, now: Date): Head {
   return { sha, ours, seenAt: now.toISOString(), readyAt: null };
 }
 
+export function commentKey({ surface, id }: Pick<CommentRef, 'surface' | 'id'>): string {
+  return `${surface} ${id}`;
+}
+
 export function subjectsOf(item: Item): Subject[] {
   return [item.issue, item.pull].filter((subject) => subject !== null);
 }
@@ -317,6 +326,13 @@ export function isOnAutopilot(item: Item, { repo, labels }: Policy): boolean {
   if (item.autopilot?.inherited) return repo.autopilot.enabled;
   const labelled = subjectsOf(item).find(({ number }) => number === item.autopilot?.on);
   return repo.autopilot.enabled && (labelled?.labels.some((label) => sameName(label, labels.autopilot)) ?? false);
+}
+
+/** The authority that an issue hands down to the parts that it was split into. */
+export function grantForParts(item: Item, policy: Policy): Grant | null {
+  const { autopilot, issue } = item;
+  if (!autopilot || !issue || !isOnAutopilot(item, policy)) return null;
+  return { ...autopilot, inherited: true, through: [...(autopilot.through ?? []), issue.number] };
 }
 
 export function roleOf({ role }: Item, { repo }: Pick<Policy, 'repo'>): RoleConfig | undefined {

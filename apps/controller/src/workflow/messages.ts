@@ -38,7 +38,12 @@ export function footer(text: string): string {
 }
 
 export function again({ labels }: Policy): string {
-  return `add ${inlineCode(labels.agent)}`;
+  return `add ${inlineCode(labels.agent)} or comment \`/nightcrew\``;
+}
+
+/** How to ask again with something to say, which `what` names. */
+export function againWith(what: string, { labels }: Policy): string {
+  return `comment \`/nightcrew\` followed by ${what}, or write that and add ${inlineCode(labels.agent)}`;
 }
 
 /** A squash merge makes a title a commit message, where closing keywords work. */
@@ -63,7 +68,7 @@ export function pullRequestText(item: Item, result: AgentResult): { title: strin
 function withoutChange({ outcome, body }: AgentResult, policy: Policy): string {
   switch (outcome) {
     case 'blocked':
-      return paragraphs('**Blocked.**', said(body), footer(`To go on, answer in a comment and ${again(policy)}.`));
+      return paragraphs('**Blocked.**', said(body), footer(`To go on, ${againWith('your answer', policy)}.`));
     case 'changed':
       return paragraphs(said(body), footer('The agent reported a change, but git shows none, so nothing was pushed.'));
     default:
@@ -88,8 +93,9 @@ export const messages = {
       said(body),
       footer(
         autopilot
-          ? `On autopilot: this is built once it passes review. To stop that, add ${inlineCode(policy.labels.human)}.`
-          : `To build this, ${again(policy)}. To change it, comment first.`,
+          ? `On autopilot: this is built once it passes review. To stop that, add ${inlineCode(policy.labels.human)} or comment \`/nightcrew stop\`.`
+          : `To build this, add ${inlineCode(policy.labels.agent)} or comment \`/nightcrew build\`. ` +
+              'For another design, comment `/nightcrew redesign` followed by what to change: that never builds.',
       ),
     ),
 
@@ -120,7 +126,7 @@ export const messages = {
     `**Stopped after ${limit} jobs** with no word from a person. To go on, ${again(policy)}.`,
 
   closedUnmerged: (pull: number, policy: Policy): string =>
-    `#${pull} was closed without being merged. For another try, say what should be different and ${again(policy)}.`,
+    `#${pull} was closed without being merged. For another try, ${againWith('what should be different', policy)}.`,
 
   tooLate: (head: string, pull: number): string =>
     `#${pull} was merged before commit ${head} could be added to it. The commit is kept in Nightcrew's mirror.`,
@@ -154,7 +160,7 @@ export const messages = {
         )
         .join('\n'),
       footer(
-        `To have it taken out, comment and then ${again(policy)}. If it is no secret, do so without commenting, which publishes it.`,
+        `To have it taken out, ${againWith('what to do', policy)}. If it is no secret, ${again(policy)} and write nothing else, which publishes it.`,
       ),
     ),
 
@@ -164,7 +170,9 @@ export const messages = {
         'Nothing has been pushed.',
       codeBlock(clip(diff, MAX_DIFF_CHARS).replace(/`{20,}/g, '`…`'), 'diff'),
       said(body, 20_000),
-      footer(`To publish it as it is, ${again(policy)} without commenting. To change it, comment first.`),
+      footer(
+        `To publish it as it is, ${again(policy)} and write nothing else. To change it, ${againWith('what to change', policy)}.`,
+      ),
     ),
 
   publishRefused: (detail: string, policy: Policy): string =>
@@ -182,6 +190,10 @@ export const messages = {
   notes: {
     reviewFailed: 'A review found blocking problems. They are listed under "Findings": answer every one.',
     askedAgain: 'A person asked again while the previous job was running. Read the newest comments first.',
+    chosen: {
+      design: 'A person asked for a new design. The newest comments, if there are any, say what to change.',
+      build: 'A person asked in so many words for this to be built, so take that as approval.',
+    },
     parked: 'The commits in this worktree have not been published yet, and a person has commented on them since.',
     /** A worker of the first release leaves the history as it is, so the agent cannot be told that it need not care. */
     held: (hold: HeldReason | null): string =>

@@ -96,13 +96,15 @@ function isHandedOver({ before, after, effects }: Transition): boolean {
   return after.phase === 'human' && (before.phase !== 'human' || lastPosted(effects) !== undefined);
 }
 
-/** Whoever stops, closes or reopens something, or takes it off autopilot, knows that it is now theirs. */
+/** Whoever stops, closes or reopens something, takes it off autopilot or gets an answer to a command knows that it is now theirs. */
 function wasCausedByPerson({ before, after, events }: Transition): boolean {
   const openedOrClosed = subjectsOf(before).some((was) =>
     subjectsOf(after).some(({ number, open }) => number === was.number && open !== was.open),
   );
   const leftAutopilot = before.phase === 'merging' && after.autopilot === null;
-  return openedOrClosed || leftAutopilot || events.some(({ type }) => type === 'stopped' || type === 'withdrawn');
+  return (
+    openedOrClosed || leftAutopilot || events.some(({ type }) => ['stopped', 'withdrawn', 'commanded'].includes(type))
+  );
 }
 
 function failureIn({ before, after, events }: Transition): ItemNews | undefined {

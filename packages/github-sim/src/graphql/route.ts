@@ -11,6 +11,7 @@ import { issueNodeId } from '../views/issues.ts';
 import { issueNode, queueEntryNode, refuse, repoNode, unresolved } from './nodes.ts';
 import { ownerNode, projectPart } from './project-nodes.ts';
 import { projectRoot } from './projects.ts';
+import { reactionRoot, reviewNode } from './reactions.ts';
 import { schema } from './schema.ts';
 
 const request = z.object({
@@ -36,7 +37,7 @@ function rootOf(call: Call): View {
     const issue = issues.get(Number(Buffer.from(id.replace(/^[A-Z]+_/, ''), 'base64url')));
     return issue && !issue.gone && issueNodeId(issue) === id ? issue : unresolved(id);
   }
-  const node = (id: string): View => projectPart(call, id) ?? issueNode(call, withId(id));
+  const node = (id: string): View => reviewNode(call, id) ?? projectPart(call, id) ?? issueNode(call, withId(id));
 
   function removable(id: string, needed: Role): Issue {
     const issue = withId(id);
@@ -65,6 +66,7 @@ function rootOf(call: Call): View {
 
   return {
     ...projectRoot(call, withId),
+    ...reactionRoot(call),
     viewer: ownerNode(call, user),
     node: ({ id }: { id: string }) => node(id),
     // As promises, so that one which is not found fails alone.

@@ -1,5 +1,6 @@
 import { buildSchema } from 'graphql';
 import { PROJECT_SCHEMA } from './project-schema.ts';
+import { REACTION_SCHEMA } from './reactions.ts';
 
 const CONVERSATION = `
   id: ID!
@@ -120,4 +121,5 @@ export const schema = buildSchema(`
   type MarkPullRequestReadyForReviewPayload { clientMutationId: String, pullRequest: PullRequest }
 
   ${PROJECT_SCHEMA}
+  ${REACTION_SCHEMA}
 `);

@@ -195,12 +195,20 @@ export interface IssueEvent {
   };
 }
 
-export interface Comment extends Authored {
+export interface Reaction extends Authored {
+  content: string;
+}
+
+export interface Reactable {
+  reactions?: Reaction[];
+}
+
+export interface Comment extends Authored, Reactable {
   issue: Issue;
   body: string;
 }
 
-export interface Review {
+export interface Review extends Reactable {
   id: number;
   author: User;
   body: string;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { addReaction, REACTIONS } from '../model/reactions.ts';
 import type { Comment } from '../model/state.ts';
 import { authoredBy, timestamp } from '../model/world.ts';
 import {
@@ -15,13 +16,15 @@ import type { Site } from '../server/incoming.ts';
 import { chronological, paged } from '../server/listing.ts';
 import { created, NO_CONTENT, ok } from '../server/reply.ts';
 import type { View } from '../views/accounts.ts';
-import { commentsOn, commentView } from '../views/issues.ts';
+import { commentsOn, commentView, reactionView } from '../views/issues.ts';
 
 export const commentBody = z.object({
   body: bodyText.refine((body) => body.trim() !== '', { error: 'Body cannot be blank' }),
 });
 
-/** The repository-wide list, and reading, editing and deleting: the same for conversation and inline comments. */
+const newReaction = z.object({ content: z.enum(REACTIONS) });
+
+/** The repository-wide list, and reading, editing, deleting and reacting: the same for conversation and inline comments. */
 export function commentStoreRoutes<T extends Comment>(
   path: string,
   store: (call: RepoCall) => T[],
@@ -47,6 +50,16 @@ export function commentStoreRoutes<T extends Comment>(
       allowAuthorOr(call, comment, 'write');
       store(call).splice(store(call).indexOf(comment), 1);
       return NO_CONTENT;
+    },
+
+    [`GET ${path}/{comment_id}/reactions`]: (call) =>
+      paged(call, commentOf(call).reactions ?? [], (reaction) => reactionView(call.site, reaction)),
+
+    [`POST ${path}/{comment_id}/reactions`]: (call) => {
+      const [by, comment] = [allow(call, 'read'), commentOf(call)];
+      const before = comment.reactions?.length;
+      const reaction = addReaction(by, comment, parse(call.json, 'Reaction', newReaction).content);
+      return (comment.reactions?.length === before ? ok : created)(reactionView(call.site, reaction));
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { Comment, Issue, IssueEvent, Label, Milestone, Repo } from '../model/state.ts';
+import type { Comment, Issue, IssueEvent, Label, Milestone, Reaction, Repo } from '../model/state.ts';
 import type { Site } from '../server/incoming.ts';
 import { authorView, encodePath, nodeId, repoUrls, userView, type View } from './accounts.ts';
 
@@ -153,4 +153,8 @@ export function commentView(site: Site, { id, issue, author, body, createdAt, up
     updated_at: updatedAt,
     performed_via_github_app: null,
   };
+}
+
+export function reactionView(site: Site, { id, author, content, createdAt }: Reaction): View {
+  return { id, node_id: nodeId('REA', id), user: userView(site, author), content, created_at: createdAt };
 }

@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { ipAddress, seconds } from './values.ts';
 
 export const githubSchema = z.strictObject({
-  pollSeconds: seconds.default(2).describe('How often each repository is asked for new labels, as the budget allows.'),
+  pollSeconds: seconds
+    .default(2)
+    .describe('How often each repository is asked for new labels and commands, as the budget allows.'),
   relistSeconds: seconds.default(300).describe('How often everything open is listed again, to catch silent changes.'),
   lagSeconds: seconds.default(10).describe('How long GitHub may take to show a write. None is repeated sooner.'),
   writeIntervalMs: z.int().min(0).default(1000).describe('The pause between writes. 0 turns write pacing off.'),

@@ -1,5 +1,7 @@
+import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { ListedIssue } from '@nightcrew/forge';
+import { DAY_MS } from '@nightcrew/protocol';
 import { type QueueDeps, readQueuedItems } from '../../runs/queue/backlog-limits.ts';
 import { policyFor } from '../../store/items.ts';
 import { findSubject, subjectsIn } from '../../store/lookup.ts';
@@ -15,21 +17,44 @@ import { isIdle } from '../../workflow/item.ts';
 /** Taking an item in costs a label. A thousand at once would hold up real work's writes for hours. */
 const QUEUE_DEPTH = 20;
 
-/** Why greedy mode leaves alone something that was never asked for. Null if it takes it. */
-export async function whyNotGreedy(ctx: Store, repo: Repo, issue: ListedIssue): Promise<string | null> {
+/** Why greedy mode leaves alone something that was never asked for. Null if it takes it. `open` is all that is open. */
+export async function whyNotGreedy(
+  ctx: Store,
+  repo: Repo,
+  issue: ListedIssue,
+  open: ListedIssue[],
+): Promise<string | null> {
   const onSight = whySkipIssue(issue, policyFor(ctx, repo));
   if (onSight) return onSight;
   if (!(await isTrusted(repo, issue.author)))
     return `its author, ${issue.author ?? 'ghost'}, has no write access and is not in trustedUsers`;
-  if (!issue.isPull) return null;
+  if (!issue.isPull) {
+    const closer = (await closersIn(repo, open)).get(issue.listed.summary.key);
+    return closer ? `pull request #${closer} would close it` : null;
+  }
   const pull = await repo.forge.pulls.get(issue.number);
   return pull ? whySkipPull(pull, repo.config) : 'it is gone';
+}
+
+/** The open pull request that would close each issue, by the issue's key. Asking costs quota, so it waits for a change. */
+function closersIn(repo: Repo, open: ListedIssue[]): Promise<Map<string, number>> {
+  const pulls = open.filter(({ isPull }) => isPull).map(({ listed }) => listed);
+  const stamp = createHash('sha256').update(String(pulls.map(({ nodeId, linkStamp }) => [nodeId, linkStamp])));
+  return repo.remember(`closers ${stamp.digest('hex')}`, { maxAge: DAY_MS }, async () => {
+    const links = await repo.forge.listing.links(pulls);
+    return new Map(
+      pulls.flatMap(
+        ({ nodeId, summary }) => links.get(nodeId)?.closes.map(({ key }) => [key, summary.number] as const) ?? [],
+      ),
+    );
+  });
 }
 
 /** Keeps one repository's queue supplied with the most urgent of what nobody has asked for. */
 export class GreedyIntake {
   #recent: ListedIssue[] = [];
   #listedAt = -Infinity;
+  #open: ListedIssue[] = [];
   /** What was open and not asked for at the last listing. */
   #unasked: ListedIssue[] = [];
   /** Each skipped issue as it was then, so that its author's permission is not read again at every poll. */
@@ -62,17 +87,17 @@ export class GreedyIntake {
     if (!isOld && isDeepStrictEqual(recent, this.#recent)) return;
     // A person's permission can change without any issue changing.
     if (isOld) this.#passedOver.clear();
-    const open = await repo.forge.issues.listOpen();
+    this.#open = await repo.forge.issues.listOpen();
     const rows = await subjectsIn(db, repo).select('subjects.number').where('phase', '!=', 'idle').execute();
     const asked = new Set(rows.map(({ number }) => number));
-    this.#unasked = open.filter(({ number }) => !asked.has(number));
+    this.#unasked = this.#open.filter(({ number }) => !asked.has(number));
     this.#recent = recent;
     if (isOld) this.#listedAt = performance.now();
   }
 
   async #take(repo: Repo, listed: ListedIssue): Promise<boolean> {
     const { ctx } = this;
-    if (await whyNotGreedy(ctx, repo, listed)) {
+    if (await whyNotGreedy(ctx, repo, listed, this.#open)) {
       this.#passedOver.set(listed.number, listed);
       return false;
     }

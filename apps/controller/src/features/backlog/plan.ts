@@ -71,7 +71,7 @@ async function survey(ctx: QueueDeps, repo: Repo, found: Findings): Promise<void
   for (const issue of open) {
     const row = stored.get(issue.number);
     if (row && representativeOf(row.state, open, ctx.config.labels) !== issue) continue;
-    const { item, effects, because, otherwise } = await predict(ctx, repo, issue, row?.state ?? null);
+    const { item, effects, because, otherwise } = await predict(ctx, repo, issue, row?.state ?? null, open);
     const rank = row ? (reranked.has(row.id) ? reranked.get(row.id) : item.rank) : ranks.get(issue.number);
     const name = { item: formatItem(repo.name, row?.number ?? issue.number), title: item.title || issue.title };
     const entrant = entrants.find(({ itemId }) => itemId === row?.id);

@@ -32,13 +32,19 @@ export function representativeOf(item: Item, open: ListedIssue[], labels: Labels
 }
 
 /** What `decide` would make of an open issue or pull request as GitHub has it now. Stores nothing. */
-export async function predict(ctx: Store, repo: Repo, issue: ListedIssue, stored: Item | null): Promise<Prediction> {
+export async function predict(
+  ctx: Store,
+  repo: Repo,
+  issue: ListedIssue,
+  stored: Item | null,
+  open: ListedIssue[],
+): Promise<Prediction> {
   const before = stored ?? newItem(`${repo.config.branchPrefix}${issue.number}`);
   const unchanged = { item: before, effects: [], because: null };
   const labelled = issue.labels.some((label) => requestKindOf(label, ctx.config.labels));
   const isUnasked = before.phase === 'idle';
   const notGreedy = repo.config.greedy ? null : `it has no ${ctx.config.labels.agent} label, and greedy is off`;
-  const unwanted = isUnasked ? (notGreedy ?? (await whyNotGreedy(ctx, repo, issue))) : null;
+  const unwanted = isUnasked ? (notGreedy ?? (await whyNotGreedy(ctx, repo, issue, open))) : null;
   if (unwanted && !labelled) return { ...unchanged, otherwise: unwanted };
 
   const subject = observe(issue, issue.isPull ? await repo.forge.pulls.get(issue.number) : null);

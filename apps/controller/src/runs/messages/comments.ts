@@ -5,7 +5,8 @@ import type { Store } from '../../store/store.ts';
 import type { PollSource, PollSpec } from '../../sync/poller.ts';
 import { discussionOf } from '../../sync/trust.ts';
 import type { Remark } from '../../workflow/events.ts';
-import { commentKey, storeMessage, takesMessages } from './messages.ts';
+import { commentKey } from '../../workflow/item.ts';
+import { storeMessage, takesMessages } from './messages.ts';
 
 /** A multiple of the poll interval. */
 const PACE = 5;

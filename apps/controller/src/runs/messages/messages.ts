@@ -7,7 +7,7 @@ import { leasedJobsOn } from '../../store/lookup.ts';
 import type { Row } from '../../store/schema.ts';
 import type { Store, Tx } from '../../store/store.ts';
 import type { ItemEvent, Remark } from '../../workflow/events.ts';
-import { activeSubject, type Item } from '../../workflow/item.ts';
+import { activeSubject, commentKey, type Item } from '../../workflow/item.ts';
 import { quoted } from '../prompts/quoting.ts';
 
 export type MessageRow = Row<'messages'>;
@@ -91,10 +91,6 @@ export async function missedMessages(tx: Tx, job: JobRow): Promise<ItemEvent[]> 
 }
 
 // What was said before a job began is in its prompt, which every worker and agent can take.
-
-export function commentKey({ surface, id }: Remark): string {
-  return `${surface} ${id}`;
-}
 
 /** The discussion, with the open messages among its comments. */
 export async function readForPrompt(

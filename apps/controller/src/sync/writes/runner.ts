@@ -31,6 +31,7 @@ type Sender<Kind extends GitHubWrite['kind']> = (
 const SENDERS: { [Kind in GitHubWrite['kind']]: Sender<Kind> } = {
   label: ensureLabel,
   comment: ensureComment,
+  react: (_ctx, { write, repo }) => repo.forge.issues.react(write.to, write.reaction),
   push: ensurePushed,
   'open-pull': ensurePull,
   'pull-edit': ensureEdited,

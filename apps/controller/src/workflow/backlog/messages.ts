@@ -1,7 +1,7 @@
 import { codeBlock, inlineCode } from '@nightcrew/forge';
 import type { AgentResult } from '@nightcrew/protocol';
 import { type Blocker, type Part, type Policy, refsOf } from '../item.ts';
-import { again, footer, paragraphs, said, titleFrom } from '../messages.ts';
+import { again, againWith, footer, paragraphs, said, titleFrom } from '../messages.ts';
 
 // What roles, dependencies and splits say on GitHub.
 
@@ -28,7 +28,7 @@ export const backlogMessages = {
   notSplit: (reason: string, parts: Part[], problem: string, policy: Policy): string =>
     paragraphs(
       split(reason, parts),
-      footer(`No issue was opened: ${problem}. Open them yourself, or say otherwise and ${again(policy)}.`),
+      footer(`No issue was opened: ${problem}. Open them yourself, or ${againWith('what to do instead', policy)}.`),
     ),
 
   splitOvertaken: (reason: string, parts: Part[]): string =>
@@ -36,7 +36,7 @@ export const backlogMessages = {
 
   partsNotStarted: (parts: Blocker[], policy: Policy): string =>
     `**Stopped during the split.** ${refsOf(parts)} were opened, and no work has started on them. ` +
-    `To start one, ${again(policy)} to it.`,
+    `To start one, ${again(policy)} there.`,
 
   splitRefused: (detail: string, policy: Policy): string =>
     paragraphs(
@@ -80,7 +80,7 @@ export const backlogMessages = {
 
   tooManyReturns: (judge: string, limit: number, policy: Policy): string =>
     `**Stopped:** ${inlineCode(judge)} still finds fault after sending the work back ${limit} time${limit === 1 ? '' : 's'}. ` +
-    `Rule on it in a comment and ${again(policy)}, or pick a role.`,
+    `Pick a role, or ${againWith('your ruling', policy)}.`,
 
   notes: {
     sentBack: (judge: string): string =>

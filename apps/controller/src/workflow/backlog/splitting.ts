@@ -1,7 +1,7 @@
 import { type AgentResult, clip, sameName } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
-import { type Blocker, type Item, isOnAutopilot, type Part, refsOf } from '../item.ts';
+import { type Blocker, grantForParts, type Item, isOnAutopilot, type Part, refsOf } from '../item.ts';
 import { messages } from '../messages.ts';
 import { onObserved } from '../requests/lifecycle.ts';
 import { roleToStart, startRole } from '../requests/roles.ts';
@@ -87,8 +87,7 @@ export function onPartsCreated(decision: Decision, { parts }: EventOf<'parts-cre
     return;
   }
   const parent = item.issue?.number ?? 0;
-  const through = [...(item.autopilot?.through ?? []), parent];
-  const grant = item.autopilot && isOnAutopilot(item, policy) ? { ...item.autopilot, inherited: true, through } : null;
+  const grant = grantForParts(item, policy);
   for (const { subject, after } of parts) {
     const blockers = parts.filter((_part, index) => after.includes(index)).map(blockerFor);
     const event = {

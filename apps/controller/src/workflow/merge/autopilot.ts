@@ -2,7 +2,7 @@ import { inlineCode } from '@nightcrew/forge';
 import { hasGate } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
-import { isBusy, isOnAutopilot } from '../item.ts';
+import { grantForParts, isBusy, isFinished, isIdle, isOnAutopilot } from '../item.ts';
 import { admit, nextStage } from '../requests/requests.ts';
 import { roleToStart, startRole } from '../requests/roles.ts';
 import { passedCommit } from '../review/ledger.ts';
@@ -23,6 +23,29 @@ export function onAutopilot(decision: Decision, request: EventOf<'requested'>): 
   decision.note('Put it on autopilot', actor.name);
   if (!item.autopilot) delete item.halt;
   item.autopilot = { by: actor.name, on: label.on.number, at: label.at };
+  delete item.redesign;
+  takeUpGrant(decision, false);
+}
+
+/** The label came after the split, on an issue that this one is a part of. */
+export function onGranted(decision: Decision, { grant, isStopped }: EventOf<'granted'>): void {
+  const { item } = decision;
+  // A label on the part itself is the nearer authority.
+  if (isFinished(item) || isIdle(item) || (item.autopilot && !item.autopilot.inherited)) return;
+  decision.note(`Put it on autopilot, as a part of #${grant.on}`, grant.by);
+  item.autopilot = grant;
+  takeUpGrant(decision, isStopped);
+}
+
+/** `isStopped` when a person has stopped an issue that it was split from. */
+function takeUpGrant(decision: Decision, isStopped: boolean): void {
+  const { item, policy } = decision;
+  const grant = grantForParts(item, policy);
+  if (grant) {
+    const event = { type: 'granted', grant, isStopped: isStopped || item.stoppedWith !== null } as const;
+    for (const number of item.split?.numbers ?? []) decision.effects.push({ type: 'delegate', number, event });
+  }
+  if (isStopped || item.redesign) return;
   // A person's stop, or a change held for them, stands until they ask again.
   if (isBusy(item) || item.stoppedWith || item.unpublished) return;
   item.spent = {};

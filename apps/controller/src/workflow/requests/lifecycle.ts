@@ -43,6 +43,7 @@ function observePull(decision: Decision, seen: Observation): void {
     // News of an earlier pull request changes nothing; only an open one can take the place of a closed one.
     if (!seen.pull || item.pull?.open || (item.pull && !seen.open)) return;
     item.pull = { ...firstSight(seen), open: true, merged: false, baseBranch: seen.pull.baseBranch, fork: null };
+    delete item.redesign;
     Object.assign(item, { branch: seen.pull.branch, head: null, polished: false, knownChecks: [] });
   }
   item.pull.labels = seen.labels;

@@ -48,8 +48,8 @@ export function admit(decision: Decision, request: EventOf<'requested'>): boolea
   }
   if (isBot) decision.spend('answer', policy.jobs.perRequest);
   else item.needsPerson = false;
-  if (label && asksFor !== 'autopilot') acceptLabel(decision, label.on.number, label.name);
-  if (label && (label.editedSince || forkMayHaveMoved(item, label))) {
+  if (label?.name && asksFor !== 'autopilot') acceptLabel(decision, label.on.number, label.name);
+  if (label && hasChangedSince(item, label)) {
     decision.note('A request was ignored: it was edited after it was labelled', actor.name);
     if (!isBusy(item)) decision.handToPerson(messages.editedAfterLabel(policy));
     return false;
@@ -75,15 +75,29 @@ export function onRequested(decision: Decision, request: EventOf<'requested'>): 
   const isEcho = sinceAutopilot <= ECHO_MS && !item.pull?.open && !item.proposal;
   Object.assign(item, { stoppedWith: null, turn: null, assignee: null });
   const changesRole = named !== null && !sameName(named, item.role?.name ?? '');
-  if (isAuthoring(item) && !(changesRole && (item.phase === 'queued' || isEcho))) {
+  const { stage: chosen, label } = request;
+  if (chosen === 'design') wantNewDesign(item, label?.at ?? null);
+  if (chosen === 'build') delete item.redesign;
+  // A command for one stage calls off a job of the other, but skips no step in a chain of roles.
+  const changesStage = chosen !== undefined && chosen !== item.stage && !item.role?.isStep;
+  if (isAuthoring(item) && !changesStage && !(changesRole && (item.phase === 'queued' || isEcho))) {
     // A queued job reads the discussion when it starts, so it serves this request too.
-    const isServed = isEcho || (item.phase === 'queued' && servesRequests(item.stage));
+    const isServed = request.isServed || isEcho || (item.phase === 'queued' && servesRequests(item.stage));
     if (!isServed) item.askedAgain = { role: changesRole ? named : null };
     return;
   }
   decision.stopJobs();
-  if (item.unpublished && named === null) publishParked(decision, item.unpublished, request);
-  else startRole(decision, roleToStart(item, policy, named), nextStage(item, policy, request.label?.at ?? null));
+  const stage = chosen ?? nextStage(item, policy, label?.at ?? null);
+  if (!chosen && (stage !== 'design' || named !== null || item.role?.isStep)) delete item.redesign;
+  if (item.unpublished && named === null && !item.redesign) publishParked(decision, item.unpublished, request);
+  else startRole(decision, roleToStart(item, policy, named), stage, chosen && messages.notes.chosen[chosen]);
+}
+
+function wantNewDesign(item: Item, askedAt: string | null): void {
+  item.redesign = 'wanted';
+  if (item.split?.step === 'proposed') item.split = null;
+  // All that is written from then on counts as a comment on a change that this keeps from being published.
+  if (item.unpublished) item.unpublished.parkedAt ??= askedAt;
 }
 
 export function onReviewRequested(decision: Decision, request: EventOf<'requested'>): void {
@@ -109,10 +123,15 @@ function noteRequest(decision: Decision, actor: string, words: string, milestone
   item.spent = isBot ? { job, answer } : {};
 }
 
+/** Whether the text or the commit may no longer be what the person saw when they asked. */
+export function hasChangedSince(item: Item, label: RequestLabel): boolean {
+  return label.editedSince || forkMayHaveMoved(item, label);
+}
+
 /** GitHub does not say when a branch was pushed to, so any later activity puts a head that is new to us in doubt. */
-function forkMayHaveMoved(item: Item, { on: { pull }, at }: RequestLabel): boolean {
+function forkMayHaveMoved(item: Item, { on: { pull }, at, commit }: RequestLabel): boolean {
   if (!pull?.fork || pull.head === item.pull?.fork?.approvedHead) return false;
-  return Date.parse(pull.updatedAt) > Date.parse(at);
+  return commit ? commit !== pull.head : Date.parse(pull.updatedAt) > Date.parse(at);
 }
 
 function approve(item: Item, { number, title, body, author, pull }: Observation): void {
@@ -123,7 +142,9 @@ function approve(item: Item, { number, title, body, author, pull }: Observation)
 
 export function nextStage(item: Item, policy: Policy, askedAt: string | null): Stage {
   if (item.pull?.open) return 'revise';
-  return policy.repo.skipDesign || wasReadable(item.proposal?.comment?.at, askedAt) ? 'build' : 'design';
+  if (item.redesign === 'wanted') return 'design';
+  const skipsDesign = policy.repo.skipDesign && !item.redesign;
+  return skipsDesign || wasReadable(item.proposal?.comment?.at, askedAt) ? 'build' : 'design';
 }
 
 export function takeUpRepeatedRequest(decision: Decision): void {

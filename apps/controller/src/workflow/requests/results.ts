@@ -84,7 +84,8 @@ function actOnResult(decision: Decision, finished: Finished, isCorrected = false
 
 function propose(decision: Decision, result: AgentResult): void {
   const { item, policy } = decision;
-  const autopilot = isOnAutopilot(item, policy);
+  const autopilot = isOnAutopilot(item, policy) && !item.redesign;
+  if (item.redesign && !item.askedAgain) item.redesign = 'offered';
   item.proposal = { body: result.body, comment: null };
   decision.comment(messages.proposal(result.body, autopilot, policy), 'proposal');
   postVerdicts(decision, result);

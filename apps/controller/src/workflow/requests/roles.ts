@@ -27,12 +27,14 @@ export function startRole(decision: Decision, name: string | null, usual: Stage,
   const { item, policy } = decision;
   const role = name === null ? undefined : policy.repo.roles[name];
   item.role = name !== null && role ? { name, isStep: isStep(role) } : null;
-  decision.startJob(role && isStep(role) ? stageOf(role, item) : usual, note);
+  decision.startJob(stageOfRole(item, policy, name, usual), note);
 }
 
-function stageOf({ onFail, changesCode }: RoleConfig, item: Item): Stage {
-  if (onFail) return 'review';
-  if (changesCode === false) return 'design';
+export function stageOfRole(item: Item, { repo }: Policy, name: string | null, usual: Stage): Stage {
+  const role = name === null ? undefined : repo.roles[name];
+  if (!role || !isStep(role)) return usual;
+  if (role.onFail) return 'review';
+  if (role.changesCode === false) return 'design';
   return stageToRework(item);
 }
 

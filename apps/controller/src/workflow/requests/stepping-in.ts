@@ -30,6 +30,7 @@ export function hasAuthorJob({ phase }: Item): boolean {
 
 /** A taken-over item always has a waiting job, so that it is neither reviewed nor merged meanwhile. */
 export function onTakenOver(decision: Decision): void {
+  delete decision.item.redesign;
   if (!hasAuthorJob(decision.item)) carryOn(decision);
 }
 

@@ -1,7 +1,8 @@
+import { commandIn } from '@nightcrew/forge';
 import { hasGate, type LedgerFinding, type RepoConfig, sameName } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf, Remark } from '../events.ts';
-import { isAuthoring } from '../item.ts';
+import { commentKey, isAuthoring, servesRequests } from '../item.ts';
 import { type NewFinding, raise } from './ledger.ts';
 import { restartRoundCount } from './rounds.ts';
 
@@ -16,9 +17,10 @@ export function isReviewBot({ review }: RepoConfig, login: string | null): boole
   return review.bots.some((bot) => sameName(bot.login, login ?? ''));
 }
 
-export function findingOf({ surface, id, body, place }: Remark, severity: LedgerFinding['severity']): NewFinding {
+export function findingOf(remark: Remark, severity: LedgerFinding['severity']): NewFinding {
+  const { id, body, place } = remark;
   const [title = 'Changes requested'] = body.split('\n').filter((line) => line.trim());
-  const origin = { key: `${surface} ${id}`, thread: place ? (place.inReplyTo ?? id) : null };
+  const origin = { key: commentKey(remark), thread: place ? (place.inReplyTo ?? id) : null };
   return { severity, title, body, path: place?.path, line: place?.line, origin };
 }
 
@@ -43,12 +45,19 @@ export function onHeard(decision: Decision, { remarks }: Pick<EventOf<'heard'>, 
   }
 }
 
-function reviseOnRequest(decision: Decision, { author }: Remark): void {
+function reviseOnRequest(decision: Decision, { author, body }: Remark): void {
   const { item, policy } = decision;
   // A fork runs only when a maintainer asks with the label, and a person's stop stands until they lift it.
-  const mayStart = item.pull?.open && !item.pull.fork && !item.stoppedWith && !item.unpublished && !isAuthoring(item);
-  if (!policy.repo.review.reviseOnRequest || !mayStart) return;
+  const mayStart = item.pull?.open && !item.pull.fork && !item.stoppedWith;
+  // A command makes its own request.
+  if (!policy.repo.review.reviseOnRequest || !mayStart || commandIn(body)) return;
+  if (isAuthoring(item) ? servesRequests(item.stage) : item.unpublished) return;
   decision.note('Requested changes', author);
+  // A repair has one narrow task, so the revision follows it.
+  if (isAuthoring(item)) {
+    item.askedAgain ??= { role: null, byMessage: true };
+    return;
+  }
   decision.stopJobs();
   decision.leaveChain();
   // Not counted as a person's request, which would lift every bound: a trusted bot could then loop for ever.

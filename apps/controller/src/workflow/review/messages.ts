@@ -1,7 +1,7 @@
 import { codeBlock, inlineCode, type LineComment } from '@nightcrew/forge';
 import { type BotConfig, clip, type Ledger, type LedgerFinding, type Round } from '@nightcrew/protocol';
 import type { Item, Policy } from '../item.ts';
-import { again, footer, paragraphs, said } from '../messages.ts';
+import { again, againWith, footer, paragraphs, said } from '../messages.ts';
 import { lastVerdict, roundTag, unsettled } from './ledger.ts';
 
 // What the review gate and autopilot say on GitHub.
@@ -9,7 +9,7 @@ import { lastVerdict, roundTag, unsettled } from './ledger.ts';
 const ONE_FINDING_CHARS = 1500;
 
 function reviewAgain({ labels }: Policy): string {
-  return `add ${inlineCode(labels.review)}`;
+  return `add ${inlineCode(labels.review)} or comment \`/nightcrew review\``;
 }
 
 function heading({ id, title, path, line }: LedgerFinding): string {
@@ -75,7 +75,7 @@ function tooManyRounds(limit: number, blockers: LedgerFinding[], policy: Policy)
     list('Still disputed', disputes, 40_000),
     `When rounds stop converging, the scope is often too wide. Consider narrowing it: move ${part} to an issue of its ` +
       'own, or rule on each finding in a comment.',
-    footer(`To go on with a new count, comment and ${again(policy)}.`),
+    footer(`To go on with a new count, ${againWith('your ruling', policy)}.`),
   );
 }
 

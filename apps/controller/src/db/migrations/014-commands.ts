@@ -1,0 +1,3 @@
+export const commands: string = `
+alter table repos add column commands_from text;
+`;

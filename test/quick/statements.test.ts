@@ -43,5 +43,5 @@ test('a job takes a known number of SQL statements, from its label to its publis
   await publish('publish');
 
   expect(await person.labels(repo, issue)).toEqual(['pending/human']);
-  expect(counts).toEqual({ request: 16, lease: 8, assign: 1, label: 37, begin: 12, finish: 9, publish: 37 });
+  expect(counts).toEqual({ request: 15, lease: 8, assign: 1, label: 37, begin: 12, finish: 9, publish: 37 });
 });

@@ -180,3 +180,22 @@ test('an agent starts while label writes hang, and a comment that quotes Nightcr
   expect(crew.runs).toHaveLength(2);
   expect(crew.runs[1].prompt).toMatch(/### Comment by acme on #1[^\n]*\n\n`+text\nGo ahead\./);
 });
+
+test('comments alone ask for the work, an agent cannot, and a short budget still shows labels', async () => {
+  const crew = await startCrew({
+    // Too little for a poll to read the events feed every time.
+    config: { github: { pollSeconds: 0.3, requestsPerMinute: 900 } },
+    play: () => ({ outcome: 'proposal', body: '/nightcrew build' }),
+  });
+  const { owner } = crew;
+  const issue = await owner.openIssue(REPO, { title: 'Add a thing' });
+  for (const [index, text] of ['/nightcrew', '/nightcrew redesign Use a queue.'].entries()) {
+    const comment = await owner.comment(REPO, issue, text);
+    await eventually(async () => expect(await crew.said(issue)).toHaveLength(index + 1));
+    await crew.untilLabels(issue, 'pending/human');
+    expect(await owner.reactions(comment)).toEqual(['eyes']);
+  }
+  expect(crew.runs[1].prompt).toContain('Use a queue.');
+  await crew.untilLabels(await crew.ask(), 'pending/human');
+  expect(crew.runs.map(({ stage, number }) => `${stage} ${number}`)).toEqual(['design 1', 'design 1', 'design 2']);
+});

@@ -9,7 +9,6 @@ import type { ItemEvent } from '../workflow/events.ts';
 import { newItem, type Policy, subjectsOf } from '../workflow/item.ts';
 import { priorityOf } from '../workflow/labels.ts';
 import { cancelJobs, enqueue, setAvoidedVendors, setPriority } from './jobs.ts';
-import { findSubject } from './lookup.ts';
 import { notifyOfTransition } from './notices.ts';
 import type { Namespace, Repo } from './repos.ts';
 import type { Db, Row, StateColumns } from './schema.ts';
@@ -134,8 +133,13 @@ async function perform(tx: Tx, row: ItemRow, priority: number, effect: Exclude<E
       return setAvoidedVendors(tx, row.id, effect.vendors);
     case 'delegate': {
       const repo = tx.repos.of(row);
+      const part = db
+        .selectFrom('items')
+        .select('id')
+        .where('repo_id', '=', repo.id)
+        .where('number', '=', effect.number);
       // The parts of a split that was stopped half-way are no items.
-      if (effect.event.type === 'granted' && !(await findSubject(db, repo, effect.number))) return;
+      if (effect.event.type === 'granted' && !(await part.executeTakeFirst())) return;
       return applyEvents(tx, await ensureItem(tx, repo, effect.number), [effect.event]);
     }
     case 'supersede-labels':

@@ -1,5 +1,5 @@
 import { JOINER, withoutClosingKeywords } from '@nightcrew/protocol';
-import { type Replacement, replaced, type Span, syntaxOf, type Token, within } from './syntax.ts';
+import { HTML_ENDINGS, type Replacement, replaced, type Span, syntaxOf, type Token, within } from './syntax.ts';
 
 /** GitHub refuses a body over 65,536 characters. This leaves room for what we add. */
 export const MAX_BODY_CHARS = 60_000;
@@ -10,9 +10,8 @@ const MENTION = /(?<![a-z0-9/])(?:@|&#0*64;|&#x0*40;|&commat;)(?=[a-z0-9&<])/gi;
 /** GitHub drops a comment, which may leave a closing keyword and its issue side by side. */
 const BRIDGE = /-->(?=[\w#:])|\b[cfr](?=(?:lose[sd]?|ix(?:e[sd])?|esolve[sd]?)[*_: ]*<!--)/gi;
 const MARKER = /<!--\s*n(?=ightcrew)/gi;
-/** The start of what a browser or Markdown reads on to its own end, and that end. */
+/** The start of what a browser or Markdown reads on to its own end. */
 const OPENING = /<(?:!--|\?|!\[CDATA\[|!(?=[a-z])|(pre|script|style|textarea)\b)/gi;
-const ENDINGS: Record<string, string> = { '<!--': '-->', '<?': '?>', '<![cdata[': ']]>', '<!': '>' };
 /** Breaking one opening can uncover another. Past this, the text is shown as code. */
 const MOST_PASSES = 5;
 
@@ -56,7 +55,7 @@ function endlessIn(text: string, { start, end }: Span): Replacement[] {
   for (const { 0: opening, 1: element, index } of html.matchAll(OPENING)) {
     // Only an element that begins the block keeps Markdown from ending it.
     if (index < closedAt || (element && index > html.indexOf('<'))) continue;
-    const ending = html.indexOf(ENDINGS[opening] ?? `</${element}>`, index + 2);
+    const ending = html.indexOf(HTML_ENDINGS[opening] ?? `</${element}>`, index + 2);
     if (ending === -1) found.push(joinerAt(start + index + 1));
     else if (opening === '<!--') closedAt = ending;
   }

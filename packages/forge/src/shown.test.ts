@@ -96,6 +96,6 @@ test('so are those that are written as entities', () => {
   expect(shownOnly('a&#xE0053;&zwnj;&amp;\n\n<p>&#0000917587</p>')).toBe('a[hidden][hidden]&amp;\n\n<p>[hidden]</p>');
 });
 
-test('what is nested too deeply to read is withheld whole', () => {
-  expect(shownOnly(`${'>'.repeat(10_000)}<!-- SECRET -->`)).toBe('[hidden]');
+test.each(['>', 'a <!--', 'a <?'])('%j without end would stall the parser, so the text is withheld whole', (piece) => {
+  expect(shownOnly(`${piece.repeat(10_000)}<!-- SECRET -->`)).toBe('[hidden]');
 });

@@ -20,9 +20,21 @@ export interface Replacement extends Span {
 /** Nesting that nobody means, and on which a Markdown parser runs out of stack or time. */
 const TOO_DEEP = /^(?:[ \t]*(?:>|[-+*][ \t]|\d+[.)][ \t]|\[\^[^\]\s]+\]:)){40}|(?:[*_[][^\n*_[]{0,3}){500}/m;
 
-/** Reads Markdown as GitHub does, with tables and footnotes, which change what is code and what shows. Null if too deep. */
+/** The parser reads from each of these to its end, or else to the end of the paragraph. */
+export const HTML_ENDINGS: Record<string, string> = { '<!--': '-->', '<?': '?>', '<![cdata[': ']]>', '<!': '>' };
+const MOST_UNCLOSED = 100;
+
+function isTooSlow(markdown: string): boolean {
+  const text = markdown.toLowerCase();
+  const unclosed = Object.entries(HTML_ENDINGS).flatMap(([opening, ending]) =>
+    text.split(opening).filter((rest) => !rest.includes(ending)),
+  );
+  return unclosed.length > MOST_UNCLOSED || TOO_DEEP.test(markdown);
+}
+
+/** Reads Markdown as GitHub does, with tables and footnotes, which change what is code and what shows. Null past the limits. */
 export function syntaxOf(markdown: string): Token | null {
-  if (TOO_DEEP.test(markdown)) return null;
+  if (isTooSlow(markdown)) return null;
   const chunks = preprocess()(markdown, undefined, true);
   const parser = parse({ extensions: [gfmTable(), gfmFootnote()] });
   // The parser does not count a byte-order mark.

@@ -19,7 +19,7 @@ const HELD_REASONS: Record<HeldReason, string> = {
 // How a comment opens that reports trouble, here or in the other files of messages. Later prompts leave those out.
 export const JOB_FAILED: RegExp = /^\*\*The [\w-]+ job failed/;
 export const TROUBLE: RegExp =
-  /^\*\*(?:The [\w-]+ job failed|Not (?:started|pushed|reviewed|merged|ready):|Autopilot stopped:|Going on without|Needs a person:|Waiting for a maintainer:|The change could not be published|Stopped after \d+ jobs)/;
+  /^\*\*(?:The [\w-]+ job failed|Not (?:started|pushed|reviewed|merged|ready):|Autopilot stopped:|Command ignored:|Going on without|Needs a person:|Waiting for a maintainer:|The change could not be published|Stopped after \d+ jobs)/;
 
 /** Escaping text lengthens it, so cut until the escaped text fits. */
 export function said(text: string, room = MAX_BODY_CHARS - 2000): string {

@@ -48,7 +48,7 @@ describe('pull requests', () => {
 describe('merging', () => {
   test.each([
     ['merge', 2, 'Merge pull request #2 from acme/work'],
-    ['squash', 1, 'work (#2)'],
+    ['squash', 1, 'Change a (#2)'],
     ['rebase', 1, 'Change a'],
   ])('%s keeps both sides and closes the issue', async (method, parents, subject) => {
     const { admin, propose } = await openShop();

@@ -37,7 +37,7 @@ test("the strict schema requires every field of every object, and offers only th
   });
 
   expect(schema.properties.outcome.enum).toEqual(['reviewed', 'blocked']);
-  expect(objects).toHaveLength(4);
+  expect(objects).toHaveLength(5);
   for (const object of objects) {
     expect(object).toMatchObject({ required: Object.keys(object.properties), additionalProperties: false });
   }

@@ -9,7 +9,7 @@ import { leaveAutopilotIfUnlabelled, onAutopilot, onGranted } from './merge/auto
 import { explainHalt } from './merge/halts.ts';
 import { onDequeued, onMergeTried, onTurn } from './merge/merging.ts';
 import { onRerunRefused } from './merge/repairs.ts';
-import { onCommanded } from './requests/commands.ts';
+import { takeCommand } from './requests/commands.ts';
 import { onObserved } from './requests/lifecycle.ts';
 import { onPullOpened, onPushed, onPushRejected, onSigned } from './requests/publishing.ts';
 import { standingOn } from './requests/requesters.ts';
@@ -23,7 +23,9 @@ import { onInspected } from './review/inspection.ts';
 /** What an item becomes after some events, and what must be done about it. Does no I/O. */
 export function decide(item: Item, events: ItemEvent[], policy: Policy, now: Date): { item: Item; effects: Effect[] } {
   const decision = new Decision(item, policy, now);
-  for (const event of events) {
+  for (const given of events) {
+    const event = given.type === 'commanded' ? takeCommand(decision, given) : given;
+    if (!event) continue;
     const [was, earlier] = [decision.item.phase, decision.effects.length];
     react(decision, event);
     takeUpRepeatedRequest(decision);
@@ -37,7 +39,9 @@ export function decide(item: Item, events: ItemEvent[], policy: Policy, now: Dat
 
 const REQUESTS = { agent: onRequested, review: onReviewRequested, autopilot: onAutopilot };
 
-type Reactions = { [Event in ItemEvent as Event['type']]: (decision: Decision, event: Event) => void };
+type Reactions = {
+  [Event in Exclude<ItemEvent, { type: 'commanded' }> as Event['type']]: (decision: Decision, event: Event) => void;
+};
 
 const REACTIONS: Reactions = {
   observed: onObserved,
@@ -46,7 +50,6 @@ const REACTIONS: Reactions = {
       ...request,
       actor: standingOn(decision.item, request.actor, decision.policy),
     }),
-  commanded: onCommanded,
   'checkout-sent': onCheckoutSent,
   withdrawn: onWithdrawn,
   stopped: onStopped,
@@ -78,7 +81,7 @@ const REACTIONS: Reactions = {
   'pull-opened': onPullOpened,
 };
 
-function react(decision: Decision, event: ItemEvent): void {
+function react(decision: Decision, event: Exclude<ItemEvent, { type: 'commanded' }>): void {
   if (decision.item.checkout) onCheckoutEvent(decision, event);
   else (REACTIONS[event.type] as (decision: Decision, event: ItemEvent) => void)(decision, event);
 }

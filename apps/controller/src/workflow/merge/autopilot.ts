@@ -33,6 +33,7 @@ export function onGranted(decision: Decision, { grant, isStopped }: EventOf<'gra
   // A label on the part itself is the nearer authority.
   if (isFinished(item) || isIdle(item) || (item.autopilot && !item.autopilot.inherited)) return;
   decision.note(`Put it on autopilot, as a part of #${grant.on}`, grant.by);
+  if (!item.autopilot) delete item.halt;
   item.autopilot = grant;
   takeUpGrant(decision, isStopped);
 }

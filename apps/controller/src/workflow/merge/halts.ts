@@ -4,7 +4,8 @@ import type { Decision } from '../decision.ts';
 import type { Effect } from '../effects.ts';
 import type { Finished, InspectedCheck, ItemEvent } from '../events.ts';
 import { type Halt, type Item, isAuthoring, isBusy, isFinished, isOnAutopilot, type Phase } from '../item.ts';
-import { again, paragraphs, said } from '../messages.ts';
+import { again, againWith, paragraphs, said } from '../messages.ts';
+import { reviewAgain } from '../review/messages.ts';
 
 // Autopilot never stops in silence. A comment and the digest say why, and how to resume.
 
@@ -91,6 +92,7 @@ function reasonFor(item: Item, event: ItemEvent, was: Phase, effects: Effect[]):
   const notes = effects.flatMap((effect) => (effect.type === 'note' ? effect.text : []));
   const job = was === 'reviewing' ? undefined : withoutCommit(event);
   if (job?.result.outcome === 'blocked') return 'the agent needs an answer';
+  if (item.redesign === 'offered') return 'a new design was asked for, so a person must approve it';
   // A second line of history tells of something that followed the job.
   if (job && event.type === 'job-finished' && notes.length === 1) {
     if (job.stage === 'fix-ci') return 'a check fails, and the agent changed nothing';
@@ -101,18 +103,19 @@ function reasonFor(item: Item, event: ItemEvent, was: Phase, effects: Effect[]):
 }
 
 function wayToResume({ item, policy }: Decision, event: ItemEvent, was: Phase): string {
-  const review = `add ${inlineCode(policy.labels.review)}`;
+  const review = reviewAgain(policy);
   if (item.unpublished) return `To resume, read why the change is held, and then ${again(policy)}.`;
   if (item.failedCheck) return `To resume, ${again(policy)}.`;
   const round = item.ledger.rounds.at(-1);
   const job = withoutCommit(event);
   const onlyAnswered = job && job.result.outcome !== 'blocked' && item.pull?.open;
   if (onlyAnswered && was !== 'reviewing')
-    return `To go on with it as it is, ${review}. To have it changed, comment and ${again(policy)}.`;
+    return `To go on with it as it is, ${review}. To have it changed, ${againWith('what to change', policy)}.`;
   const wasPublished =
     event.type === 'pushed' || event.type === 'pull-opened' || (event.type === 'pull-edited' && !job);
   const isWritten = was === 'reviewing' || (item.pull?.open && (wasPublished || !isAuthoring({ phase: was })));
-  const needsAuthor = !isWritten || round?.outcome === 'failed' || item.role?.isStep || item.pull?.open === false;
+  const needsAuthor =
+    !isWritten || item.redesign || round?.outcome === 'failed' || item.role?.isStep || item.pull?.open === false;
   const reopen = item.issue?.open === false ? 'reopen the issue and ' : '';
   return `To resume, ${reopen}${needsAuthor ? again(policy) : review}.`;
 }

@@ -3,7 +3,7 @@ import { MINUTE_MS } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf, InspectedCheck } from '../events.ts';
 import { isOnAutopilot } from '../item.ts';
-import { again } from '../messages.ts';
+import { againWith } from '../messages.ts';
 import { reviewMessages } from '../review/messages.ts';
 import { halt, untilGreen } from './halts.ts';
 import { namesOf } from './rules.ts';
@@ -67,7 +67,7 @@ function blameBase(decision: Decision, names: string[]): void {
   const { item, policy } = decision;
   const base = inlineCode(item.pull?.baseBranch ?? '');
   const problem = `${listed(names)} failed, and ${names.length > 1 ? 'fail' : 'fails'} on the base branch ${base} too`;
-  const here = `To have an agent mend it here, say so and ${again(policy)}.`;
+  const here = `To have an agent mend it here, ${againWith('what to do', policy)}.`;
   if (item.head) item.head.redOnBase = true;
   if (isOnAutopilot(item, policy)) {
     const stop = untilGreen(decision, { reason: problem, resume: here });
@@ -91,7 +91,7 @@ function repair(decision: Decision, stage: 'fix-ci' | 'resolve-conflict', proble
     return;
   }
   const reason = mayTry ? problem : `${problem}, after ${MOST_TRIES} tries to put that right`;
-  const stop = { reason, resume: `For another try, say what to do and ${again(policy)}.` };
+  const stop = { reason, resume: `For another try, ${againWith('what to do', policy)}.` };
   if (isOnAutopilot(item, policy)) halt(decision, stage === 'fix-ci' ? untilGreen(decision, stop) : stop);
   else decision.comment(reviewMessages.notRepaired(reason, stop.resume));
   decision.handToPerson();

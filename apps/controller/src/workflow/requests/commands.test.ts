@@ -108,12 +108,21 @@ test('redesign builds nothing: not with skipDesign, after a label or a failure, 
     jobs: ['cancel', 'design'],
     phase: 'human',
   });
+  expect(auto.item.halt.reason).toContain('a new design was asked for');
   auto(command('/nightcrew review'), finished('review', 'reviewed'));
   expect(auto({ type: 'inspected', inspection: { stamp: stampOf(auto.item) } })).toMatchObject({
     jobs: [],
     phase: 'human',
   });
   expect(auto(command('/nightcrew build')).jobs).toEqual(['build']);
+});
+
+test('stop ends a wait for green checks, which would resume autopilot', () => {
+  const issue = anIssue({ labels: ['autopilot'] });
+  const add = itemAfter([labelled('autopilot', issue), FAILED], GATED, issue);
+  add.item.halt.green = [];
+  add(command('/nightcrew stop'));
+  expect(add.item.halt).toEqual({ reason: '`acme` stopped the work', resume: expect.stringContaining('`/nightcrew`') });
 });
 
 test('in a chain of roles, redesign stops before the step that builds, and build skips no step', () => {

@@ -13,7 +13,7 @@ import {
   subjectsOf,
   wasReadable,
 } from '../item.ts';
-import { hasChangedSince, onRequested, onReviewRequested, onStopped, whyIgnored } from './requests.ts';
+import { hasChangedSince, whyIgnored } from './requests.ts';
 import { roleToStart, stageOfRole } from './roles.ts';
 
 // A `/nightcrew` comment makes the request that a label does. One that cannot be obeyed is answered, and changes nothing.
@@ -22,25 +22,26 @@ type Commanded = EventOf<'commanded'>;
 
 const WORDS = '`redesign`, `build`, `review` or `stop`';
 
-export function onCommanded(decision: Decision, event: Commanded): void {
+/** Counts and acknowledges a command. Returns the event that it stands for, or null if nothing is to follow. */
+export function takeCommand(decision: Decision, event: Commanded): EventOf<'requested' | 'stopped'> | null {
   const { item, policy } = decision;
   const { command, actor, label } = event;
-  if (hasCounted(item, command)) return;
+  if (hasCounted(item, command)) return null;
   item.commands = [...(item.commands ?? []), commentKey(command)];
   const refusal = whyRefused(item, event, policy);
   if (refusal) decision.note(`A command was ignored: ${refusal}`, actor.name);
   // Answering whoever asks would let anyone spend the account's hourly writes.
-  if (actor.standing === 'stranger' && !command.wasTrusted) return;
+  if (actor.standing === 'stranger' && !command.wasTrusted) return null;
   const { on, surface, id, word } = command;
   decision.write({ kind: 'react', to: { on, surface, id }, reaction: refusal ? 'confused' : 'eyes' });
-  if (refusal) decision.write({ kind: 'comment', number: on, body: `**Command ignored:** ${refusal}.` });
-  else if (word === 'stop') onStopped(decision, { type: 'stopped', actor: actor.name, with: null, at: label.at });
-  else if (word === 'review') onReviewRequested(decision, { type: 'requested', asksFor: 'review', actor, label });
-  else {
-    const stage = word === 'redesign' ? 'design' : word === 'build' && !item.pull?.open ? 'build' : undefined;
-    const isServed = isUnderWay(item, command);
-    onRequested(decision, { type: 'requested', asksFor: 'agent', actor, label, stage, isServed });
+  if (refusal) {
+    decision.write({ kind: 'comment', number: on, body: `**Command ignored:** ${refusal}.` });
+    return null;
   }
+  if (word === 'stop') return { type: 'stopped', actor: actor.name, with: null, at: label.at };
+  if (word === 'review') return { type: 'requested', asksFor: 'review', actor, label };
+  const stage = word === 'redesign' ? 'design' : word === 'build' && !item.pull?.open ? 'build' : undefined;
+  return { type: 'requested', asksFor: 'agent', actor, label, stage, isServed: isUnderWay(item, command) };
 }
 
 export function hasCounted({ commands }: Item, command: CommandComment): boolean {

@@ -8,7 +8,7 @@ import { lastVerdict, roundTag, unsettled } from './ledger.ts';
 
 const ONE_FINDING_CHARS = 1500;
 
-function reviewAgain({ labels }: Policy): string {
+export function reviewAgain({ labels }: Policy): string {
   return `add ${inlineCode(labels.review)} or comment \`/nightcrew review\``;
 }
 

@@ -1,10 +1,10 @@
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
-import { renameSync } from 'node:fs';
+import { existsSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
-import { REPO } from '../support/crew.ts';
+import { eventually, REPO, startCrew } from '../support/crew.ts';
 import { addWorker } from '../support/fleet.ts';
 import { runsOf, startFleet, untilStatus } from './support.ts';
 
@@ -37,6 +37,24 @@ test('five jobs that meet a usage limit all resume after its reset, with their f
     const resetsAt = await crew.owner.readFile(REPO, 'resets-at.txt', `feature/issue-${issue}`);
     expect(Date.parse(own[1].startedAt)).toBeGreaterThanOrEqual(Number(resetsAt));
   }
+});
+
+test('a run that is cancelled between two checkpoints still tells what it cost', async () => {
+  const executable = fileURLToPath(new URL('costly-claude.mjs', import.meta.url));
+  const atWork = ({ machine }) => join(machine.home, 'at-work');
+  const crew = await startCrew({
+    repo: { agent: 'claude', skipDesign: true, check: 'false' },
+    config: (given) => ({
+      fleet: { checkpointSeconds: 600 },
+      worker: { agents: { claude: { executable, env: { ANTHROPIC_API_KEY: 'dummy-key', AT_WORK: atWork(given) } } } },
+    }),
+  });
+  const issue = await crew.ask();
+  await eventually(() => expect(existsSync(atWork(crew))).toBe(true));
+  await crew.label(issue, 'pending/human');
+  await eventually(async () =>
+    expect(await crew.history(issue)).toMatchObject({ runs: [{ ending: 'stopped' }], usage: { costUsd: 8 } }),
+  );
 });
 
 test('five jobs move to the fallback agent while the limit lasts on every worker', async () => {

@@ -1,11 +1,13 @@
 import { join } from 'node:path';
 import { git } from '@nightcrew/host';
-import { leaseRefPrefix, NO_USAGE } from '@nightcrew/protocol';
+import { describeDigest, leaseRefPrefix, NO_USAGE } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
 import { json } from '../../apps/controller/src/db/sql.ts';
 import { revokeWorker } from '../../apps/controller/src/features/fleet/admin.ts';
 import { readDigest } from '../../apps/controller/src/features/notify/digest.ts';
+import { dailyCapWait } from '../../apps/controller/src/runs/queue/costs.ts';
 import { dispatch } from '../../apps/controller/src/runs/queue/dispatcher.ts';
+import { historyOf } from '../../apps/controller/src/runs/records.ts';
 import { finishLease, storeCheckpoint } from '../../apps/controller/src/runs/reports.ts';
 import { applyEvents, lockItem, readItem } from '../../apps/controller/src/store/items.ts';
 import { cancelJobs } from '../../apps/controller/src/store/jobs.ts';
@@ -89,8 +91,9 @@ test('the cost cap on a review and the digest go by what happened, however histo
   await happen(review);
   expect(await leases()).toHaveLength(1);
   await happen({ type: 'observed', subject: aPull('merged') });
-  const { merged } = await readDigest(ctx, new Date(0), new Date(Date.now() + 60_000));
-  expect(merged).toMatchObject([{ item: 'acme/shop#1', url: 'https://github.invalid/acme/shop/pull/2' }]);
+  const digest = await readDigest(ctx, new Date(0), new Date(Date.now() + 60_000));
+  expect(digest.merged).toMatchObject([{ item: 'acme/shop#1', url: 'https://github.invalid/acme/shop/pull/2' }]);
+  expect(describeDigest(digest)).toContain('\n    pull request #2: https://github.invalid/acme/shop/pull/2\n');
 });
 
 test('the checkpoint that an item names stays pinned when a later one meets a cancel', async () => {
@@ -106,4 +109,24 @@ test('the checkpoint that an item names stays pinned when a later one meets a ca
   expect(await mirror.run(['for-each-ref', '--format=%(objectname) %(subject)', 'refs/items'])).toBe(
     `${checkpoint} second`,
   );
+});
+
+test('what a run reports after its lease has ended counts once, for the item, the day and the caps', async () => {
+  const { ctx, claimed } = await building();
+  await ctx.db.updateTable('leases').set({ prompt: 'Build it.' }).execute();
+  ctx.config.jobs.maxDailyUsd = 8;
+  const spent = (costUsd) => ({ ...NO_USAGE, costUsd });
+  const save = (costUsd) => storeCheckpoint(ctx, claimed, { commit: null, usage: spent(costUsd) });
+  const end = (costUsd, by = claimed) => finishLease(ctx, by, { kind: 'released', usage: spent(costUsd) });
+  const total = async () => (await historyOf(ctx, await readItem(ctx.db, 1))).usage.costUsd;
+  await save(2);
+  await transact(ctx, (tx) => cancelJobs(tx, 1));
+  expect([await save(5), await total()]).toEqual(['stale', 5]);
+
+  const stranger = { ...claimed, worker: { ...claimed.worker, id: 99 } };
+  for (const answer of [await end(8), await end(8), await save(5), await end(100, stranger)])
+    expect(answer).toBe('stale');
+  expect(await total()).toBe(8);
+  expect((await readDigest(ctx, new Date(0), new Date(Date.now() + 60_000))).cost).toMatchObject({ usd: 8, runs: 1 });
+  expect(await dailyCapWait(ctx)).toContain('$8.00');
 });

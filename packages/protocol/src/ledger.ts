@@ -18,6 +18,7 @@ export interface RoundReviewer {
 }
 
 export interface Round {
+  /** Its place in the ledger, by which findings name it. People are shown `roundCount`. */
   number: number;
   of: Reviewed;
   /** The commit under review. Null for a design. */
@@ -34,6 +35,11 @@ export interface Round {
   adviceOnly?: true;
   /** An `abandoned` round reached no verdict, and counts neither as a pass nor against the limit. */
   outcome: 'open' | 'passed' | 'failed' | 'abandoned';
+}
+
+/** Which round this is to a person. Designs and code are counted apart, and one that was abandoned uses up no number. */
+export function roundCount({ rounds }: Pick<Ledger, 'rounds'>, { number, of }: Round): number {
+  return 1 + rounds.filter((round) => round.number < number && round.of === of && round.outcome !== 'abandoned').length;
 }
 
 export interface LedgerFinding {

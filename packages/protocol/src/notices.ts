@@ -46,6 +46,8 @@ export interface DigestEntry {
   item: string;
   title: string;
   url: string;
+  /** The pull request that `url` leads to. Null when it leads to the issue. */
+  pull: number | null;
   /** When it was merged, or last changed. */
   at: string;
 }
@@ -73,14 +75,14 @@ export function describeDigest({ merged, waiting, totals, cost }: Digest): strin
     const more = total > lines.length ? [`  and ${total - lines.length} more`] : [];
     return total > 0 ? [[`${heading} (${total})`, ...lines, ...more].join('\n')] : [];
   };
-  const entry = ({ item, title }: DigestEntry): string => `  ${item} ${oneLine(title)}`;
-  const needs = waiting.map(
-    (need) => `${entry(need)}\n    ${need.why}${need.detail ? `: ${oneLine(need.detail)}` : ''}`,
-  );
+  const entry = ({ item, title, url, pull }: DigestEntry, why?: string): string =>
+    [`  ${item} ${oneLine(title)}`, why, pull ? `pull request #${pull}: ${url}` : url].filter(Boolean).join('\n    ');
+  const needs = waiting.map((need) => entry(need, `${need.why}${need.detail ? `: ${oneLine(need.detail)}` : ''}`));
+  const merges = merged.map((merge) => entry(merge));
   const unpriced = cost.runsWithoutCost > 0 ? `, ${cost.runsWithoutCost} of which reported no cost` : '';
   return [
     ...section('Needs a decision', totals.waiting, needs),
-    ...section('Merged', totals.merged, merged.map(entry)),
+    ...section('Merged', totals.merged, merges),
     `Cost: $${cost.usd.toFixed(2)} for ${cost.runs} ${cost.runs === 1 ? 'run' : 'runs'}${unpriced}.`,
   ].join('\n\n');
 }

@@ -3,6 +3,7 @@ import { renderLedger } from './ledger.ts';
 import { count, duration, oneLine, paint, table, timestamp } from './text.ts';
 
 const RUN_HEADINGS = ['RUN', 'STAGE', 'WORKER', 'AGENT', 'TOOK', 'TOKENS', 'COST', 'ENDING'];
+const CELL_CHARACTERS = 240;
 
 export function renderHistory(
   { item, title, pullRequest, events, runs, messages, takeover, ledger, usage }: ItemHistory,
@@ -22,7 +23,13 @@ export function renderHistory(
 }
 
 function eventRow({ at, actor, text }: HistoryEntry): string[] {
-  return [paint('dim', timestamp(at)), oneLine(actor ?? 'nightcrew'), oneLine(text)];
+  return [paint('dim', timestamp(at)), oneLine(actor ?? 'nightcrew'), opening(text)];
+}
+
+/** A failure may come with a whole test log, of which a table has room for the first line. */
+function opening(text: string): string {
+  const first = [...oneLine(text.trimStart().split('\n', 1)[0] ?? '')].slice(0, CELL_CHARACTERS).join('');
+  return first === oneLine(text) ? first : `${first} ${paint('dim', '… (--json has the rest)')}`;
 }
 
 function messageRow(message: MessageRecord): string[] {
@@ -46,7 +53,7 @@ function runRow(
     duration((endedAt ? Date.parse(endedAt) : now) - Date.parse(startedAt)),
     tokens(usage).toLocaleString('en'),
     cost(usage) ?? '-',
-    problem ? `${paint('red', ending)}: ${oneLine(problem)}` : ending,
+    problem ? `${paint('red', ending)}: ${opening(problem)}` : ending,
   ];
 }
 

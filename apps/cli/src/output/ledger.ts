@@ -1,12 +1,20 @@
-import type { GateStatus, Ledger, LedgerFinding, Round, RoundReviewer } from '@nightcrew/protocol';
+import {
+  type GateStatus,
+  type Ledger,
+  type LedgerFinding,
+  type Round,
+  type RoundReviewer,
+  roundCount,
+} from '@nightcrew/protocol';
 import { oneLine, paint, table } from './text.ts';
 
 const COLOURS = { open: 'cyan', passed: 'green', failed: 'red', abandoned: 'dim' } as const;
 
 /** Empty for an item that has never been reviewed. */
 export function renderLedger({ rounds, findings, carryOvers }: Ledger): string {
+  const roundRows = rounds.map((round) => roundRow(round, roundCount({ rounds }, round)));
   return [
-    rounds.length > 0 && table(rounds.map(roundRow), ['ROUND', 'OF', 'BASE', 'OUTCOME', 'REVIEWERS']),
+    rounds.length > 0 && table(roundRows, ['ROUND', 'OF', 'BASE', 'OUTCOME', 'REVIEWERS']),
     findings.length > 0 && table(findings.map(findingRow), ['FINDING', 'SEVERITY', 'FROM', 'STATUS', 'TITLE']),
     carryOvers
       .map(({ from, to }) => `Carried over from ${short(from)} to ${short(to)}, a clean merge of the base`)
@@ -30,9 +38,9 @@ function short(commit: string): string {
   return commit.slice(0, 7);
 }
 
-function roundRow({ number, head, base, outcome, seats }: Round): string[] {
+function roundRow({ head, base, outcome, seats }: Round, nth: number): string[] {
   return [
-    String(number),
+    String(nth),
     head ? short(head) : 'design',
     base ? short(base) : '-',
     paint(COLOURS[outcome], outcome),

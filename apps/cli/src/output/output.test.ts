@@ -67,7 +67,14 @@ test('history shows each run with its cost, and an unknown cost is not zero', ()
   const usage = { inputTokens: 1000, cachedTokens: 200, outputTokens: 34, costUsd: 0.5 };
   const run = { stage: 'build', worker: 'nas', agent: 'claude', startedAt: START, endedAt: null, problem: null };
   const runs = [
-    { ...run, id: 1, ending: 'crash', problem: HOSTILE, usage: NO_USAGE, endedAt: START },
+    {
+      ...run,
+      id: 1,
+      ending: 'crash',
+      problem: `${HOSTILE}\n${'not ok\n'.repeat(500)}`,
+      usage: NO_USAGE,
+      endedAt: START,
+    },
     { ...run, id: 2, ending: 'running', usage },
   ];
   const text = renderHistory(
@@ -87,7 +94,7 @@ test('history shows each run with its cost, and an unknown cost is not zero', ()
 Pull request #2
 
 RUN  STAGE  WORKER  AGENT   TOOK    TOKENS  COST   ENDING
-1    build  nas     claude  0s      0       -      crash: abc
+1    build  nas     claude  0s      0       -      crash: abc … (--json has the rest)
 2    build  nas     claude  1m 30s  1,234   $0.50  running
 
 Total: 2 runs, 1,234 tokens, $0.50`);

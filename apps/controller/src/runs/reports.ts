@@ -19,11 +19,13 @@ import type { Store } from '../store/store.ts';
 import type { Setback } from '../workflow/retry.ts';
 import { takeInLastComments } from './messages/comments.ts';
 import { missedMessages } from './messages/messages.ts';
+import { countLateUsage } from './queue/costs.ts';
 import { pinFromLease, pinOf } from './refs.ts';
 
-// What a worker writes under a lease. All of it is fenced and safe to repeat.
+// What a worker writes under a lease. All of it is safe to repeat, and all but its cost is fenced.
 
 type ResultReport = Extract<Report, { kind: 'result' }>;
+type Checkpoint = z.infer<typeof checkpointSchema>;
 
 /** A worker keeps to the log limit itself. At four chunks a second for the longest job, this stops one that does not. */
 const MOST_CHUNKS = LIMITS.logBytes / 256;
@@ -53,11 +55,19 @@ export async function storeLog(
   return 'accepted';
 }
 
-export async function storeCheckpoint(
-  ctx: Store,
-  claimed: WorkerLease,
-  { commit, usage }: z.infer<typeof checkpointSchema>,
-): Promise<Fenced> {
+export async function storeCheckpoint(ctx: Store, claimed: WorkerLease, checkpoint: Checkpoint): Promise<Fenced> {
+  const answer = await takeCheckpoint(ctx, claimed, checkpoint);
+  if (answer === 'stale') await countLateUsage(ctx, claimed, checkpoint.usage);
+  return answer;
+}
+
+export async function finishLease(ctx: Store, claimed: WorkerLease, report: Report): Promise<Fenced> {
+  const answer = await takeReport(ctx, claimed, report);
+  if (answer === 'stale') await countLateUsage(ctx, claimed, report.usage);
+  return answer;
+}
+
+async function takeCheckpoint(ctx: Store, claimed: WorkerLease, { commit, usage }: Checkpoint): Promise<Fenced> {
   const leased = await findLeasedJob(ctx, claimed);
   if (!leased) return 'stale';
   const { job, lease } = leased;
@@ -87,7 +97,7 @@ export async function storeCheckpoint(
   return answer;
 }
 
-export async function finishLease(ctx: Store, claimed: WorkerLease, raw: Report): Promise<Fenced> {
+async function takeReport(ctx: Store, claimed: WorkerLease, raw: Report): Promise<Fenced> {
   const leased = await findLeasedJob(ctx, claimed);
   if (!leased) return (await wasReported(ctx, claimed, raw)) ? 'accepted' : 'stale';
   const report = mapStrings(raw, ctx.scrub);

@@ -1,5 +1,5 @@
 import { type Loop, startLoop } from '@nightcrew/host';
-import { type GateStatus, messageOf } from '@nightcrew/protocol';
+import { type GateStatus, messageOf, roundCount } from '@nightcrew/protocol';
 import { openBlockers, type Phase, refsOf } from '../workflow/item.ts';
 import { type MergeCandidate, type MergePlan, planMerges } from '../workflow/merge/plan.ts';
 import { openRound } from '../workflow/review/ledger.ts';
@@ -81,7 +81,11 @@ export async function readGates(ctx: Store): Promise<GateStatus[]> {
   const reviewing = (await inPhase('reviewing')).map((row) => {
     const round = openRound(row.state.ledger);
     const awaited = round?.seats.filter(({ state }) => state === 'waiting').map(({ reviewer }) => reviewer) ?? [];
-    return status(row, 'reviewing', `round ${round?.number}: ${awaited.join(', ') || 'a last look at GitHub'}`);
+    return status(
+      row,
+      'reviewing',
+      `round ${round && roundCount(row.state.ledger, round)}: ${awaited.join(', ') || 'a last look at GitHub'}`,
+    );
   });
   const blocked = (await inPhase('blocked')).map((row) =>
     status(row, 'blocked', refsOf(openBlockers(row.state)) || 'its parts to be opened'),

@@ -1,4 +1,4 @@
-import type { LedgerFinding, Round, RoundReviewer } from '@nightcrew/protocol';
+import { type LedgerFinding, type Round, type RoundReviewer, roundCount } from '@nightcrew/protocol';
 import type { ReactNode } from 'react';
 import type { ItemView } from '../api/types.ts';
 import { capitalised, count } from '../ui/format.ts';
@@ -17,14 +17,14 @@ export function Ledger({ ledger: { rounds, findings, carryOvers } }: Pick<ItemVi
   return (
     <Section
       title="Review"
-      note={`${count(rounds.at(-1)?.number ?? 0, 'round')} · ${count(findings.length, 'finding')}`}
+      note={`${count(rounds.filter(({ outcome }) => outcome !== 'abandoned').length, 'round')} · ${count(findings.length, 'finding')}`}
     >
       <ul className="card rows ledger">
         {findings.map((finding) => (
           <FindingRow key={finding.id} finding={finding} />
         ))}
         {rounds.map((round) => (
-          <RoundRow key={round.number} round={round} />
+          <RoundRow key={round.number} round={round} nth={roundCount({ rounds }, round)} />
         ))}
         {carryOvers.map(({ from, to }) => (
           <li key={to} className="quiet">
@@ -70,11 +70,13 @@ function FindingRow({ finding }: { finding: LedgerFinding }): ReactNode {
   );
 }
 
-function RoundRow({ round: { number, head, base, outcome, seats } }: { round: Round }): ReactNode {
+function RoundRow({ round: { of, head, base, outcome, seats }, nth }: { round: Round; nth: number }): ReactNode {
   return (
     <li>
       <div className="spread">
-        <h3>Round {number}</h3>
+        <h3>
+          {of === 'design' ? 'Design round' : 'Round'} {nth}
+        </h3>
         <Badge {...OUTCOMES[outcome]} />
       </div>
       <p className="quiet">

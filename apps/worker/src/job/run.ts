@@ -1,5 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { startLoop } from '@nightcrew/host';
-import { type Brief, type Fenced, messageOf, type Report } from '@nightcrew/protocol';
+import { type Brief, type Fenced, messageOf, NO_USAGE, type Report } from '@nightcrew/protocol';
 import { attempt } from './attempt.ts';
 import { deliver, uploadLog } from './deliver.ts';
 import type { Ending } from './folder.ts';
@@ -17,7 +18,7 @@ export async function runJob(job: Job, giveUp: AbortSignal): Promise<void> {
     const onBrief = ({ access }: Brief): void => void (access === 'review' && endTurn());
     const ending = (await job.folder.readEnding()) ?? (await work(job, onBrief));
     if (ending) logReport(job, ending.report, await deliver(job, ending, giveUp));
-    else job.logger.info('Job stopped: its lease has ended');
+    else await reportCost(job, giveUp);
     await job.folder.remove(job.worker.cacheOf);
   };
   await new Promise<void>((resolve, reject) => {
@@ -42,6 +43,16 @@ async function work(job: Job, onBrief: (brief: Brief) => void): Promise<Ending |
     job.logger.warn({ reason: messageOf(error) }, 'The report could not be kept on disk, and is sent all the same'),
   );
   return ending;
+}
+
+/** Of a run whose lease has ended, the controller takes only the cost. It is kept on disk until then. */
+async function reportCost(job: Job, giveUp: AbortSignal): Promise<void> {
+  job.logger.info('Job stopped: its lease has ended');
+  const { link } = job.worker;
+  const report = { kind: 'released', usage: job.record.usage } as const;
+  if (isDeepStrictEqual(report.usage, NO_USAGE)) return;
+  await job.saveRecord();
+  await link.persist(() => link.api.finish.mutate({ lease: job.lease.id, report }, { signal: giveUp }), giveUp);
 }
 
 function logReport({ logger }: Job, report: Report, answer: Fenced): void {

@@ -1,4 +1,4 @@
-import { type EntryWork, formatItem } from '@nightcrew/protocol';
+import { type EntryWork, formatItem, roundCount } from '@nightcrew/protocol';
 import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
 import { readCards } from '../../store/cards.ts';
 import { itemName } from '../../store/items.ts';
@@ -69,7 +69,7 @@ export class WorkReader {
         updatedAt: updated_at.getTime(),
         issue: state.issue?.number,
         pull: state.pull?.number,
-        review: round ? { round: round.number, outcome: round.outcome } : null,
+        review: round ? { round: roundCount(state.ledger, round), outcome: round.outcome } : null,
         need: card.need?.kind ?? null,
       });
     }

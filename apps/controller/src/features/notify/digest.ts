@@ -26,12 +26,13 @@ export async function readDigest(ctx: Store, since: Date, until: Date): Promise<
     .execute();
   const merged = merges.map((row) => {
     const url = ctx.repos.of(row).urlOf('pull', row.pull);
-    return { item: itemName(ctx, row), title: row.title, url, at: row.at.toISOString() };
+    return { item: itemName(ctx, row), title: row.title, url, pull: row.pull, at: row.at.toISOString() };
   });
   const { found, total } = await readCards(ctx, 'human-or-held', DETAIL_CHARACTERS, MOST_ENTRIES);
   const waiting = found.map(({ card: { item, title, since, issue, pull, need }, row, lastNote }) => {
-    const url = (pull?.open ? pull : (issue ?? pull))?.url ?? '';
-    return { item, title, url, at: since, ...whyWaiting(row.state, need, lastNote) };
+    const shown = pull?.open || !issue ? pull : null;
+    const url = (shown ?? issue)?.url ?? '';
+    return { item, title, url, pull: shown?.number ?? null, at: since, ...whyWaiting(row.state, need, lastNote) };
   });
   const cost = await ctx.db
     .selectFrom('leases')

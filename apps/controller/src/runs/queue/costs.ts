@@ -1,8 +1,9 @@
-import { DAY_MS } from '@nightcrew/protocol';
+import { DAY_MS, type Usage } from '@nightcrew/protocol';
 import { type Expression, type SqlBool, sql } from 'kysely';
-import { fromNow } from '../../db/sql.ts';
+import { fromNow, json } from '../../db/sql.ts';
 import { applyEvents, type ItemRow } from '../../store/items.ts';
 import { cancelJobs, type JobRow } from '../../store/jobs.ts';
+import type { WorkerLease } from '../../store/leases.ts';
 import type { Db } from '../../store/schema.ts';
 import type { Store, Tx } from '../../store/store.ts';
 
@@ -10,6 +11,28 @@ import type { Store, Tx } from '../../store/store.ts';
 
 /** What the selected leases cost together. */
 export const COST_USD = sql<number>`coalesce(sum((usage->>'costUsd')::numeric), 0)::float8`;
+
+/**
+ * A run that was cancelled or lost its lease has cost money all the same. `usage` is its total so far, so it replaces
+ * a smaller figure and a repeat adds nothing.
+ */
+export async function countLateUsage(
+  { db, signals }: Store,
+  { worker, lease }: WorkerLease,
+  usage: Usage,
+): Promise<void> {
+  const counted = await db
+    .updateTable('leases')
+    .set({ usage: json(usage) })
+    .where('id', '=', lease)
+    .where('worker_id', '=', worker.id)
+    .where('result', 'is', null)
+    .where(sql<boolean>`coalesce((usage->>'costUsd')::float8, 0) <= ${usage.costUsd ?? 0}::float8`)
+    .where(sql<boolean>`coalesce((usage->>'outputTokens')::float8, 0) <= ${usage.outputTokens}::float8`)
+    .returning('item_id')
+    .executeTakeFirst();
+  if (counted) signals.emit('item', counted.item_id);
+}
 
 /** What every job waits for while the daily cap is reached. */
 export async function dailyCapWait({ db, config }: Store): Promise<string | null> {

@@ -1,10 +1,10 @@
-import { type Reviewed, roleNamed } from '@nightcrew/protocol';
+import { type Reviewed, roleNamed, roundCount } from '@nightcrew/protocol';
 import { createParts } from '../backlog/splitting.ts';
 import type { Decision } from '../decision.ts';
 import { isOnAutopilot } from '../item.ts';
 import { messages } from '../messages.ts';
 import { startRole } from '../requests/roles.ts';
-import { closeRound, openRound, unsettled } from './ledger.ts';
+import { closeRound, openRound } from './ledger.ts';
 import { reviewMessages } from './messages.ts';
 import { afterPass, failedRounds, giveUpRound } from './rounds.ts';
 
@@ -23,7 +23,7 @@ export function concludeRound(decision: Decision): void {
   const { blockers, settled } = closeRound(item.ledger, round);
 
   decision.note(
-    `Review round ${round.number} ${round.outcome}${blockers.length ? `: ${blockers.map(({ id }) => id).join(', ')}` : ''}`,
+    `Review round ${roundCount(item.ledger, round)} ${round.outcome}${blockers.length ? `: ${blockers.map(({ id }) => id).join(', ')}` : ''}`,
   );
   const body = reviewMessages.summary(round, item.ledger, settled);
   if (round.head && item.pull) {
@@ -49,7 +49,7 @@ function afterFailure(decision: Decision, of: Reviewed): void {
   const { maxRounds } = policy.repo.review;
   if (!decision.spend(failedRounds(of), maxRounds - 1)) {
     decision.note(`Stopped after ${maxRounds} failed rounds`);
-    decision.handToPerson(reviewMessages.tooManyRounds(maxRounds, unsettled(item.ledger, of, 'blocking'), policy));
+    decision.handToPerson(reviewMessages.tooManyRounds(maxRounds, item.ledger, of, policy));
   } else if (of === 'code' && item.pull?.fork?.canPush === false) {
     decision.note('It did not pass review, and its fork allows no edits by maintainers');
     decision.handToPerson();

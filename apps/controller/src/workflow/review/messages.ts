@@ -1,5 +1,13 @@
 import { codeBlock, inlineCode, type LineComment } from '@nightcrew/forge';
-import { type BotConfig, clip, type Ledger, type LedgerFinding, type Round } from '@nightcrew/protocol';
+import {
+  type BotConfig,
+  clip,
+  type Ledger,
+  type LedgerFinding,
+  type Reviewed,
+  type Round,
+  roundCount,
+} from '@nightcrew/protocol';
 import type { Item, Policy } from '../item.ts';
 import { again, againWith, footer, paragraphs, said } from '../messages.ts';
 import { lastVerdict, roundTag, unsettled } from './ledger.ts';
@@ -16,8 +24,10 @@ function heading({ id, title, path, line }: LedgerFinding): string {
   return `${said(`**${id}** ${title}`)}${path ? ` (${inlineCode(line ? `${path}:${line}` : path)})` : ''}`;
 }
 
-function inFull(finding: LedgerFinding): string {
-  const repeats = finding.rounds.length > 1 ? ` *Raised in rounds ${finding.rounds.join(', ')}.*` : '';
+function inFull(finding: LedgerFinding, ledger: Ledger): string {
+  const raisers = ledger.rounds.filter(({ number }) => finding.rounds.includes(number));
+  const counts = [...new Set(raisers.map((round) => roundCount(ledger, round)))];
+  const repeats = counts.length > 1 ? ` *Raised in rounds ${counts.join(', ')}.*` : '';
   return paragraphs(heading(finding) + repeats, said(finding.body, ONE_FINDING_CHARS));
 }
 
@@ -43,6 +53,7 @@ function summary(round: Round, ledger: Ledger, settled: LedgerFinding[]): string
   const blocking = raised.filter(({ severity }) => severity === 'blocking');
   const verdict =
     blocking.length > 0 ? `${blocking.length} blocking finding${blocking.length > 1 ? 's' : ''}` : 'passed';
+  const described = (finding: LedgerFinding): string => inFull(finding, ledger);
   const seats = round.seats.map(({ reviewer, state, summary: words }) =>
     paragraphs(
       `**${inlineCode(reviewer)}**${state === 'absent' ? ' gave no verdict.' : words.trim() ? '' : ' has reviewed it.'}`,
@@ -50,20 +61,21 @@ function summary(round: Round, ledger: Ledger, settled: LedgerFinding[]): string
     ),
   );
   return paragraphs(
-    `## ${round.of === 'design' ? 'Design review' : 'Review'}, round ${round.number}: ${verdict}`,
-    list('Blocking', blocking.map(inFull), 28_000),
-    list('Minor', raised.filter(({ severity }) => severity === 'minor').map(inFull), 12_000),
+    `## ${round.of === 'design' ? 'Design review' : 'Review'}, round ${roundCount(ledger, round)}: ${verdict}`,
+    list('Blocking', blocking.map(described), 28_000),
+    list('Minor', raised.filter(({ severity }) => severity === 'minor').map(described), 12_000),
     list('Settled since the last round', settled.map(heading), 4000),
     list('Reviewers', seats, 12_000),
     round.head && footer(`Reviewed ${round.head}.`),
   );
 }
 
-function tooManyRounds(limit: number, blockers: LedgerFinding[], policy: Policy): string {
+function tooManyRounds(limit: number, ledger: Ledger, of: Reviewed, policy: Policy): string {
+  const blockers = unsettled(ledger, of, 'blocking');
   const disputes = blockers.map((finding) => {
     const last = finding.verdicts.at(-1);
     return paragraphs(
-      inFull(finding),
+      inFull(finding, ledger),
       last ? `The author's answer, ${inlineCode(last.verdict)}:` : 'The author has not answered it.',
       last && said(last.body, 800),
     );
@@ -94,14 +106,13 @@ function ping(round: Round, ledger: Ledger, bots: BotConfig[]): string {
 
 function receipt({ ledger, autopilot }: Item, head: string, checks: string[]): string {
   const passed = lastVerdict(ledger);
-  const rounds = ledger.rounds.filter(({ of, outcome }) => of === 'code' && outcome !== 'abandoned');
   const reviewers = (passed?.seats ?? [])
     .filter(({ state }) => state === 'answered')
     .map(({ reviewer }) => inlineCode(reviewer));
   const lines = [
     `- Commit: ${head}${passed?.head === head ? '' : `, a clean merge of the base into the reviewed ${passed?.head}`}`,
     `- Reviewers: ${reviewers.join(', ')}`,
-    `- Rounds: ${rounds.length}`,
+    `- Rounds: ${passed ? roundCount(ledger, passed) : 0}`,
     `- Checks: ${clip(checks.map(inlineCode).join(', '), 10_000) || 'none; the repository has no checks'}`,
     `- Authorised by: ${inlineCode(autopilot?.by ?? 'unknown')}${autopilot?.inherited ? `, on #${autopilot.on}` : ''}`,
   ];

@@ -5,6 +5,7 @@ import { decide } from '../decide.ts';
 import { newItem } from '../item.ts';
 import { stampOf } from './inspection.ts';
 import { passedCommit } from './ledger.ts';
+import { reviewMessages } from './messages.ts';
 
 const HEAD = 'a'.repeat(40);
 const START = Date.parse('2030-01-01T00:00:00Z');
@@ -211,6 +212,20 @@ test('with review.designs a proposal is reviewed, designed again if it fails, an
   expect(judged(blocker('Vague'))).toEqual(['queued', 'design']);
   after(proposed);
   expect(judged()).toEqual(['human', 'design']);
+});
+
+test('rounds on the code are counted from one, without designs and abandoned rounds, and the receipt agrees', () => {
+  const world = built({ review: { agents: ['codex'] } });
+  const [round] = world.item.ledger.rounds;
+  world.item.ledger.rounds = [
+    { ...round, number: 1, of: 'design', head: null, outcome: 'passed' },
+    { ...round, number: 2, outcome: 'abandoned' },
+    { ...round, number: 3 },
+  ];
+  world.review('codex');
+  world.look();
+  expect(JSON.stringify(world.effects)).toContain('## Review, round 1: passed');
+  expect(reviewMessages.receipt(world.item, HEAD, [])).toContain('Rounds: 1\n');
 });
 
 test('a comment edited in place is heard again, under the same id', () => {

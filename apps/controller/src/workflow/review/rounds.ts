@@ -1,4 +1,12 @@
-import { type AgentResult, clip, hasGate, type Reviewed, type Round, type RoundReviewer } from '@nightcrew/protocol';
+import {
+  type AgentResult,
+  clip,
+  hasGate,
+  type Reviewed,
+  type Round,
+  type RoundReviewer,
+  roundCount,
+} from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
 import { type Item, isOnAutopilot } from '../item.ts';
@@ -62,7 +70,7 @@ export function startRound(decision: Decision): void {
   item.ledger.rounds.push(round);
   item.phase = 'reviewing';
   decision.note(
-    `Review round ${round.number} started${round.head ? ` on ${round.head.slice(0, 7)}` : ' on the design'}`,
+    `Review round ${roundCount(item.ledger, round)} started${round.head ? ` on ${round.head.slice(0, 7)}` : ' on the design'}`,
   );
   for (const agent of agents) decision.enqueue('reviewer', 'review', { agent, avoidVendors });
   if (bots.length > 0) decision.comment(reviewMessages.ping(round, item.ledger, bots), { round: round.number });

@@ -53,7 +53,7 @@ test('renews a token once, before it expires', async () => {
   await api.labels();
   expect(sim.issuedTokens()).toHaveLength(1);
   vi.setSystemTime(Date.now() + 6 * 60_000);
-  await Promise.all([api.labels(), api.details(), api.hasBranch('main')]);
+  await Promise.all([api.labels(), api.details(), api.branchName('main')]);
   expect(sim.issuedTokens()).toHaveLength(2);
   expect(sim.requests.filter(({ status }) => status === 401)).toEqual([]);
 });

@@ -1,17 +1,22 @@
 import { actAs } from '@nightcrew/github-sim/person';
 import { startCheckedSimulator } from '@nightcrew/github-sim/testing';
 import { expect, onTestFinished, test } from 'vitest';
+import { z } from 'zod';
+import { Connection } from './connection.ts';
 import { GitHub } from './github.ts';
+import { RepoRoutes } from './repo-routes.ts';
+import { Transport } from './transport.ts';
 
-async function shop(prefix = '') {
-  const sim = await startCheckedSimulator();
+async function shop(prefix = '', settings = {}) {
+  const sim = await startCheckedSimulator(settings);
   onTestFinished(() => sim.close());
   const owner = actAs(sim.url, 'acme', 'admin');
   const name = await owner.createRepo('shop');
   const pacing = { requestsPerMinute: 60_000, writeIntervalMs: 0 };
-  const api = new GitHub({ apiUrl: sim.url + prefix, token: 'sim_bot_write', pacing }).repo(name);
+  const options = { apiUrl: sim.url + prefix, token: 'sim_bot_write', pacing };
+  const api = new GitHub(options).repo(name);
   const counted = () => sim.requests.filter((request) => request.login === 'bot' && request.counted).length;
-  return { owner, name, api, counted };
+  return { sim, owner, name, options, api, counted };
 }
 
 test('a list is read to its end, for free while unchanged, and gains a page that did not exist before', async () => {
@@ -33,7 +38,7 @@ test("a branch's rules are whole after another read of the same URL", async () =
     restrictions: null,
     enforce_admins: false,
   });
-  expect(await api.hasBranch('main')).toBe(true);
+  expect(await api.branchName('main')).toBe('main');
   expect(await api.merging.rulesOf('main')).toMatchObject({ requiredChecks: ['test'] });
 });
 
@@ -52,4 +57,57 @@ test('a write to a renamed repository fails rather than passing as a read', asyn
   await owner.call('PATCH', `/repos/${name}`, { name: 'store' });
   await expect(api.issues.addLabel(number, 'bug')).rejects.toMatchObject({ kind: 'unclear' });
   expect(await api.details()).toMatchObject({ name: 'acme/store' });
+});
+
+test('a list of issues is read past its 99th page, and gains a page there too', async () => {
+  const { owner, name, options } = await shop();
+  const routes = new RepoRoutes(new Transport(new Connection(options), name), name);
+  const numbers = z.array(z.object({ number: z.number() }));
+  const list = () => routes.list('/issues', { direction: 'asc', per_page: 1 }, numbers);
+  for (let count = 0; count < 100; count++) await owner.openIssue(name, { title: 'One of many' });
+  expect(await list()).toHaveLength(100);
+  await owner.openIssue(name, { title: 'One more' });
+  expect((await list()).slice(-2)).toEqual([{ number: 100 }, { number: 101 }]);
+});
+
+test("only a feed's own poll interval slows the feeds", async () => {
+  const { sim, name, options } = await shop();
+  const connection = new Connection(options);
+  const routes = new RepoRoutes(new Transport(connection, name), name);
+  const read = (path, params = {}) =>
+    routes.get(path, params, z.unknown()).then(() => connection.budget.pollIntervalMs);
+  expect(await read('/git/ref/{ref}', { ref: 'heads/main' })).toBe(0);
+  sim.inject({ path: /events$/, times: 1, reply: { status: 200, body: [], headers: { 'x-poll-interval': '60' } } });
+  expect([await read('/issues/events'), await read('/issues'), await read('/issues/events')]).toEqual([
+    60_000, 60_000, 0,
+  ]);
+});
+
+test('a spent GraphQL quota is waited for, and holds up nothing else', async () => {
+  const { sim, owner, name, api } = await shop('', { hourlyQuota: 10 });
+  const number = await owner.openIssue(name, { title: 'Asked about often' });
+  for (let count = 0; count < 10; count++) await api.issues.lastEditedAt(number);
+  for (let count = 0; count < 2; count++)
+    await expect(api.issues.lastEditedAt(number)).rejects.toMatchObject({ kind: 'throttled' });
+  expect(sim.requests.filter(({ path }) => path === '/graphql')).toHaveLength(11);
+  expect(await api.issues.get(number)).toMatchObject({ number });
+});
+
+test('a maintainer can write, and a triager cannot', async () => {
+  const { sim, api } = await shop();
+  for (const role of ['maintain', 'triage']) await actAs(sim.url, role, role).call('GET', '/user');
+  expect([await api.canWrite('maintain'), await api.canWrite('triage')]).toEqual([true, false]);
+});
+
+test('deleting a branch that is gone succeeds, and one that must stay fails', async () => {
+  const { api } = await shop();
+  await api.merging.deleteBranch('gone');
+  await expect(api.merging.deleteBranch('main')).rejects.toMatchObject({ kind: 'refused' });
+});
+
+test('a configured base branch that was renamed is refused with its new name', async () => {
+  const { owner, name, options } = await shop();
+  await owner.call('POST', `/repos/${name}/branches/main/rename`, { new_name: 'trunk' });
+  const github = new GitHub(options);
+  await expect(github.verifyRepository(await github.account(), name, 'main')).rejects.toThrow(/"trunk".*baseBranch/);
 });

@@ -2,6 +2,7 @@ import { combine, verdictsOn } from '../model/checks.ts';
 import { openPulls } from '../model/issues.ts';
 import { isProtected, requirementsOf } from '../model/rules.ts';
 import type { Repo, World } from '../model/state.ts';
+import { mayChangeWorkflows } from '../model/token-limits.ts';
 import { atLeast, roleOn, type Viewer } from '../model/world.ts';
 import { bareGit, isAncestor } from './bare.ts';
 import { type RefUpdate, ruleViolations } from './rule-violations.ts';
@@ -48,7 +49,7 @@ export async function refusalOf(
   if (!update.to && branch === repo.defaultBranch) return `refusing to delete the current branch: ${update.ref}`;
   if (await breaksProtection(viewer, repo, branch, update)) return 'protected branch hook declined';
   if ((await ruleViolations(viewer, repo, update)).length > 0) return 'push declined due to repository rule violations';
-  if (!update.to || !world.loginsWithoutWorkflowScope.has(viewer.user.login.toLowerCase())) return undefined;
+  if (!update.to || mayChangeWorkflows(world, viewer)) return undefined;
   const changes = ['log', '--format=', '--name-only', '-c', '--diff-filter=d', update.to, '--not', '--all'];
   const [workflow] = (await bareGit(repo, [...changes, '--', '.github/workflows'])).trim().split('\n');
   if (!workflow) return undefined;

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { noticePush } from '../model/pushes.ts';
 import type { Repo, World } from '../model/state.ts';
+import { tokenMay } from '../model/token-limits.ts';
 import { atLeast, findRepo, fullName, roleOn, type Viewer } from '../model/world.ts';
 import type { Incoming } from '../server/incoming.ts';
 import type { Reply } from '../server/reply.ts';
@@ -33,7 +34,10 @@ export async function serveGit(world: World, request: Incoming): Promise<Reply> 
   const repo = findRepo(world, decodeURIComponent(owner), name);
   const writing = isPush(request) || query.get('service') === 'git-receive-pack';
   if (!viewer && (token || writing || !repo || repo.settings.private)) return refuse(401, 'Invalid username or token.');
-  if (!repo) return refuse(404, 'Repository not found.');
+  if (!repo || (viewer && !tokenMay(viewer, repo, 'metadata', 'read'))) return refuse(404, 'Repository not found.');
+  if (viewer && !tokenMay(viewer, repo, 'contents', writing ? 'write' : 'read')) {
+    return refuse(403, 'Write access to repository not granted.');
+  }
   if (
     query.get('service') === 'git-upload-pack' &&
     action === 'info/refs' &&
@@ -99,7 +103,7 @@ function parsePush(body: Buffer): { updates: RefUpdate[]; sideband: boolean; pac
 
 /** Answers a push that breaks a rule. A hook could refuse it too, but could not word the per-ref reason. */
 async function vetPush(world: World, viewer: Viewer, repo: Repo, body: Buffer): Promise<Reply | undefined> {
-  const { updates, sideband, pack } = parsePush(body);
+  const { updates, pack } = parsePush(body);
   // Kept as a pack: a real project's history takes minutes to write out as a file for each object.
   if (pack.length > 0) await pipeGit(repo, ['index-pack', '--stdin', '--fix-thin'], pack);
   const errors = await largeFileErrors(repo, updates);
@@ -113,6 +117,15 @@ async function vetPush(world: World, viewer: Viewer, repo: Repo, body: Buffer): 
     if (broken.length > 0)
       errors.push([`GH013: Repository rule violations found for ${update.ref}.`, ...broken].join('\n- '));
   }
+  return rejection(body, reasons, errors);
+}
+
+export function rejectPush(body: Buffer, reason: string): Reply {
+  return rejection(body, [reason], []);
+}
+
+function rejection(body: Buffer, reasons: (string | undefined)[], errors: string[]): Reply {
+  const { updates, sideband } = parsePush(body);
   const verdicts = updates.map(({ ref }, index) => `ng ${ref} ${reasons[index] ?? 'atomic push failure'}\n`);
   const report = `${['unpack ok\n', ...verdicts].map(packet).join('')}0000`;
   const printed = errors.map((error) => packet(`\x02error: ${error}\n`)).join('');

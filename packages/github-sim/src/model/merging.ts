@@ -49,7 +49,8 @@ function mergeState(issue: Pull, trial: Trial): string {
   if (trial.conflicts) return 'dirty';
   if (pull.draft) return 'draft';
   if (required.upToDate && trial.behind) return 'behind';
-  if (unmetRequirement(issue, required)) return 'blocked';
+  // Unconfirmed for a queue, but the harder case for a client.
+  if (required.queue || unmetRequirement(issue, required)) return 'blocked';
   return verdictsOn(repo, pull.head.sha).every((verdict) => verdict === 'passed') ? 'clean' : 'unstable';
 }
 

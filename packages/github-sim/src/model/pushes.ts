@@ -42,6 +42,18 @@ export async function moveBranch(by: Agency, repo: Repo, branch: string, sha: st
   await noticePush(by, repo);
 }
 
+/** Its protection and the pull requests into it follow the branch. Those from it are closed. */
+export async function renameBranch(by: Agency, repo: Repo, from: string, to: string): Promise<void> {
+  await bareGit(repo, ['branch', '--move', '--', from, to]);
+  if (repo.defaultBranch === from) await setDefaultBranch(repo, to);
+  const protection = repo.protections.get(from);
+  if (protection) repo.protections.set(to, protection).delete(from);
+  for (const { pull } of openPulls(repo)) if (pull.base.ref === from) pull.base.ref = to;
+  for (const [former, name] of repo.renamedBranches) if (name === from) repo.renamedBranches.set(former, to);
+  repo.renamedBranches.set(from, to);
+  await noticePush(by, repo);
+}
+
 /** Compares the branches on disk with those last seen, and does what GitHub does after a push. */
 export async function noticePush(by: Agency, repo: Repo): Promise<void> {
   const before = repo.branches;

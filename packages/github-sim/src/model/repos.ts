@@ -46,6 +46,7 @@ export async function createRepo(
     updatedAt: now,
     pushedAt: now,
     branches: new Map(),
+    renamedBranches: new Map(),
     labels: DEFAULT_LABELS.map(([name, color, description]) => ({
       id: nextId(world),
       name,

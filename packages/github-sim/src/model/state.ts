@@ -1,4 +1,4 @@
-export const ROLES = ['read', 'triage', 'write', 'admin'] as const;
+export const ROLES = ['read', 'triage', 'write', 'maintain', 'admin'] as const;
 export type Role = (typeof ROLES)[number];
 
 /** Everything one simulator knows. Maps of names are keyed in lower case. */
@@ -15,6 +15,8 @@ export interface World {
   ownersWithoutDrafts: Set<string>;
   /** Merge queues stand still while this has a member. */
   mergeQueueHolds: Set<symbol>;
+  /** The repository-wide events feed shows nothing with an id above any of these. */
+  eventFeedHolds: Set<number>;
 }
 
 export interface User {
@@ -61,6 +63,8 @@ export interface Repo {
   pushedAt: string;
   /** Branch tips, as of the last `noticePush`. */
   branches: Map<string, string>;
+  /** The present name of each renamed branch, by its former names. */
+  renamedBranches: Map<string, string>;
   labels: Label[];
   milestones: Milestone[];
   /** By number, with those that are gone. */

@@ -1,7 +1,17 @@
 import { type Authored, type Repo, ROLES, type Role, type User, type World } from './state.ts';
 
+/** What a token is limited to, within its owner's role. With no limit it is a classic token with every scope. */
+export interface TokenLimits {
+  /** A classic token's. */
+  scopes?: string[];
+  /** A fine-grained token's or an App's, such as `{ contents: 'write' }`. */
+  permissions?: Record<string, string>;
+  /** The repositories that those apply to, as `owner/name`. Left out, all. */
+  repos?: string[];
+}
+
 /** Somebody with a valid token. */
-export interface Viewer {
+export interface Viewer extends TokenLimits {
   user: User;
   role: Role;
 }
@@ -19,6 +29,7 @@ export function createWorld(dir: string): World {
     loginsWithoutProjectScope: new Set(),
     ownersWithoutDrafts: new Set(),
     mergeQueueHolds: new Set(),
+    eventFeedHolds: new Set(),
   };
 }
 

@@ -23,7 +23,7 @@ import {
   signedIn,
   text,
 } from '../server/call.ts';
-import { chronological, inState, paged } from '../server/listing.ts';
+import { chronological, cursorPaged, inState, paged } from '../server/listing.ts';
 import { created, invalid, ok, Refusal } from '../server/reply.ts';
 import { userView, type View } from '../views/accounts.ts';
 import { eventView, issueUrl, issueView } from '../views/issues.ts';
@@ -104,7 +104,7 @@ function matchesFilters({ query }: RepoCall, issue: Issue): boolean {
 export const issueRoutes: RepoRoutes = {
   'GET /issues': (call) => {
     const issues = inState(call, call.repo.issues).filter((issue) => !issue.gone && matchesFilters(call, issue));
-    return paged(call, chronological(call, issues, 'desc'), (issue) => issueView(call.site, issue));
+    return cursorPaged(call, chronological(call, issues, 'desc'), (issue) => issueView(call.site, issue));
   },
 
   'POST /issues': (call) => {

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { readCommit } from '../git/history.ts';
+import { renameBranch } from '../model/pushes.ts';
 import { adminsBypass, isProtected, rulesetsOn } from '../model/rules.ts';
 import type { Protection, Ruleset } from '../model/state.ts';
 import { fullName, nextId } from '../model/world.ts';
 import { allow, byId, parse, parseFlat, type RepoCall, type RepoRoutes } from '../server/call.ts';
 import { paged } from '../server/listing.ts';
-import { created, found, NO_CONTENT, ok } from '../server/reply.ts';
+import { created, found, invalid, NO_CONTENT, ok } from '../server/reply.ts';
 import { encodePath, nodeId, repoUrls, type View } from '../views/accounts.ts';
 import { commitView } from '../views/git.ts';
 
@@ -109,6 +110,15 @@ function branchView(call: RepoCall, name: string): View {
   };
 }
 
+async function fullBranchView(call: RepoCall, { name, sha }: { name: string; sha: string }): Promise<View> {
+  const { site, repo } = call;
+  return {
+    ...branchView(call, name),
+    commit: commitView(site, repo, await readCommit(repo, sha)),
+    _links: { self: branchUrl(call, name), html: `${repoUrls(site, repo).web}/tree/${encodePath(name)}` },
+  };
+}
+
 function rulesetView({ repo }: RepoCall, ruleset: Ruleset): View {
   return { ...ruleset, node_id: nodeId('RRS', ruleset.id), source_type: 'Repository', source: fullName(repo) };
 }
@@ -157,13 +167,21 @@ export const protectionRoutes: RepoRoutes = {
     })),
 
   'GET /branches/{branch}': async (call) => {
-    const { site, repo } = call;
+    const { branches, renamedBranches } = call.repo;
+    const renamed = !branches.has(call.param('branch')) && renamedBranches.get(call.param('branch'));
+    if (!renamed) return ok(await fullBranchView(call, branchOf(call)));
+    const url = branchUrl(call, renamed);
+    return { status: 301, headers: { location: url }, body: { message: 'Moved Permanently', url } };
+  },
+
+  'POST /branches/{branch}/rename': async (call) => {
+    const { repo } = call;
     const { name, sha } = branchOf(call);
-    return ok({
-      ...branchView(call, name),
-      commit: commitView(site, repo, await readCommit(repo, sha)),
-      _links: { self: branchUrl(call, name), html: `${repoUrls(site, repo).web}/tree/${encodePath(name)}` },
-    });
+    const by = allow(call, name === repo.defaultBranch || isProtected(repo, name) ? 'admin' : 'write');
+    const { new_name } = parse(call.json, 'Branch', z.object({ new_name: z.string().min(1) }));
+    if (repo.branches.has(new_name)) throw invalid('Branch', { code: 'already_exists', field: 'new_name' });
+    await renameBranch(by, repo, name, new_name);
+    return created(await fullBranchView(call, { name: new_name, sha }));
   },
 
   'GET /rulesets': (call) => paged(call, call.repo.rulesets, (ruleset) => rulesetView(call, ruleset)),

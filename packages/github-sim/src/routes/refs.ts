@@ -38,7 +38,8 @@ export const refRoutes: RepoRoutes = {
   'GET /git/ref/{ref}': async (call) => {
     insistNotEmpty(call);
     const ref = `refs/${call.param('ref')}`;
-    return ok(refView(call.site, call.repo, ref, found(await readRef(call, ref))));
+    const view = refView(call.site, call.repo, ref, found(await readRef(call, ref)));
+    return { ...ok(view), headers: { 'x-poll-interval': '300' } };
   },
 
   'GET /git/matching-refs/{ref}': async (call) => {

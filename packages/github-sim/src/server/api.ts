@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { advanceMergeQueues } from '../model/merge-queue.ts';
 import type { World } from '../model/state.ts';
+import { scopesOf } from '../model/token-limits.ts';
 import { asSeenByInstallation } from './apps.ts';
 import type { Incoming } from './incoming.ts';
 import { type Quotas, quotaHeaders, type Resource, spend } from './quota.ts';
@@ -40,15 +41,19 @@ export async function serveApi(world: World, quotas: Quotas, request: Incoming, 
   const free = path === '/rate_limit' || path.startsWith('/_');
   if (!free && quota.remaining <= 0) {
     const message = `API rate limit exceeded for ${viewer ? `user ID ${viewer.user.id}` : '127.0.0.1'}.`;
-    const reply = path === '/graphql' ? ok({ errors: [{ type: 'RATE_LIMITED', message }] }) : failure(403, message);
-    return { reply, counted: false };
+    const errors = [{ type: 'RATE_LIMIT', code: 'graphql_rate_limit', message }];
+    return { reply: path === '/graphql' ? ok({ errors }) : failure(403, message), counted: false };
   }
 
   const served = await dispatch(world, quotas, request, match);
   const reply = conditional(request, request.byInstallation ? asSeenByInstallation(request, served) : served);
   const counted = !free && !(reply.status === 304 && viewer);
   if (counted) spend(quota);
-  return { reply, counted };
+  const scopes = viewer && scopesOf(world, viewer);
+  return {
+    reply: { ...reply, headers: { ...reply.headers, ...(scopes && { 'x-oauth-scopes': scopes.join(', ') }) } },
+    counted,
+  };
 }
 
 /** Serves a route that gives out credentials. It judges the caller itself, and uses no quota. */

@@ -80,7 +80,7 @@ export class Apps {
       const { slug, installations, tokenSeconds, permissions } = this.#signedIn(call);
       const { owner } = byId(installations, call.param('installation_id'));
       const expiresAt = Date.now() + tokenSeconds * 1000;
-      const token = this.tokens.issue({ user: userNamed(call.world, `${slug}[bot]`), owner, expiresAt });
+      const token = this.tokens.issue({ user: userNamed(call.world, `${slug}[bot]`), owner, expiresAt, permissions });
       return created({ token, expires_at: timestamp(new Date(expiresAt)), permissions });
     },
   };

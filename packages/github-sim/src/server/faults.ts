@@ -18,6 +18,8 @@ export interface FaultRule {
   before?: Hold;
   /** Answers with this, and the request takes no effect. */
   reply?: Reply;
+  /** Answers a push with `[remote rejected]` and this reason, as GitHub does for faults of its own too. */
+  rejectPush?: string;
   /** Holds the reply after the request took effect. */
   after?: Hold;
   /** Lets the request take effect, then closes the connection with no reply. */

@@ -4,6 +4,7 @@ import { findRepo, fullName, roleOn, sameName } from '../model/world.ts';
 import { REPO_ROUTES, ROOT_ROUTES } from '../routes/index.ts';
 import type { Call, RepoRoutes, Routes } from './call.ts';
 import type { Incoming } from './incoming.ts';
+import { tokenRefusal } from './permissions.ts';
 import { found, Refusal, type Reply } from './reply.ts';
 
 export interface Match {
@@ -24,11 +25,13 @@ function patternOf(template: string): RegExp {
   return new RegExp(`^${source.replace('/(?<path>.+)', '(?:/(?<path>.+))?')}$`);
 }
 
-function withinRepo(handle: RepoRoutes[string]): Routes[string] {
+function withinRepo(route: string, handle: RepoRoutes[string]): Routes[string] {
   return (call: Call): Reply | Promise<Reply> => {
     const repo = found(findRepo(call.world, call.param('owner'), call.param('repo')));
     const role = found(roleOn(repo, call.viewer?.user, call.viewer?.role));
     if (!sameName(repo.name, call.param('repo'))) return redirect(call, repo.id);
+    const refusal = tokenRefusal(call, repo, route);
+    if (refusal) return refusal;
     const unarchiving = call.method === 'PATCH' && call.path.split('/').length === 4;
     if (repo.settings.archived && call.method !== 'GET' && !unarchiving) {
       throw new Refusal(403, 'Repository was archived so is read-only.');
@@ -63,7 +66,9 @@ export function routeTable(routes: Routes): Entry[] {
 
 const TABLE = [
   ...routeTable(ROOT_ROUTES),
-  ...Object.entries(REPO_ROUTES).map(([route, handle]) => entryFor(route, '/repos/{owner}/{repo}', withinRepo(handle))),
+  ...Object.entries(REPO_ROUTES).map(([route, handle]) =>
+    entryFor(route, '/repos/{owner}/{repo}', withinRepo(route, handle)),
+  ),
 ];
 
 export function matchRoute(world: World, request: Incoming, table: Entry[] = TABLE): Match | undefined {

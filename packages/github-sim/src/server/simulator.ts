@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
-import { isGitRequest, isPush, serveGit } from '../git/transport.ts';
+import { isGitRequest, isPush, rejectPush, serveGit } from '../git/transport.ts';
 import { createWorld, deleteUser } from '../model/world.ts';
 import { readJson, serveApi, serveIssuer, withQuotaHeaders } from './api.ts';
 import { type AppSettings, Apps, type RegisteredApp } from './apps.ts';
@@ -15,7 +15,7 @@ import { type Incoming, readIncoming } from './incoming.ts';
 import { Quotas } from './quota.ts';
 import { failure, type Reply } from './reply.ts';
 import { matchRoute, routeTable } from './router.ts';
-import { Tokens } from './tokens.ts';
+import { type PersonalToken, Tokens } from './tokens.ts';
 
 export interface LoggedRequest {
   /** Milliseconds since the epoch. */
@@ -63,6 +63,10 @@ export interface Simulator {
   denyDrafts(owner: string): () => void;
   /** Keeps pull requests in their merge queue. Otherwise a queue moves before the next API request is served. */
   holdMergeQueue(): () => void;
+  /** Keeps new events out of the repositories' feeds, which GitHub may fill late. An issue's own list shows them. */
+  holdEventFeed(): () => void;
+  /** Gives a token that may do less than its owner. */
+  createToken(settings: PersonalToken): string;
   /** Deletes an account, which GitHub's API has no way to do. */
   deleteUser(login: string): void;
   registerApp(settings: AppSettings): RegisteredApp;
@@ -114,7 +118,8 @@ export async function startSimulator({ port = 0, hourlyQuota, onExchange }: Simu
     return issuer ? reply : withQuotaHeaders(quotas, request, reply);
   }
 
-  function answerGit(request: Incoming): Promise<Reply> {
+  async function answerGit(request: Incoming, rejection: string | undefined): Promise<Reply> {
+    if (rejection && isPush(request)) return rejectPush(request.body, rejection);
     return isPush(request) ? turn.runExclusive(() => serveGit(world, request)) : serveGit(world, request);
   }
 
@@ -122,7 +127,7 @@ export async function startSimulator({ port = 0, hourlyQuota, onExchange }: Simu
     const fault = faults.take(request);
     await waitFor(fault?.before, request);
     const reply = await (isGitRequest(request)
-      ? (fault?.reply ?? answerGit(request))
+      ? (fault?.reply ?? answerGit(request, fault?.rejectPush))
       : answerApi(request, fault?.reply));
     await waitFor(fault?.after, request);
     if (fault?.drop) response.destroy();
@@ -151,6 +156,8 @@ export async function startSimulator({ port = 0, hourlyQuota, onExchange }: Simu
     denyProjectScope: (login) => addUntilUndone(world.loginsWithoutProjectScope, login.toLowerCase()),
     denyDrafts: (owner) => addUntilUndone(world.ownersWithoutDrafts, owner.toLowerCase()),
     holdMergeQueue: () => addUntilUndone(world.mergeQueueHolds, Symbol()),
+    holdEventFeed: () => addUntilUndone(world.eventFeedHolds, world.lastId),
+    createToken: (settings) => tokens.create(settings),
     deleteUser: (login) => deleteUser(world, login),
     registerApp: (settings) => apps.register(settings),
     registerClient: (settings) => deviceFlow.register(settings),

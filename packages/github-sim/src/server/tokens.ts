@@ -1,9 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import type { User, World } from '../model/state.ts';
-import { sameName, signIn, type Viewer } from '../model/world.ts';
+import type { Role, User, World } from '../model/state.ts';
+import { sameName, signIn, type TokenLimits, userNamed, type Viewer } from '../model/world.ts';
 
-interface Issued {
+/** A token that a person makes in their settings: classic with `scopes`, or fine-grained with `permissions`. */
+export interface PersonalToken extends TokenLimits {
+  login: string;
+  role: Role;
+}
+
+interface Issued extends TokenLimits {
   user: User;
+  role?: Role;
   expiresAt: number;
   /** For an installation's token: the account whose repositories it may write. */
   owner?: string;
@@ -11,7 +18,7 @@ interface Issued {
 
 const OWNER_IN_PATH = /^\/repos\/([^/]+)\/|^\/([^/]+)\/[^/]+\/(?:info\/refs|git-\w+-pack)$/;
 
-/** The tokens that were issued to apps, beside the `sim_LOGIN_ROLE` ones that are always valid. */
+/** The tokens that were issued to apps and people, beside the `sim_LOGIN_ROLE` ones that are always valid. */
 export class Tokens {
   readonly issued = new Map<string, Issued>();
 
@@ -24,6 +31,12 @@ export class Tokens {
     return token;
   }
 
+  create({ login, ...grant }: PersonalToken): string {
+    if (grant.permissions?.checks) throw new Error('GitHub offers fine-grained tokens no Checks permission');
+    const user = Object.assign(userNamed(this.world, login), { lastRole: grant.role });
+    return this.issue({ ...grant, user, expiresAt: Infinity });
+  }
+
   isInstallation(token: string): boolean {
     return this.issued.get(token)?.owner !== undefined;
   }
@@ -34,6 +47,7 @@ export class Tokens {
     if (Date.now() >= grant.expiresAt || this.world.revokedTokens.has(token)) return undefined;
     const [, inApi, inGit] = OWNER_IN_PATH.exec(path) ?? [];
     const owner = inApi ?? inGit;
-    return { user: grant.user, role: grant.owner && owner && !sameName(grant.owner, owner) ? 'read' : 'write' };
+    const { role = grant.owner && owner && !sameName(grant.owner, owner) ? 'read' : 'write' } = grant;
+    return { ...grant, role };
   }
 }

@@ -30,6 +30,12 @@ function load(): Json {
   schemas['pull-request-simple'].properties.labels.items.properties.description.nullable = true;
   // It also wants an installation's account to be a user and an enterprise at once.
   schemas.installation.properties.account = schemas['simple-user'];
+  // The list of issues hands out a cursor that it does not describe.
+  loaded.paths['/repos/{owner}/{repo}/issues'].get.parameters.push({
+    name: 'after',
+    in: 'query',
+    schema: { type: 'string' },
+  });
   return loaded;
 }
 
@@ -102,7 +108,8 @@ export function restViolations(exchange: Exchange): string[] {
   if (!operation) return ['unknown route'];
   return [
     ...queryViolations(operation, query),
-    ...requestViolations(operation, requestBody),
+    // A write with no body is how a client learns what its token may do, and is meant to be refused.
+    ...(requestBody === undefined && exchange.status >= 400 ? [] : requestViolations(operation, requestBody)),
     ...(injected ? [] : replyViolations(operation, exchange)),
   ];
 }

@@ -71,7 +71,7 @@ export function profileView(site: Site, user: User, repos: Repo[]): View {
 export function permissionsView(role: Role | undefined): View {
   return {
     admin: atLeast(role, 'admin'),
-    maintain: atLeast(role, 'admin'),
+    maintain: atLeast(role, 'maintain'),
     push: atLeast(role, 'write'),
     triage: atLeast(role, 'triage'),
     pull: atLeast(role, 'read'),

@@ -47,6 +47,20 @@ test('doctor reports every problem at once, each with its fix', async () => {
   expect(found.database).not.toContain('hunter2');
 });
 
+test('doctor and start go by what the token may do, not by what its owner may', async () => {
+  const { run, simulator } = await machineWithGitHub();
+  const permissions = { contents: 'write', issues: 'write', pull_requests: 'read' };
+  const env = { GITHUB_TOKEN: simulator.createToken({ login: 'acme', role: 'admin', permissions }) };
+  expect(await findings(run(['doctor', 'acme/shop', '--json'], env))).toMatchObject({
+    'acme/shop': expect.stringMatching(/^failed: .*write access to Pull requests/),
+    'acme/shop token': expect.stringMatching(/^warning: .*write access to Actions/),
+  });
+  expect(await run(['start', 'acme/shop'], env)).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('Pull requests'),
+  });
+});
+
 test('doctor does not pass what it could not check', async () => {
   const { run, configure } = await machineWithGitHub();
   expect(await findings(run(['doctor', 'acme/shop', '--json'], { GITHUB_TOKEN: '' }))).toMatchObject({

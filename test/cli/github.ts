@@ -31,5 +31,5 @@ export async function machineWithGitHub() {
   const machine = newMachine({ GITHUB_API_URL: simulator.url, GITHUB_TOKEN: owner.token });
   machine.configure(CONFIG);
   await copyBlankDatabase(join(machine.home, 'controller', 'db'));
-  return { ...machine, owner };
+  return { ...machine, owner, simulator };
 }

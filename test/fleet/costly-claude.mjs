@@ -17,6 +17,7 @@ if (existsSync('work.txt')) {
     type: 'result',
     is_error: false,
     total_cost_usd: 8,
+    modelUsage: { model: { outputTokens: 1000 } },
     structured_output: { outcome: 'changed', body: 'Done.' },
   });
 }

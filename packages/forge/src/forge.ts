@@ -20,6 +20,7 @@ import type {
   Reaction,
   Repository,
   RerunState,
+  TokenGap,
   WebhookHint,
   WebhookRequest,
 } from './types.ts';
@@ -59,6 +60,8 @@ export interface Forge extends Shared {
   account(): Promise<Account>;
   /** Checks that work can be published to a repository. */
   verifyRepository(account: Account, name: string, baseBranch?: string): Promise<Repository>;
+  /** Tests what the credential itself may do on a verified repository, and changes nothing there. */
+  tokenGaps(repository: Repository): Promise<TokenGap[]>;
   /** `name` is `owner/repo`. It makes no request. */
   repo(name: string): RepoForge;
   /** Checks a webhook's signature, and only then reads it. */
@@ -87,6 +90,8 @@ export interface RepoForge extends Shared {
 
   /** Follows a rename. Null when it does not exist or the token cannot see it. */
   details(): Promise<Repository | null>;
+  /** What a branch is called now, which follows a rename. Null when there is no such branch. */
+  branchName(branch: string): Promise<string | null>;
   /** What is in a folder of the default branch. The top is `''`. */
   entries(folder: string): Promise<{ path: string; isFolder: boolean; bytes: number }[]>;
   /** A file on the default branch. A very large one may read as empty. */
@@ -173,10 +178,13 @@ export interface Pulls {
 }
 
 export interface Checks {
-  /** Everything that reports on a commit. What the token may not read counts as one that is pending. */
-  on(ref: string): Promise<Check[]>;
+  /**
+   * Everything that reports on a commit. What the token may not read counts as one that is pending. A part that costs
+   * quota may be a few minutes old, unless `fresh` is set.
+   */
+  on(sha: string, fresh?: boolean): Promise<Check[]>;
   /** The same, or null when the token may not read all of it. */
-  ifReadable(ref: string): Promise<Check[] | null>;
+  ifReadable(sha: string): Promise<Check[] | null>;
   /** Null when there is none, or the token may not read it. */
   log(check: Check): Promise<string | null>;
 }

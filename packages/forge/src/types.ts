@@ -18,8 +18,17 @@ export interface Repository {
   cloneUrl: string;
   webUrl: string;
   archived: boolean;
-  /** Null when the forge does not say, as for an App's token. */
+  isPrivate: boolean;
+  /** By the account's role, which its token may fall short of. Null when the forge does not say, as for an App. */
   canPush: boolean | null;
+}
+
+/** Something that a credential may not do on a repository. */
+export interface TokenGap {
+  /** Whether no work can be done without it. */
+  fatal: boolean;
+  /** What follows from it, and the fix. */
+  problem: string;
 }
 
 /** An issue, or the issue side of a pull request. */
@@ -147,6 +156,8 @@ export interface BranchRules {
 export interface QueueState {
   enabled: boolean;
   queued: boolean;
+  /** Whether it has the reviews that its base branch asks for. Null when the forge does not say. */
+  approved: boolean | null;
 }
 
 export interface Pacing {

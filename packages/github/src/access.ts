@@ -22,13 +22,13 @@ export async function verifyRepository(
     throw new UsageError(`${login}'s token has no write access to ${name}. ${NEEDED}`);
   if (repo.archived) throw new UsageError(`${name} is archived, so nothing can be written to it. Unarchive it first.`);
   const api = github.repo(repo.name);
-  if (!(await explained(github, api.hasBranch(repo.defaultBranch)))) {
+  if (!(await explained(github, api.branchName(repo.defaultBranch)))) {
     throw new UsageError(`${name} is empty. Push a first commit to ${repo.defaultBranch}, then start again.`);
   }
-  if (baseBranch && !(await explained(github, api.hasBranch(baseBranch)))) {
-    throw new UsageError(`${name} has no branch "${baseBranch}". Create it, or correct baseBranch in config.yaml.`);
-  }
-  return repo;
+  const found = baseBranch && (await explained(github, api.branchName(baseBranch)));
+  if (found === baseBranch) return repo;
+  const fix = found ? `It seems to be called "${found}" now: correct` : 'Create it, or correct';
+  throw new UsageError(`${name} has no branch "${baseBranch}". ${fix} baseBranch in config.yaml.`);
 }
 
 /** Turns a failed request into a `UserError` with the fix. */

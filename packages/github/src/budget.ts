@@ -7,6 +7,8 @@ export interface Clock {
   sleep(ms: number, signal?: AbortSignal): Promise<void>;
 }
 
+type Requests = 'all' | 'graphql';
+
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
 /** GitHub allows 500 an hour, the person's own in the browser included. */
@@ -30,7 +32,7 @@ export class RequestBudget implements Budget {
   #refilledAt: number;
   #nextWriteAt = 0;
   #creations: number[] = [];
-  #heldUntil = 0;
+  readonly #heldUntil: Record<Requests, number> = { all: 0, graphql: 0 };
 
   constructor(
     public pacing: Pacing,
@@ -49,9 +51,15 @@ export class RequestBudget implements Budget {
     return this.#tokens < 0;
   }
 
-  /** Refuses every request until then. Pressing on past a limit risks a ban. */
-  holdUntil(time: number): void {
-    this.#heldUntil = Math.max(this.#heldUntil, time);
+  /** Refuses requests until then. Pressing on past a limit risks a ban. */
+  holdUntil(time: number, requests: Requests = 'all'): void {
+    this.#heldUntil[requests] = Math.max(this.#heldUntil[requests], time);
+  }
+
+  refuseWhileHeld(requests: Requests = 'all'): void {
+    const retryAt = this.#heldUntil[requests];
+    const retryInMs = retryAt - this.clock.now();
+    if (retryInMs > 0) throw new ForgeError('throttled', "GitHub's rate limit was reached", { retryAt, retryInMs });
   }
 
   async read<T>(send: () => Promise<T>): Promise<T> {
@@ -62,7 +70,7 @@ export class RequestBudget implements Budget {
   /** Writes go one at a time. With pacing off, they are not rationed either. */
   write<T>(send: () => Promise<T>, creates: boolean): Promise<T> {
     return this.#writers.runExclusive(async () => {
-      this.#refuseWhileHeld();
+      this.refuseWhileHeld();
       if (this.pacing.writeIntervalMs === 0) return send();
       if (creates) this.#countCreation();
       // Capped, so that a clock set back cannot stretch the pause.
@@ -78,7 +86,7 @@ export class RequestBudget implements Budget {
 
   #takeToken(): Promise<void> {
     return this.#readers.runExclusive(async () => {
-      this.#refuseWhileHeld();
+      this.refuseWhileHeld();
       const { requestsPerMinute } = this.pacing;
       const perMs = (requestsPerMinute * (1 - BURST_SHARE)) / MINUTE_MS;
       const now = this.clock.now();
@@ -86,7 +94,7 @@ export class RequestBudget implements Budget {
       this.#tokens = Math.min(requestsPerMinute * BURST_SHARE, this.#tokens + earned) - 1;
       this.#refilledAt = now;
       await this.#rest(-this.#tokens / perMs);
-      this.#refuseWhileHeld();
+      this.refuseWhileHeld();
     });
   }
 
@@ -101,12 +109,6 @@ export class RequestBudget implements Budget {
       });
     }
     this.#creations.push(now);
-  }
-
-  #refuseWhileHeld(): void {
-    const retryInMs = this.#heldUntil - this.clock.now();
-    if (retryInMs <= 0) return;
-    throw new ForgeError('throttled', "GitHub's rate limit was reached", { retryAt: this.#heldUntil, retryInMs });
   }
 
   async #rest(ms: number): Promise<void> {

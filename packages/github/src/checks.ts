@@ -1,19 +1,9 @@
 import { type Check, type Checks, ForgeError } from '@nightcrew/forge';
 import { z } from 'zod';
-import type { RepoRoutes } from './repo-routes.ts';
-
-const runSchema = z.object({
-  id: z.number(),
-  name: z.string(),
-  status: z.string(),
-  conclusion: z.string().nullable(),
-  app: z.object({ id: z.number(), slug: z.string().optional() }).nullable(),
-  check_suite: z.object({ id: z.number() }).nullable(),
-  output: z.object({ title: z.string().nullable(), summary: z.string().nullable(), text: z.string().nullish() }),
-});
-type Run = z.infer<typeof runSchema>;
-
-const runsShape = z.object({ check_runs: z.array(runSchema) }).transform((page) => page.check_runs);
+import { actionsJobs, checkRuns, STATES, toChecks } from './check-runs.ts';
+import type { Connection } from './connection.ts';
+import { lacksPermission } from './errors.ts';
+import { nullIfDenied, type RepoRoutes } from './repo-routes.ts';
 
 const statusesShape = z
   .object({
@@ -23,35 +13,42 @@ const statusesShape = z
   })
   .transform((page) => page.statuses);
 
-const STATES: Record<string, Check['state']> = {
-  success: 'green',
-  neutral: 'green',
-  skipped: 'green',
-  failure: 'red',
-  error: 'red',
-  timed_out: 'red',
-  startup_failure: 'red',
-};
+const ROLLUP = `query ($owner: String!, $repo: String!, $sha: GitObjectID!) {
+  repository(owner: $owner, name: $repo) { object(oid: $sha) { ... on Commit { statusCheckRollup { state } } } }
+}`;
+const rollupShape = z
+  .object({
+    repository: z.object({ object: z.object({ statusCheckRollup: z.object({ state: z.string() }).nullable() }) }),
+  })
+  .transform(({ repository }) => repository.object.statusCheckRollup?.state ?? 'SUCCESS');
+/** GraphQL has no conditional requests, so every look costs quota. */
+const ROLLUP_LASTS_MS = { pending: 60_000, settled: 5 * 60_000 };
 
-/** Reads both of GitHub's systems: check runs and commit statuses. */
+/**
+ * Reads both of GitHub's systems: check runs and commit statuses. A fine-grained token cannot read the check runs of a
+ * private repository, and gets Actions' jobs and one verdict on all the rest instead.
+ */
 export class GitHubChecks implements Checks {
-  constructor(private readonly routes: RepoRoutes) {}
+  constructor(
+    private readonly routes: RepoRoutes,
+    private readonly rollups: Connection['rollups'],
+  ) {}
 
-  async on(ref: string): Promise<Check[]> {
-    const [runs, statuses] = await Promise.all([
-      pendingIfUnreadable('check runs', this.#runs(ref)),
-      pendingIfUnreadable('commit statuses', this.#statuses(ref)),
-    ]);
-    return [...runs, ...statuses];
+  async on(sha: string, fresh = false): Promise<Check[]> {
+    return (await this.#read(sha, fresh)).checks;
   }
 
-  async ifReadable(ref: string): Promise<Check[] | null> {
-    try {
-      return [...(await this.#runs(ref)), ...(await this.#statuses(ref))];
-    } catch (error) {
-      if (error instanceof ForgeError && error.details.status === 403 && !error.passing) return null;
-      throw error;
-    }
+  async ifReadable(sha: string): Promise<Check[] | null> {
+    const { checks, isWhole } = await this.#read(sha, false);
+    return isWhole ? checks : null;
+  }
+
+  /** The sources of checks that the token may not read. Actions is needed only in the place of check runs. */
+  async hiddenOn(branch: string): Promise<Record<'checkRuns' | 'actions' | 'statuses', boolean>> {
+    const isHidden = async (read: Promise<unknown>): Promise<boolean> => (await nullIfDenied(read)) === null;
+    const runs = await isHidden(checkRuns(this.routes, branch));
+    const actions = runs && (await isHidden(this.routes.get('/actions/runs', { per_page: 1 }, z.unknown())));
+    return { checkRuns: runs, actions, statuses: await isHidden(this.#statuses(branch)) };
   }
 
   async log({ jobId }: Check): Promise<string | null> {
@@ -62,17 +59,28 @@ export class GitHubChecks implements Checks {
     });
   }
 
-  async #runs(ref: string): Promise<Check[]> {
-    const runs = await this.routes.list('/commits/{ref}/check-runs', { ref }, runsShape);
-    return runs
-      .filter((run) => !runs.some((other) => replaces(other, run)))
-      .map(({ id, name, status, conclusion, app, output }) => ({
-        name,
-        state: (status === 'completed' && STATES[conclusion ?? '']) || 'pending',
-        summary: [output.title, output.summary, output.text].filter(Boolean).join('\n'),
-        reportId: id,
-        jobId: app?.slug === 'github-actions' ? id : null,
-      }));
+  async #read(sha: string, fresh: boolean): Promise<{ checks: Check[]; isWhole: boolean }> {
+    const own = nullIfLacking(checkRuns(this.routes, sha));
+    const [runs, statuses] = await Promise.all([
+      nullIfDenied(own.then((found) => found ?? actionsJobs(this.routes, sha))),
+      nullIfDenied(this.#statuses(sha)),
+    ]);
+    const checks = [...(runs ? toChecks(runs) : [unseen('check runs')]), ...(statuses ?? [unseen('commit statuses')])];
+    const mayHideMore = checks.every(({ state }) => state === 'green') && (await own) === null;
+    if (mayHideMore && !(await this.#allPassed(sha, checks, fresh))) checks.push(unseen('checks by other apps'));
+    return { checks, isWhole: runs !== null && statuses !== null };
+  }
+
+  async #allPassed(sha: string, seen: Check[], fresh: boolean): Promise<boolean> {
+    const { owner, repo, transport } = this.routes;
+    const key = `${owner}/${repo} ${sha} ${seen.map(({ name, jobId }) => jobId ?? name)}`;
+    const known = fresh ? undefined : this.rollups.get(key);
+    if (known !== undefined) return known;
+    const state = await nullIfDenied(transport.graphql(ROLLUP, { owner, repo, sha }, rollupShape));
+    this.rollups.set(key, state === 'SUCCESS', {
+      maxAge: ROLLUP_LASTS_MS[state === 'PENDING' ? 'pending' : 'settled'],
+    });
+    return state === 'SUCCESS';
   }
 
   async #statuses(ref: string): Promise<Check[]> {
@@ -87,18 +95,15 @@ export class GitHubChecks implements Checks {
   }
 }
 
-/** A re-run stays in its suite. Across suites a shared name may be two workflows' jobs, so only a cancelled one yields. */
-function replaces(newer: Run, older: Run): boolean {
-  if (newer.id <= older.id || newer.name !== older.name || newer.app?.id !== older.app?.id) return false;
-  return newer.check_suite?.id === older.check_suite?.id || older.conclusion === 'cancelled';
+/** What cannot be seen must not pass for "no checks". */
+function unseen(what: string): Check {
+  const summary = '`nightcrew doctor` says what the token lacks.';
+  return { name: `${what}, which the token cannot read`, state: 'pending', summary, jobId: null };
 }
 
-/** Some tokens may not read checks. What cannot be seen must not pass for "no checks". */
-async function pendingIfUnreadable(what: string, checks: Promise<Check[]>): Promise<Check[]> {
-  try {
-    return await checks;
-  } catch (error) {
-    if (!(error instanceof ForgeError) || error.passing) throw error;
-    return [{ name: `${what}, which the token cannot read`, state: 'pending', summary: error.message, jobId: null }];
-  }
+function nullIfLacking<T>(read: Promise<T>): Promise<T | null> {
+  return read.catch((error: unknown) => {
+    if (lacksPermission(error)) return null;
+    throw error;
+  });
 }

@@ -35,11 +35,15 @@ export interface Reply {
 export interface Page<T> {
   value: T;
   etag: string | undefined;
-  hasNext: boolean;
+  /** The query that the `Link` header gives for the next page. */
+  next: Params | null;
 }
 
 const API_VERSION = '2022-11-28';
 const TIMEOUT_MS = 30_000;
+const FEED_ROUTE = /^GET .*\/(?:issues|pulls)(?:\/events|\/comments)?$/;
+/** How long a permission that is added to the token may take to be noticed. */
+const DENIAL_LASTS_MS = 15 * 60_000;
 const ignore = (): void => {};
 
 /** What all of one credential's requests share. It signs them, notes the limits, and turns failures into `ForgeError`. */
@@ -48,7 +52,14 @@ export class Connection {
   readonly clock = new GitHubClock();
   readonly budget: RequestBudget;
   readonly pages = new QuickLRU<string, Page<unknown>>({ maxSize: 2000 });
+  /** The reads that the token has no permission for. Each refusal costs quota, so it is not asked for again at once. */
+  readonly denials = new QuickLRU<string, ForgeError>({ maxSize: 1000, maxAge: DENIAL_LASTS_MS });
+  /** Whether all of a commit's checks had passed, for a token that cannot read them one by one. */
+  readonly rollups = new QuickLRU<string, boolean>({ maxSize: 1000 });
+  /** A classic or OAuth token's, once GitHub has answered. Other tokens have none. */
+  scopes: string[] = [];
 
+  readonly #feedIntervals = new Map<string, number>();
   readonly #octokit: Octokit;
   readonly #inFlight = new Semaphore(8);
   #strikes = 0;
@@ -72,6 +83,8 @@ export class Connection {
       this.#inFlight.runExclusive(() => this.clock.follow(() => this.#exchange(request, token)));
     const reply = await withToken(this.credential, scope, exchange, ({ status }) => status === 401);
     this.#noteLimits(reply.headers);
+    this.scopes = String(reply.headers['x-oauth-scopes'] ?? '').match(/[^\s,]+/g) ?? this.scopes;
+    if (FEED_ROUTE.test(request.route)) this.#noteFeedInterval(`${scope} ${request.route}`, reply);
     if (reply.status >= 300 && reply.status !== 304) throw this.failure(reply);
     this.#strikes = 0;
     return reply;
@@ -109,13 +122,23 @@ export class Connection {
     const error = classifyReply(reply, this.#strikes, this.clock.now());
     if (error.details.retryAt) {
       this.#strikes++;
-      this.budget.holdUntil(error.details.retryAt);
+      // GraphQL has an hourly quota of its own. A secondary limit concerns every request.
+      const isGraphqlSpent =
+        reply.headers['x-ratelimit-resource'] === 'graphql' && msUntilReset(reply.headers, 0) !== null;
+      this.budget.holdUntil(error.details.retryAt, isGraphqlSpent ? 'graphql' : 'all');
     }
     return error;
   }
 
+  /** An interval holds for the route that asks for it: a ref's is five minutes. */
+  #noteFeedInterval(feed: string, { status, headers }: Reply): void {
+    const seconds = Number(headers['x-poll-interval']);
+    if (seconds > 0) this.#feedIntervals.set(feed, seconds * 1000);
+    else if (status === 200) this.#feedIntervals.delete(feed);
+    this.budget.pollIntervalMs = Math.max(0, ...this.#feedIntervals.values());
+  }
+
   #noteLimits(headers: Headers): void {
-    if (headers['x-poll-interval']) this.budget.pollIntervalMs = Number(headers['x-poll-interval']) * 1000 || 0;
     if (headers['x-ratelimit-limit'] === undefined || headers['x-ratelimit-resource'] === 'graphql') return;
     this.budget.quota = {
       limit: Number(headers['x-ratelimit-limit']),

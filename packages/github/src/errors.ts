@@ -38,6 +38,11 @@ export function classifyReply(
   });
 }
 
+/** Whether a fine-grained token or an App was refused for want of a permission, which no other request will have either. */
+export function lacksPermission(error: unknown): error is ForgeError {
+  return error instanceof ForgeError && error.kind === 'refused' && /not accessible by/i.test(error.message);
+}
+
 function throttledFor(status: number, headers: Headers, said: string, strikes: number, now: number): number | null {
   const retryAfter = Number(headers['retry-after']);
   if (retryAfter >= 0) return retryAfter * 1000;

@@ -1,10 +1,11 @@
-import type { Account, Budget, Forge, Projects, Repository } from '@nightcrew/forge';
+import type { Account, Budget, Forge, Projects, Repository, TokenGap } from '@nightcrew/forge';
 import { explained, verifyRepository } from './access.ts';
 import { Connection, type ConnectionOptions } from './connection.ts';
 import type { Credential } from './credential.ts';
 import { GitHubProject } from './project.ts';
 import { GitHubRepo } from './repo.ts';
 import { accountShape } from './shapes.ts';
+import { TokenGaps } from './token-gaps.ts';
 import { Transport } from './transport.ts';
 import { readWebhook } from './webhook.ts';
 
@@ -12,6 +13,7 @@ export type GitHubOptions = ConnectionOptions;
 
 export class GitHub implements Forge {
   readonly #connection: Connection;
+  readonly #tokenGaps: TokenGaps;
   readonly credential: Credential;
   readonly budget: Budget;
   readonly now: () => number;
@@ -22,6 +24,7 @@ export class GitHub implements Forge {
 
   constructor(options: GitHubOptions) {
     this.#connection = new Connection(options);
+    this.#tokenGaps = new TokenGaps(this.#connection);
     this.credential = this.#connection.credential;
     this.budget = this.#connection.budget;
     this.now = this.#connection.clock.now;
@@ -33,6 +36,10 @@ export class GitHub implements Forge {
 
   verifyRepository(account: Account, name: string, baseBranch?: string): Promise<Repository> {
     return verifyRepository(this, account, name, baseBranch);
+  }
+
+  tokenGaps(repository: Repository): Promise<TokenGap[]> {
+    return explained(this, this.#tokenGaps.on(repository));
   }
 
   repo(name: string): GitHubRepo {

@@ -3,10 +3,18 @@ import { z } from 'zod';
 import type { RepoRoutes } from './repo-routes.ts';
 
 const QUEUE_STATE = `query ($owner: String!, $repo: String!, $number: Int!) {
-  repository(owner: $owner, name: $repo) { pullRequest(number: $number) { isMergeQueueEnabled isInMergeQueue } }
+  repository(owner: $owner, name: $repo) {
+    pullRequest(number: $number) { isMergeQueueEnabled isInMergeQueue reviewDecision }
+  }
 }`;
 const queueShape = z.object({
-  repository: z.object({ pullRequest: z.object({ isMergeQueueEnabled: z.boolean(), isInMergeQueue: z.boolean() }) }),
+  repository: z.object({
+    pullRequest: z.object({
+      isMergeQueueEnabled: z.boolean(),
+      isInMergeQueue: z.boolean(),
+      reviewDecision: z.string().nullable(),
+    }),
+  }),
 });
 
 const ENQUEUE = `mutation ($id: ID!, $head: GitObjectID!) {
@@ -20,7 +28,8 @@ export class GitHubMergeQueue implements MergeQueue {
   async state(number: number): Promise<QueueState> {
     const { owner, repo, transport } = this.routes;
     const { pullRequest } = (await transport.graphql(QUEUE_STATE, { owner, repo, number }, queueShape)).repository;
-    return { enabled: pullRequest.isMergeQueueEnabled, queued: pullRequest.isInMergeQueue };
+    const { isMergeQueueEnabled: enabled, isInMergeQueue: queued, reviewDecision } = pullRequest;
+    return { enabled, queued, approved: reviewDecision === null ? null : reviewDecision === 'APPROVED' };
   }
 
   async enqueue({ nodeId }: Pull, head: string, justBefore: JustBefore): Promise<void> {

@@ -1,11 +1,12 @@
 import { type BranchRules, ForgeError, type JustBefore, type Merging, type Pull } from '@nightcrew/forge';
 import { z } from 'zod';
-import { nullIfMissing, type RepoRoutes } from './repo-routes.ts';
+import { nullIfDenied, nullIfMissing, type RepoRoutes } from './repo-routes.ts';
 
 const branchShape = z.object({
   protected: z.boolean(),
   protection: z.object({ required_status_checks: z.object({ contexts: z.array(z.string()) }).optional() }).optional(),
 });
+const refShape = z.object({ ref: z.string() });
 const approvals = z.object({ required_approving_review_count: z.number().optional() });
 const protectionShape = z.object({ required_pull_request_reviews: approvals.optional() });
 const rulesShape = z.array(
@@ -50,16 +51,13 @@ export class GitHubMerging implements Merging {
   }
 
   async deleteBranch(branch: string): Promise<void> {
-    await nullIfMissing(this.routes.write('DELETE /git/refs/{ref}', { ref: `heads/${branch}` }, z.unknown()));
-  }
-}
-
-/** Rulesets and protection details depend on the plan, the server's version and the token's rights. */
-export async function nullIfDenied<T>(request: Promise<T>): Promise<T | null> {
-  try {
-    return await request;
-  } catch (error) {
-    if (error instanceof ForgeError && !error.passing) return null;
-    throw error;
+    const ref = `heads/${branch}`;
+    try {
+      await nullIfMissing(this.routes.write('DELETE /git/refs/{ref}', { ref }, z.unknown()));
+    } catch (error) {
+      // A branch that is gone may be refused just as one that must stay.
+      const isInvalid = error instanceof ForgeError && error.details.invalid;
+      if (!isInvalid || (await nullIfMissing(this.routes.get('/git/ref/{ref}', { ref }, refShape)))) throw error;
+    }
   }
 }

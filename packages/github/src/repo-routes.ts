@@ -50,6 +50,10 @@ export class RepoRoutes {
     return this.transport.write(route.replace(' ', ' /repos/{owner}/{repo}'), this.#with(params), shape, justBefore);
   }
 
+  mayWrite(route: string): Promise<boolean> {
+    return this.transport.mayWrite(route.replace(' ', ' /repos/{owner}/{repo}'), this.#with({}));
+  }
+
   #with(params: Params): Params {
     return { owner: this.owner, repo: this.repo, ...params };
   }
@@ -60,6 +64,16 @@ export async function nullIfMissing<T>(request: Promise<T>): Promise<T | null> {
     return await request;
   } catch (error) {
     if (error instanceof ForgeError && error.kind === 'missing') return null;
+    throw error;
+  }
+}
+
+/** For what depends on the plan, the server's version or the token's rights. */
+export async function nullIfDenied<T>(request: Promise<T>): Promise<T | null> {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof ForgeError && !error.passing) return null;
     throw error;
   }
 }

@@ -24,10 +24,13 @@ import { GitHubRules } from './rules.ts';
 import { labelNames, repositoryShape } from './shapes.ts';
 import { Transport } from './transport.ts';
 
-const anything = z.object({});
+const named = z.object({ name: z.string() });
 const folderShape = z.array(z.object({ path: z.string(), type: z.string(), size: z.number() }));
 const fileShape = z.object({ content: z.string().default('') });
-const permissionShape = z.object({ permission: z.string() });
+const permissionShape = z.object({
+  permission: z.string(),
+  user: z.object({ permissions: z.object({ push: z.boolean() }).optional() }).nullish(),
+});
 
 const GIT_REFUSAL = /authentication failed|could not read Username|HTTP 401/i;
 
@@ -61,7 +64,7 @@ export class GitHubRepo implements RepoForge {
     this.editing = new GitHubEditing(routes);
     this.listing = new GitHubListing(routes);
     this.pulls = new GitHubPulls(routes);
-    this.checks = new GitHubChecks(routes);
+    this.checks = new GitHubChecks(routes, connection.rollups);
     this.reruns = new GitHubReruns(routes);
     this.merging = new GitHubMerging(routes);
     this.mergeQueue = new GitHubMergeQueue(routes);
@@ -85,8 +88,8 @@ export class GitHubRepo implements RepoForge {
     return nullIfMissing(this.routes.get('', {}, repositoryShape));
   }
 
-  async hasBranch(branch: string): Promise<boolean> {
-    return (await nullIfMissing(this.routes.get('/branches/{branch}', { branch }, anything))) !== null;
+  async branchName(branch: string): Promise<string | null> {
+    return (await nullIfMissing(this.routes.get('/branches/{branch}', { branch }, named)))?.name ?? null;
   }
 
   async entries(folder: string): ReturnType<RepoForge['entries']> {
@@ -100,12 +103,12 @@ export class GitHubRepo implements RepoForge {
     return Buffer.from(content, 'base64').toString();
   }
 
-  /** Maintain shows as write here, and triage as read. */
+  /** `permission` is documented to show a maintainer as `write`, and has been seen to say `maintain`. */
   async canWrite(username: string): Promise<boolean> {
     const reply = await nullIfMissing(
       this.routes.get('/collaborators/{username}/permission', { username }, permissionShape),
     );
-    return reply?.permission === 'admin' || reply?.permission === 'write';
+    return reply?.user?.permissions?.push ?? ['admin', 'maintain', 'write'].includes(reply?.permission ?? '');
   }
 
   labels(): Promise<string[]> {

@@ -33,6 +33,7 @@ export const repositoryShape: z.ZodType<Repository> = z
     clone_url: z.string(),
     html_url: z.string(),
     archived: z.boolean().default(false),
+    private: z.boolean(),
     permissions: z.object({ push: z.boolean() }).optional(),
   })
   .transform((repo) => ({
@@ -43,6 +44,7 @@ export const repositoryShape: z.ZodType<Repository> = z
     cloneUrl: repo.clone_url,
     webUrl: repo.html_url,
     archived: repo.archived,
+    isPrivate: repo.private,
     canPush: repo.permissions?.push ?? null,
   }));
 

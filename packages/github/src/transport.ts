@@ -2,10 +2,13 @@ import { ForgeError } from '@nightcrew/forge';
 import { z } from 'zod';
 import type { Connection, Page, Params, Reply, Request } from './connection.ts';
 import type { Scope } from './credential.ts';
+import { lacksPermission } from './errors.ts';
 
 export type { Params };
 
 const PAGE_SIZE = 100;
+/** Later pages of issues can be reached only by the cursor in a `Link` header. */
+const LAST_NUMBERED_PAGE = 99;
 
 /** Sends the requests that concern one scope, within the budget, and makes every read conditional. */
 export class Transport {
@@ -20,17 +23,22 @@ export class Transport {
 
   /** A plain-text file, which is too large to remember. A redirect to another host is followed without the token. */
   async download(path: string, params: Params): Promise<string> {
-    const { data } = await this.connection.budget.read(() => this.#send(`GET ${path}`, params, 'follow'));
+    const { data } = await this.#read(path, params);
     return String(data);
   }
 
   /** Yields a list a page at a time. Each page has its own ETag, which Octokit's paging would not keep. */
   async *pages<T>(path: string, params: Params, shape: z.ZodType<T[]>): AsyncGenerator<T[]> {
-    for (let page = 1; ; page++) {
-      const { value, hasNext } = await this.#page(path, { ...params, per_page: PAGE_SIZE, page }, shape);
-      yield value;
-      // An unchanged full page may have gained a successor since its Link header was stored.
-      if (!hasNext && value.length < PAGE_SIZE) return;
+    const per_page = Number(params.per_page ?? PAGE_SIZE);
+    // An unchanged full page may have gained a successor since its Link header was stored.
+    const mayGoOn = ({ value, next }: Page<T[]>): boolean => !next && value.length >= per_page;
+    let place: Params | null = { page: 1 };
+    for (let number = 1; place; number++) {
+      const canGuess = number < LAST_NUMBERED_PAGE;
+      const query: Params = { ...params, per_page, ...place };
+      const page: Page<T[]> = await this.#page(path, query, shape, (known) => canGuess || !mayGoOn(known));
+      yield page.value;
+      place = canGuess && mayGoOn(page) ? { page: number + 1 } : page.next;
     }
   }
 
@@ -48,6 +56,17 @@ export class Transport {
       return this.#send(route, params, 'manual');
     };
     return parse(route, shape, (await this.connection.budget.write(send, route.startsWith('POST'))).data);
+  }
+
+  /** Whether the token has the permission for a write. It is sent with nothing to write, so it can only be refused. */
+  async mayWrite(route: string, params: Params): Promise<boolean> {
+    try {
+      await this.connection.budget.read(() => this.#send(route, params, 'manual'));
+    } catch (error) {
+      if (!(error instanceof ForgeError) || error.passing) throw error;
+      return !lacksPermission(error);
+    }
+    return true;
   }
 
   graphql<T>(query: string, variables: Params, shape: z.ZodType<T>, justBefore?: () => Promise<void>): Promise<T> {
@@ -68,6 +87,7 @@ export class Transport {
     matters: (error: GraphqlError) => boolean,
     justBefore?: () => Promise<void>,
   ): Promise<T> {
+    this.connection.budget.refuseWhileHeld('graphql');
     const url = this.connection.options.apiUrl.replace(/(?:\/v3)?\/*$/, '/graphql');
     const send = async (): Promise<Reply> => {
       await justBefore?.();
@@ -77,7 +97,7 @@ export class Transport {
       ? this.connection.budget.write(send, true)
       : this.connection.budget.read(send));
     const { data, errors } = parse('GraphQL', graphqlReply, reply.data);
-    if (errors?.some((error) => error.type === 'RATE_LIMITED'))
+    if (errors?.some(({ type }) => type === 'RATE_LIMIT' || type === 'RATE_LIMITED'))
       throw this.connection.failure({ ...reply, status: 429 });
     if (errors?.some(matters)) {
       // An error with no type is GitHub's own.
@@ -87,24 +107,51 @@ export class Transport {
     return parse('GraphQL', shape, data);
   }
 
-  async #page<T>(path: string, params: Params, shape: z.ZodType<T>): Promise<Page<T>> {
+  async #page<T>(
+    path: string,
+    params: Params,
+    shape: z.ZodType<T>,
+    willDo = (_: Page<T>): boolean => true,
+  ): Promise<Page<T>> {
     // What is remembered has been parsed, so two ways to read one URL must not share it.
     const key = `${path} ${JSON.stringify(params)} ${idOf(shape)}`;
     const known = this.connection.pages.get(key) as Page<T> | undefined;
-    const reply = await this.connection.budget.read(() => this.#send(`GET ${path}`, params, 'follow', known?.etag));
+    const reply = await this.#read(path, params, known && willDo(known) ? known.etag : undefined);
     if (reply.status === 304 && known) return known;
     const page = {
       value: parse(path, shape, reply.data),
       etag: reply.headers.etag?.toString(),
-      hasNext: String(reply.headers.link).includes('rel="next"'),
+      next: nextPlace(reply),
     };
     this.connection.pages.set(key, page);
     return page;
   }
 
+  async #read(path: string, params: Params, etag?: string): Promise<Reply> {
+    const { budget, denials } = this.connection;
+    // A number may be an issue's or a pull request's, which take different permissions.
+    const key = `${this.scope} ${path} ${params.number}`;
+    const denial = denials.get(key);
+    if (denial) throw denial;
+    return budget
+      .read(() => this.#send(`GET ${path}`, params, 'follow', etag))
+      .catch((error: unknown) => {
+        if (lacksPermission(error)) denials.set(key, error);
+        throw error;
+      });
+  }
+
   #send(route: string, params: Params, redirect: Request['redirect'], etag?: string): Promise<Reply> {
     return this.connection.send(this.scope, { route, params, redirect, etag });
   }
+}
+
+/** Only the place in the list is taken from the link, so the token goes nowhere but to our own URL. */
+function nextPlace({ headers }: Reply): Params | null {
+  const [, query] = /<[^>?]*\?([^>]*)>; rel="next"/.exec(String(headers.link)) ?? [];
+  if (query === undefined) return null;
+  const given = new URLSearchParams(query);
+  return { page: Number(given.get('page')) || undefined, after: given.get('after') ?? undefined };
 }
 
 const graphqlError = z.object({

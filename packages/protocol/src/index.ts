@@ -7,7 +7,6 @@ export * from './closing-keywords.ts';
 export * from './config/index.ts';
 export * from './edits.ts';
 export * from './heartbeat.ts';
-export * from './ledger.ts';
 export * from './limits.ts';
 export * from './notices.ts';
 export * from './plain.ts';

@@ -4,3 +4,4 @@ export * from './describe-rehearsal.ts';
 export * from './describe-sandbox.ts';
 export * from './errors.ts';
 export * from './item.ts';
+export * from './ledger.ts';

@@ -7,6 +7,7 @@ import { hasSources } from '../config/repos.ts';
 import { databaseUrl } from '../environment.ts';
 import { findGitHubAccess, githubHost, openForge } from '../github-access.ts';
 import type { Home } from '../home.ts';
+import { checkAccess } from './access.ts';
 import { checkApprovals } from './autopilot.ts';
 import { type Check, check, failed, skipped } from './check.ts';
 import { checkOwnRehearsal } from './rehearsal.ts';
@@ -40,13 +41,9 @@ export async function checkGitHub(config: Config | null, env: NodeJS.ProcessEnv,
 }
 
 export async function checkRepository(forge: Forge, account: Account, repo: RepoConfig): Promise<Check[]> {
-  const { name, baseBranch } = repo;
-  const access = await check(name, async () => {
-    const { defaultBranch } = await forge.verifyRepository(account, name, baseBranch);
-    return `pull requests will target ${baseBranch ?? defaultBranch}`;
-  });
+  const access = await checkAccess(forge, account, repo);
   // A repository that cannot be read has failed its own check.
-  return [access, ...(await checkApprovals(forge, account.login, repo).catch(() => []))];
+  return [...access, ...(await checkApprovals(forge, account.login, repo).catch(() => []))];
 }
 
 export function checkReposListed(config: Config): Check[] {

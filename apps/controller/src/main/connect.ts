@@ -1,6 +1,6 @@
 import { type Account, type Forge, ForgeError, type Repository } from '@nightcrew/forge';
 import type { Logger } from '@nightcrew/host';
-import { type Config, type RepoConfig, sameName } from '@nightcrew/protocol';
+import { type Config, type RepoConfig, sameName, UsageError } from '@nightcrew/protocol';
 import { type ForgeClient, saveRepo } from '../store/repos.ts';
 import type { Db } from '../store/schema.ts';
 import { readSetting, writeSetting } from '../store/settings.ts';
@@ -12,10 +12,10 @@ export interface Access {
 }
 
 /** Checks the token and each repository. When GitHub is merely out of reach, returns the error instead of throwing it. */
-export async function checkAccess(forge: Forge, config: Config): Promise<Access | Error> {
+export async function checkAccess(forge: Forge, config: Config, log: Logger): Promise<Access | Error> {
   try {
     const account = await forge.account();
-    return { account, repositories: await verifyRepos({ forge, account }, config.repos) };
+    return { account, repositories: await verifyRepos({ forge, account }, config.repos, log) };
   } catch (error) {
     if (error instanceof Error && error.cause instanceof ForgeError) return error;
     throw error;
@@ -40,9 +40,17 @@ export async function rememberAccess(db: Db, access: Access | Error, config: Con
 export async function verifyRepos(
   { forge, account }: ForgeClient,
   repos: RepoConfig[],
+  log: Logger,
 ): Promise<Access['repositories']> {
   const verified = new Map<string, Repository>();
-  for (const { name, baseBranch } of repos) verified.set(name, await forge.verifyRepository(account, name, baseBranch));
+  for (const { name, baseBranch } of repos) {
+    const details = await forge.verifyRepository(account, name, baseBranch);
+    const gaps = await forge.tokenGaps(details);
+    const fatal = gaps.filter((gap) => gap.fatal).map(({ problem }) => problem);
+    if (fatal.length > 0) throw new UsageError(`${name}: ${fatal.join(' ')}`);
+    for (const { problem } of gaps) log.warn({ repo: name }, problem);
+    verified.set(name, details);
+  }
   return verified;
 }
 

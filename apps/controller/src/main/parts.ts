@@ -65,7 +65,7 @@ export async function openParts(
   }
   cleanups.push(lock.release);
   const github = new GitHub({ ...options.github, pacing: config.github, signal });
-  const access = await checkAccess(github, config);
+  const access = await checkAccess(github, config, log);
   const database = await open(dir, options.databaseUrl, log);
   cleanups.push(database.close);
 
@@ -86,6 +86,7 @@ export async function openParts(
       await verifyRepos(
         client,
         next.repos.filter((repo) => !isAmong(config.repos, repo)),
+        log,
       ),
     );
     repos.configure(await db.selectFrom('repos').selectAll().execute(), next);

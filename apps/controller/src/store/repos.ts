@@ -76,6 +76,12 @@ export class Repo implements Namespace {
     return this.client.forge.now();
   }
 
+  /** For when a branch has gone missing. The next listing stores the name. */
+  async rereadDefaultBranch(): Promise<void> {
+    const details = await this.forge.details();
+    if (details?.id === this.row.forge_id) this.row.default_branch = details.defaultBranch;
+  }
+
   /** Reuses the answer that `read` gave for `key` within `maxAge` milliseconds, unless it is null or `fresh` is set. */
   async remember<T>(
     key: string,

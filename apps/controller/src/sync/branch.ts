@@ -1,3 +1,4 @@
+import { TryLater } from '@nightcrew/forge';
 import { UserError } from '@nightcrew/protocol';
 import { readableDiff } from '../git/compare.ts';
 import type { Repo } from '../store/repos.ts';
@@ -15,17 +16,30 @@ export interface Tips {
 export async function fetchTips(repo: Repo, item: Item, scope: 'all' | 'item' = 'item'): Promise<Tips> {
   const { mirror } = repo;
   const pull = item.pull?.open ? item.pull : null;
-  const baseBranch = pull?.baseBranch ?? repo.baseBranch;
-  await mirror.update(scope === 'all' ? undefined : [baseBranch, item.branch]);
-  const [base, ours] = await Promise.all([mirror.branchTip(baseBranch), mirror.branchTip(item.branch)]);
+  await mirror.update(scope === 'all' ? undefined : [pull?.baseBranch ?? repo.baseBranch, item.branch]);
+  const base = await findBase(repo, pull);
+  const ours = await mirror.branchTip(item.branch);
   // A fork's branch may have the same name as one of ours, such as main.
   const branch = pull?.fork ? await mirror.fetchPull(pull.number) : ours;
-  if (base) return { baseBranch, base, branch };
-  throw noBaseBranch(repo, baseBranch);
+  return { ...base, branch };
 }
 
-export function noBaseBranch({ name }: Repo, baseBranch: string): UserError {
-  return new UserError(`${name} has no branch "${baseBranch}" to start from. Create it, or set baseBranch.`);
+/** The base of an open pull request, or else of new work, in the mirror. One that is gone may have been renamed. */
+export async function findBase(repo: Repo, pull: Item['pull']): Promise<Omit<Tips, 'branch'>> {
+  const { mirror, forge } = repo;
+  const known = pull?.open ? pull.baseBranch : repo.baseBranch;
+  const tip = await mirror.branchTip(known);
+  if (tip) return { baseBranch: known, base: tip };
+
+  await repo.rereadDefaultBranch();
+  const baseBranch = (pull?.open && (await forge.pulls.get(pull.number))?.baseBranch) || repo.baseBranch;
+  await mirror.update([baseBranch]);
+  const base = await mirror.branchTip(baseBranch);
+  if (base) return { baseBranch, base };
+  // A default branch cannot be deleted, and GitHub renames one in the background.
+  if (baseBranch === repo.row.default_branch)
+    throw new TryLater(`GitHub does not show ${baseBranch}, the default branch`);
+  throw new UserError(`${repo.name} has no branch "${baseBranch}" to start from. Create it, or correct baseBranch.`);
 }
 
 /** The changes that `head` makes to CI workflows, beyond what is on GitHub already. Empty when there are none. */

@@ -47,6 +47,7 @@ async function inspectPull(ctx: Store, repo: Repo, item: Item, number: number): 
   const seen = {
     subject,
     base: view?.base ?? null,
+    formerBase: view && (await formerNameOfBase(repo, item, pull.baseBranch, view.base)),
     conflicts: pull.mergeable === null ? null : !pull.mergeable,
     isCleanMerge: view && moved ? await isCleanMergeOfBase(repo.mirror, view.base, before, pull.head) : false,
   };
@@ -63,6 +64,14 @@ async function inspectPull(ctx: Store, repo: Repo, item: Item, number: number): 
   // It may have left the queue by being merged since it was read.
   const latest = item.merge?.step === 'queued' && !merge.queue.queued ? await repo.forge.pulls.get(number) : null;
   return latest && latest.state !== 'open' ? { subject: observePull(latest) } : { ...seen, checks, paths, merge };
+}
+
+/** The name under which the base was last reviewed, if the branch has been renamed since, and not exchanged for another. */
+async function formerNameOfBase(repo: Repo, { ledger }: Item, name: string, tip: string): Promise<string | undefined> {
+  const { baseBranch, base } = ledger.rounds.at(-1) ?? {};
+  if (!baseBranch || baseBranch === name || (await repo.forge.branchName(baseBranch)) !== name) return undefined;
+  // GitHub also leads from a `master` that was deleted to the default branch.
+  return !base || (await repo.mirror.contains(tip, base)) ? baseBranch : undefined;
 }
 
 /** The inspection that the workflow asks for after its writes. */

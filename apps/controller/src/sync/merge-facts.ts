@@ -1,4 +1,4 @@
-import type { Check, Comment, Pull } from '@nightcrew/forge';
+import type { Check, Comment, Pull, QueueState } from '@nightcrew/forge';
 import { sameName } from '@nightcrew/protocol';
 import { changedPaths } from '../git/compare.ts';
 import { isOurAccount, type Repo } from '../store/repos.ts';
@@ -27,6 +27,7 @@ interface PullState extends GitView {
   checks: Check[];
 }
 
+const NO_QUEUE: QueueState = { enabled: false, queued: false, approved: null };
 const RULES_LAST_MS = 60_000;
 /** A pull request is looked at every few seconds while its checks run, and need not be fetched each time. */
 const VIEW_LASTS_MS = 30_000;
@@ -44,19 +45,22 @@ export async function readMergeFacts(
     ...(await forge.merging.rulesOf(pull.baseBranch)),
     hasQueue: (await forge.mergeQueue?.state(pull.number))?.enabled,
   }));
+  const queue = (rules.hasQueue && (await forge.mergeQueue?.state(pull.number))) || NO_QUEUE;
+  // A pull request may read as blocked only because it has to go through the queue, which enforces the other rules itself.
+  const awaitsOnlyQueue = queue.enabled && (queue.approved ?? rules.requiredApprovals === 0);
   const facts = {
     head: pull.head,
     baseBranch: pull.baseBranch,
     draft: pull.draft,
     conflicts: pull.mergeable === null ? null : !pull.mergeable,
-    mergeState: pull.mergeState,
+    mergeState: pull.mergeState === 'blocked' && awaitsOnlyQueue ? 'clean' : pull.mergeState,
     upToDate,
     checks,
     requiredChecks: rules.requiredChecks,
     baseChecks: checks.every(({ state }) => state === 'green') ? namesOf(await forge.checks.on(base)) : [],
     paths,
     parent: await parentOf(repo, pull, base),
-    queue: (rules.hasQueue && (await forge.mergeQueue?.state(pull.number))) || { enabled: false, queued: false },
+    queue,
     changesRequestedBy: await changesRequestedBy(repo, item, await forge.pulls.reviews(pull.number)),
   };
   // Nothing tells an item about the labels on the issue that it was split from.

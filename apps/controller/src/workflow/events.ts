@@ -130,6 +130,8 @@ export interface Inspection {
   stamp: string;
   /** The pull request. */
   subject?: Observation;
+  /** Set when its base branch was renamed since the last round, to the name that it had. */
+  formerBase?: string;
   base?: string | null;
   /** The head is new, but only merges the base branch into the previous head and changes nothing else. */
   isCleanMerge?: boolean;

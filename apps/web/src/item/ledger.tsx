@@ -1,4 +1,5 @@
-import { type LedgerFinding, type Round, type RoundReviewer, roundCount } from '@nightcrew/protocol';
+import type { LedgerFinding, Round, RoundReviewer } from '@nightcrew/protocol';
+import { roundCount } from '@nightcrew/protocol/plain';
 import type { ReactNode } from 'react';
 import type { ItemView } from '../api/types.ts';
 import { capitalised, count } from '../ui/format.ts';

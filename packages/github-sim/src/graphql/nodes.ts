@@ -1,4 +1,5 @@
 import { GraphQLError } from 'graphql';
+import { resolveCommit } from '../git/bare.ts';
 import { combine, verdictsOn } from '../model/checks.ts';
 import { isPull, referencedIn } from '../model/issues.ts';
 import { queueEntryOf, queueOf } from '../model/merge-queue.ts';
@@ -51,6 +52,11 @@ export function queueEntryNode(call: Call, entry: QueueEntry): View {
 
 const ROLLUPS = { passed: 'SUCCESS', pending: 'PENDING', failed: 'FAILURE' };
 
+function rollupOn(repo: Repo, sha: string): View | null {
+  const verdicts = verdictsOn(repo, sha);
+  return verdicts.length > 0 ? { state: ROLLUPS[combine(verdicts)] } : null;
+}
+
 function issueFields(call: Call, { stateReason, parent, blockedBy, subIssues }: Issue): View {
   return {
     __typename: 'Issue',
@@ -68,11 +74,10 @@ function pullFields(call: Call, issue: Pull): View {
   const { merged, draft, head, base } = issue.pull;
   const required = requirementsOf(issue.repo, base.ref);
   const entry = queueEntryOf(issue);
-  const verdicts = verdictsOn(issue.repo, head.sha);
   const closes = base.ref === issue.repo.defaultBranch ? referencedIn(call.world, issue.repo, issue.body ?? '') : [];
   return {
     __typename: 'PullRequest',
-    statusCheckRollup: verdicts.length > 0 ? { state: ROLLUPS[combine(verdicts)] } : null,
+    statusCheckRollup: rollupOn(issue.repo, head.sha),
     closingIssuesReferences: connection(closes, (closed) => issueNode(call, closed)),
     merged: Boolean(merged),
     isDraft: draft,
@@ -120,6 +125,8 @@ export function repoNode(call: Call, repo: Repo): View {
   return {
     id: nodeId('R', repo.id),
     nameWithOwner: fullName(repo),
+    object: async ({ oid }: { oid: string }) =>
+      (await resolveCommit(repo, oid)) && { __typename: 'Commit', oid, statusCheckRollup: rollupOn(repo, oid) },
     issue: numbered('an Issue', (issue) => !isPull(issue)),
     pullRequest: numbered('a PullRequest', isPull),
     issueOrPullRequest: numbered('an issue or pull request', () => true),

@@ -42,10 +42,14 @@ export const schema = buildSchema(`
   type Repository {
     id: ID!
     nameWithOwner: String!
+    object(oid: GitObjectID): GitObject
     issue(number: Int!): Issue
     pullRequest(number: Int!): PullRequest
     issueOrPullRequest(number: Int!): IssueOrPullRequest
   }
+
+  interface GitObject { oid: GitObjectID! }
+  type Commit implements GitObject { oid: GitObjectID!, statusCheckRollup: StatusCheckRollup }
 
   union IssueOrPullRequest = Issue | PullRequest
   enum IssueState { CLOSED OPEN }

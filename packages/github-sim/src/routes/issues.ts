@@ -148,11 +148,13 @@ export const issueRoutes: RepoRoutes = {
     return ok(issueView(call.site, issue));
   },
 
-  'GET /issues/events': (call) =>
-    paged(call, call.repo.events.toReversed(), (event) => ({
+  'GET /issues/events': (call) => {
+    const newest = Math.min(...call.world.eventFeedHolds);
+    return paged(call, call.repo.events.filter(({ id }) => id <= newest).reverse(), (event) => ({
       ...eventView(call.site, event),
       issue: issueView(call.site, event.issue),
-    })),
+    }));
+  },
 
   'GET /issues/{issue_number}/events': (call) => {
     const issue = issueOf(call);

@@ -9,8 +9,6 @@ import { closedCutoff, closedSince, isShown } from './sources.ts';
 export class RepoSync {
   /** The list of recently changed issues, as it was at the last poll that stored everything in it. */
   #recent: ListedIssue[] | null = null;
-  /** The token may not read checks. Every refusal costs quota, so it is not asked again. */
-  #checksHidden = false;
 
   constructor(
     private readonly ctx: BoardDeps,
@@ -86,8 +84,7 @@ export class RepoSync {
 
   /** Checks move no `updated_at`, so they are followed one pull request at a time. */
   async readChecks(nodeId: string, head: string): Promise<void> {
-    const reported = this.#checksHidden ? null : await this.#forge.checks.ifReadable(head);
-    this.#checksHidden = !reported;
+    const reported = await this.#forge.checks.ifReadable(head);
     if (!reported) return;
     const checks = rollUp(reported);
     await this.copy.amend([nodeId], (row) =>

@@ -2,7 +2,7 @@ import { type Base, type Bases, messageOf, UsageError } from '@nightcrew/protoco
 import { jobSettings } from '../../runs/brief.ts';
 import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
-import { noBaseBranch } from '../../sync/branch.ts';
+import { findBase } from '../../sync/branch.ts';
 import { unsuited, type WorkerIdentity } from '../../workflow/placement.ts';
 
 // Base branches, for rehearsals and spare checkouts.
@@ -43,8 +43,6 @@ export async function basesFor(ctx: Store, worker: WorkerIdentity, names: string
 }
 
 export async function baseOf(ctx: Pick<Store, 'config'>, repo: Repo): Promise<Base> {
-  const { baseBranch, mirror } = repo;
-  const commit = await mirror.branchTip(baseBranch);
-  if (!commit) throw noBaseBranch(repo, baseBranch);
+  const { baseBranch, base: commit } = await findBase(repo, null);
   return { ...jobSettings(ctx, repo), baseBranch, commit };
 }

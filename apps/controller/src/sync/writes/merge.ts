@@ -77,7 +77,7 @@ async function ruleAfresh(
   if (pull?.state !== 'open' || pull.head !== write.head) return null;
   const view = await gitViewOf(repo, item.state, pull, 'fresh');
   if (!view) return null;
-  const checks = await repo.forge.checks.on(pull.head);
+  const checks = await repo.forge.checks.on(pull.head, true);
   const facts = await readMergeFacts(ctx, repo, item.state, { pull, checks, ...view }, 'fresh');
   // Read last, so that a `cancel` made while GitHub was being read still counts.
   const { state } = await readItem(ctx.db, item.id);

@@ -5,6 +5,7 @@ import {
   type Issue,
   type LineComment,
   type Pull,
+  TryLater,
   withMarker,
 } from '@nightcrew/forge';
 import { addUsage, NO_USAGE, UserError } from '@nightcrew/protocol';
@@ -53,9 +54,11 @@ export async function ensurePull(
   const wanted = { branch, baseBranch: repo.baseBranch, title: ctx.scrub(write.title), draft: write.draft };
   const open = (): Promise<Pull> =>
     pulls.open({ ...wanted, body: marked(ctx, write.body, nonce) }).catch(async (error: unknown) => {
-      const duplicate = error instanceof ForgeError && error.details.invalid && (await existing());
-      if (!duplicate) throw error;
-      return duplicate;
+      if (!(error instanceof ForgeError && error.details.invalid)) throw error;
+      const duplicate = await existing();
+      if (duplicate) return duplicate;
+      await repo.rereadDefaultBranch();
+      throw repo.baseBranch === wanted.baseBranch ? error : new TryLater(`The base branch is now ${repo.baseBranch}`);
     });
 
   let pull = isRepeat ? await existing() : undefined;

@@ -12,9 +12,13 @@ import type { Store } from '../../store/store.ts';
 import type { ItemEvent, PushRejection } from '../../workflow/events.ts';
 import { activeSubject, type Item, type Unpublished } from '../../workflow/item.ts';
 import { beingPublished, hasCommentSince, isOutdated } from '../../workflow/requests/publishing.ts';
-import { fetchTips, workflowChanges } from '../branch.ts';
+import { fetchTips, findBase, workflowChanges } from '../branch.ts';
 import { refresh } from '../ingest.ts';
 import { discussionOf } from '../trust.ts';
+
+/** Rejections that are no verdict on the commit: a lost race, or a fault of GitHub's own. */
+const MAY_PASS =
+  /but expected|reference already exists|\((?:Internal Server Error|failure|failed)\)|due to timeout|fatal error in commit_refs/;
 
 /** Puts an accepted commit on the item's branch, unless that would overwrite anything, show a secret or run new workflows. */
 export async function ensurePushed(ctx: Store, attempt: WriteAttempt<'push'>): Promise<ItemEvent[]> {
@@ -29,9 +33,8 @@ export async function ensurePushed(ctx: Store, attempt: WriteAttempt<'push'>): P
   if (signed !== head) return [{ type: 'signed', head, signed, allowed: attempt.write.allowed }];
   const rejection = verdict === 'fit' ? await push(attempt, state) : verdict;
   if (rejection) return [{ type: 'push-rejected', head, rejection }];
-  const { mirror, baseBranch } = attempt.repo;
-  const base = await mirror.branchTip(state.pull?.open ? state.pull.baseBranch : baseBranch);
-  return [{ type: 'pushed', head, paths: base ? await changedPaths(mirror, base, head) : [] }];
+  const { base } = await findBase(attempt.repo, state.pull);
+  return [{ type: 'pushed', head, paths: await changedPaths(attempt.repo.mirror, base, head) }];
 }
 
 /** Null when the branch has the commit already. */
@@ -85,7 +88,6 @@ function destination({ pull, branch }: Item, defaultBranch: string): string | un
 function readPush({ ok, stdout, stderr }: GitOutcome): PushRejection | null {
   if (ok) return null;
   const detail = [stdout, stderr].join('\n').trim();
-  const lostRace = /but expected|reference already exists/.test(detail);
-  if (/\[remote rejected\]|error: 403/.test(detail) && !lostRace) return { why: 'refused', detail };
+  if (/\[remote rejected\]|error: 403/.test(detail) && !MAY_PASS.test(detail)) return { why: 'refused', detail };
   throw new GitError(`git push failed: ${detail}`);
 }

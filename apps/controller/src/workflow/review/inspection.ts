@@ -39,6 +39,7 @@ export function onInspected(decision: Decision, event: EventOf<'inspected'>): vo
   const inspection = awaitingRecheck(item, event.inspection, decision.now);
   if (inspection.stamp !== stampOf(item)) return;
   if (inspection.subject) onObserved(decision, { subject: inspection.subject });
+  if (inspection.formerBase) followRename(decision, inspection.formerBase);
   if (inspection.subject?.open) takeHead(decision, inspection);
   if (inspection.remarks) onHeard(decision, { remarks: inspection.remarks });
   if (inspection.checks)
@@ -49,6 +50,14 @@ export function onInspected(decision: Decision, event: EventOf<'inspected'>): vo
   else if (item.phase === 'merging' && inspection.merge) advanceMerge(decision, inspection.merge);
   else if (item.phase === 'human' && item.resting) repairIfNeeded(decision, inspection);
   else if (awaitsGreen(item) && inspection.checks) resumeIfGreen(decision, inspection.checks);
+}
+
+/** A review holds under the base branch's new name. */
+function followRename(decision: Decision, former: string): void {
+  const { ledger, pull } = decision.item;
+  if (!pull) return;
+  for (const round of ledger.rounds) if (round.baseBranch === former) round.baseBranch = pull.baseBranch;
+  decision.note(`The base branch ${former} was renamed to ${pull.baseBranch}`);
 }
 
 function takeHead(decision: Decision, { subject, isCleanMerge = false, paths }: Inspection): void {

@@ -41,7 +41,7 @@ export async function sendMerge(ctx: BoardDeps, attempt: Attempt<'merge'>): Prom
 async function checkAfresh(ctx: BoardDeps, { edit, api, repo }: Attempt<'merge'>, pull: Pull): Promise<void> {
   const ahead = repo && (await pullBeingMerged(ctx, repo.id, pull.baseBranch));
   if (ahead) throw new TryLater(`Autopilot is merging #${ahead}`, TURN_MS);
-  const concerns = concernsOf(await gateVerdictOn(ctx, repo, pull), await api.checks.on(pull.head));
+  const concerns = concernsOf(await gateVerdictOn(ctx, repo, pull), await api.checks.on(pull.head, true));
   const news = concerns.find((concern) => !edit.despite.includes(concern));
   if (news) throw new UserError(`${NEWS[news]}, which you were not told. Look again before you merge`);
 }

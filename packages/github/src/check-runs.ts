@@ -1,0 +1,80 @@
+import type { Check } from '@nightcrew/forge';
+import { z } from 'zod';
+import type { RepoRoutes } from './repo-routes.ts';
+
+const runSchema = z.object({
+  id: z.number(),
+  name: z.string(),
+  status: z.string(),
+  conclusion: z.string().nullable(),
+  app: z.object({ id: z.number(), slug: z.string().optional() }).nullable(),
+  check_suite: z.object({ id: z.number() }).nullable(),
+  output: z.object({ title: z.string().nullable(), summary: z.string().nullable(), text: z.string().nullish() }),
+});
+type Run = z.infer<typeof runSchema>;
+
+const runsShape = z.object({ check_runs: z.array(runSchema) }).transform((page) => page.check_runs);
+
+const jobSchema = runSchema.pick({ id: true, name: true, status: true, conclusion: true });
+const jobsShape = z.object({ jobs: z.array(jobSchema) }).transform((page) => page.jobs);
+
+const workflowRunSchema = jobSchema.extend({
+  name: z.string().nullish(),
+  path: z.string(),
+  status: z.string().nullable(),
+});
+const workflowRunsShape = z
+  .object({ workflow_runs: z.array(workflowRunSchema) })
+  .transform((page) => page.workflow_runs);
+
+export const STATES: Record<string, Check['state']> = {
+  success: 'green',
+  neutral: 'green',
+  skipped: 'green',
+  failure: 'red',
+  error: 'red',
+  timed_out: 'red',
+  startup_failure: 'red',
+};
+
+export function checkRuns(routes: RepoRoutes, ref: string): Promise<Run[]> {
+  return routes.list('/commits/{ref}/check-runs', { ref }, runsShape);
+}
+
+/** The check runs that Actions made on a commit, read from Actions itself. */
+export async function actionsJobs(routes: RepoRoutes, sha: string): Promise<Run[]> {
+  const workflowRuns = await routes.list('/actions/runs', { head_sha: sha }, workflowRunsShape);
+  const found: Run[] = [];
+  for (const { id, name, path, status, conclusion } of workflowRuns) {
+    if (conclusion === 'cancelled' && workflowRuns.some((other) => other.path === path && other.id > id)) continue;
+    const jobs = await routes.list('/actions/runs/{id}/jobs', { id }, jobsShape);
+    const shared = { check_suite: { id }, output: { title: null, summary: null } };
+    found.push(...jobs.map((job) => ({ ...job, ...shared, app: { id: 0, slug: 'github-actions' } })));
+    // A workflow may have jobs still to come, await approval, or have failed to start. No job shows that.
+    const whole = { id, name: name ?? path, status: status ?? 'queued', conclusion, ...shared, app: null };
+    if (stateOf(whole) !== 'green' && jobs.every((job) => stateOf(job) === 'green')) found.push(whole);
+  }
+  return found;
+}
+
+function stateOf({ status, conclusion }: Pick<Run, 'status' | 'conclusion'>): Check['state'] {
+  return (status === 'completed' && STATES[conclusion ?? '']) || 'pending';
+}
+
+export function toChecks(runs: Run[]): Check[] {
+  return runs
+    .filter((run) => !runs.some((other) => replaces(other, run)))
+    .map(({ id, name, status, conclusion, app, output }) => ({
+      name,
+      state: stateOf({ status, conclusion }),
+      summary: [output.title, output.summary, output.text].filter(Boolean).join('\n'),
+      reportId: id,
+      jobId: app?.slug === 'github-actions' ? id : null,
+    }));
+}
+
+/** A re-run stays in its suite. Across suites a shared name may be two workflows' jobs, so only a cancelled one yields. */
+function replaces(newer: Run, older: Run): boolean {
+  if (newer.id <= older.id || newer.name !== older.name || newer.app?.id !== older.app?.id) return false;
+  return newer.check_suite?.id === older.check_suite?.id || older.conclusion === 'cancelled';
+}

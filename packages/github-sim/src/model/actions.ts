@@ -7,11 +7,20 @@ import { authoredBy, nextId, timestamp } from './world.ts';
 /** Worst first. A run ends as its worst job did. */
 const FAILURES = ['failure', 'timed_out', 'cancelled', 'action_required'];
 
-/** A repository has one workflow, whose run on a commit begins with the first job that is reported. */
-export async function workflowRunOn({ world, actor }: Agency, repo: Repo, sha: string): Promise<WorkflowRun> {
+/**
+ * A repository has one workflow, whose run on a commit begins with the first job that is reported. A finished job that is
+ * reported again after an edit of its pull request begins another.
+ */
+export async function workflowRunOn(
+  { world, actor }: Agency,
+  repo: Repo,
+  sha: string,
+  name: string,
+): Promise<WorkflowRun> {
   const commit = await readCommit(repo, sha);
-  const known = repo.workflowRuns.find((run) => run.commit.sha === sha);
-  if (known) return known;
+  const job = latestRuns(repo, sha).find((run) => run.name === name);
+  const known = job?.workflowRun ?? repo.workflowRuns.findLast((run) => run.commit.sha === sha);
+  if (known && !(known.edited && job?.status === 'completed')) return known;
   const [branch = null] = [...repo.branches].find(([, tip]) => tip === sha) ?? [];
   const number = repo.workflowRuns.length + 1;
   const run = { ...authoredBy(world, actor), number, suiteId: nextId(world), commit, branch, attempt: 1 };
@@ -37,7 +46,8 @@ export function queuedJob(world: World, workflowRun: WorkflowRun, name: string):
 }
 
 export function latestJobs(repo: Repo, run: WorkflowRun): CheckRun[] {
-  return latestRuns(repo, run.commit.sha);
+  const jobs = repo.checkRuns.filter(({ workflowRun }) => workflowRun === run);
+  return [...new Map(jobs.map((job) => [job.name, job])).values()];
 }
 
 export function failedJobs(repo: Repo, run: WorkflowRun): CheckRun[] {

@@ -40,6 +40,8 @@ export function recordEvent(by: Agency, issue: Issue, event: string, details: Is
 }
 
 export function editText(by: Agency, issue: Issue, { title, body }: { title?: string; body?: string | null }): void {
+  if (title !== undefined || body !== undefined)
+    for (const run of issue.repo.workflowRuns) run.edited ||= run.commit.sha === issue.pull?.head.sha;
   if (title !== undefined && title !== issue.title) {
     recordEvent(by, issue, 'renamed', { rename: { from: issue.title, to: title } });
     issue.title = title;

@@ -254,6 +254,8 @@ export interface WorkflowRun extends Authored {
   branch: string | null;
   /** Each re-run is another attempt at the same run. */
   attempt: number;
+  /** Its pull request has been edited since, which starts the workflow anew. */
+  edited?: boolean;
 }
 
 /** Every check run is a job of a workflow run, with the same id. */

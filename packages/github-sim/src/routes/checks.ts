@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { queuedJob, workflowRunOn } from '../model/actions.ts';
-import { combine, latestRuns, latestStatuses, statusVerdict } from '../model/checks.ts';
+import { latestJobs, queuedJob, workflowRunOn } from '../model/actions.ts';
+import { combine, latestStatuses, statusVerdict } from '../model/checks.ts';
 import type { CheckRun } from '../model/state.ts';
 import { authoredBy, timestamp } from '../model/world.ts';
 import { allow, byId, parse, type RepoCall, type RepoRoutes, text } from '../server/call.ts';
@@ -89,7 +89,7 @@ export const checkRoutes: RepoRoutes = {
     const by = allow(call, 'write');
     const input = parse(call.json, 'CheckRun', runChanges.required({ name: true }).extend({ head_sha: z.string() }));
     const { head_sha: named, ...changes } = input;
-    const workflowRun = await workflowRunOn(by, repo, await commitNamed(call, named));
+    const workflowRun = await workflowRunOn(by, repo, await commitNamed(call, named), input.name);
     const run = changeRun(queuedJob(by.world, workflowRun, input.name), changes);
     repo.checkRuns.push(run);
     return created(checkRunView(call.site, repo, run));
@@ -105,7 +105,9 @@ export const checkRoutes: RepoRoutes = {
   'GET /commits/{ref}/check-runs': async (call) => {
     const { repo, query } = call;
     const sha = await commitNamed(call, call.param('ref'));
-    const runs = (query.get('filter') === 'all' ? repo.checkRuns : latestRuns(repo, sha))
+    const runs = (
+      query.get('filter') === 'all' ? repo.checkRuns : repo.workflowRuns.flatMap((run) => latestJobs(repo, run))
+    )
       .filter((run) => run.head_sha === sha && (query.get('check_name') ?? run.name) === run.name)
       .filter((run) => (query.get('status') ?? run.status) === run.status)
       .sort((one, other) => other.id - one.id);

@@ -135,7 +135,7 @@ test('the crew takes imported tasks in order, and sync writes back the status al
 
   expect(await run('sync', '--dry-run')).toContain('Would change 2 files');
   expect(await run('sync')).toMatch(/1\.md +#1 +todo → done\n2\.md +#2 +todo → blocked/);
-  expect(readFileSync(join(dir, '1.md'), 'utf8')).toBe(saved('done'));
+  expect(readFileSync(join(dir, '1.md'), 'utf8')).toBe(saved('DONE'));
   expect(statSync(join(dir, '1.md')).mode & 0o777).toBe(0o664);
 });
 

@@ -20,6 +20,7 @@ test('an issue goes from design to a merge untouched, through a failed review of
     reply: { status: 405, body: { message: 'Base branch was modified.' } },
   });
   crew.sim.inject({ method: 'PUT', path: /\/merge$/, times: 1, drop: true });
+  crew.sim.inject({ method: 'POST', path: /\/assignees$/, reply: { status: 422, body: { message: 'Not allowed' } } });
   crew.sim.inject({ method: 'DELETE', path: /\/git\/refs\//, reply: { status: 422, body: { message: 'Protected' } } });
   const issue = await crew.owner.openIssue(REPO, { title: 'Hand over', ...AUTOPILOT });
 

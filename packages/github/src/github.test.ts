@@ -60,7 +60,7 @@ test('a write to a renamed repository fails rather than passing as a read', asyn
 });
 
 test('a list of issues is read past its 99th page, and gains a page there too', async () => {
-  const { owner, name, options } = await shop();
+  const { sim, owner, name, options } = await shop();
   const routes = new RepoRoutes(new Transport(new Connection(options), name), name);
   const numbers = z.array(z.object({ number: z.number() }));
   const list = () => routes.list('/issues', { direction: 'asc', per_page: 1 }, numbers);
@@ -68,6 +68,8 @@ test('a list of issues is read past its 99th page, and gains a page there too', 
   expect(await list()).toHaveLength(100);
   await owner.openIssue(name, { title: 'One more' });
   expect((await list()).slice(-2)).toEqual([{ number: 100 }, { number: 101 }]);
+  expect(sim.requests.at(-1).query).toContain('page=101');
+  expect((await owner.request('GET', `/repos/${name}/issues?page=100`)).status).toBe(422);
 });
 
 test("only a feed's own poll interval slows the feeds", async () => {

@@ -162,7 +162,8 @@ test('an issue is written, designed, answered, approved and merged without leavi
   expect(await section(page, 'Discussion').getByText('Use cents.').count()).toBe(1);
 
   const { head } = await owner.pull(REPO, number);
-  await owner.setCheckRun(REPO, head.sha, { name: 'lint', conclusion: 'failure' });
+  // A status, since a failed job would be run again at once.
+  await owner.setStatus(REPO, head.sha, 'failure', 'lint');
   await section(page, 'Links').getByRole('link').click();
   await shows(section(page, 'Checks'), /0 of 1 passed.*lint/s);
   await button(page, 'Merge…').click();

@@ -41,7 +41,7 @@ const NEED_WORDS: Record<NeedKind, string> = {
 
 const HELD_MERGE_WORDS = 'cannot be merged yet';
 
-/** What a merge waits for, if only a person can bring that about. */
+/** What a merge waits for, if that is a person or another pull request. */
 function holdOf({ merge }: Item): string | null {
   return merge?.step === 'held' ? `Autopilot waits for ${merge.reason}, and then goes on by itself.` : null;
 }

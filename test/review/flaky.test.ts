@@ -19,6 +19,8 @@ test('a check that fails once costs no agent, and one that main has too waits un
   expect(await crew.cli('digest')).toMatch(why);
 
   await owner.setCheckRun(REPO, await owner.commit(REPO, 'main', { mended: '1' }), { conclusion: 'success' });
+  // The stop is stored, and a new process need not wait for its view of `main` to expire.
+  await crew.restart();
   await crew.untilMerged(pull);
   expect([crew.stages(), conclusions]).toEqual([['build', 'review'], []]);
 });

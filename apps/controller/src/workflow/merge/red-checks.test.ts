@@ -237,6 +237,7 @@ test('checks are awaited while a merge or a repair hangs on them, and no longer'
   expect(awaited(merging, [pending])).toEqual({ what: 'checks', until: Infinity });
   expect(awaited(merging, [GREEN], { conflicts: null })).toEqual({ what: 'anything', until: Infinity });
   expect(awaited(merging, [GREEN], { draft: true })).toBeNull();
+  expect(awaited(passed({ repair: false }), [red()])).toEqual({ what: 'checks', until: 24 * 60 * MINUTE });
   const resting = passed({ autopilot: false });
   expect(awaited(resting, [pending])).toEqual({ what: 'checks', until: 360 * MINUTE });
   expect(awaited(resting, [GREEN])).toEqual({ what: 'checks', until: 2 * MINUTE });

@@ -12,12 +12,13 @@ const catalogue = {
   repos: [
     {
       name: 'a/shop',
+      mode: 'agents',
       milestones: [
         { title: 'Someday', dueOn: null },
         { title: 'v2', dueOn: '2030-02-01' },
       ],
     },
-    { name: 'a/docs', milestones: [{ title: 'v1', dueOn: '2030-01-01' }] },
+    { name: 'a/docs', mode: 'view', milestones: [{ title: 'v1', dueOn: '2030-01-01' }] },
   ],
   projects: [
     { name: 'a/1', statuses: ['Todo', 'Doing'], iterations: [sprint('S2', '2030-01-15')] },
@@ -35,7 +36,7 @@ const place = (project, status = null) => ({ project, status, iteration: null })
 const numbers = (entries) => entries.map(({ number }) => number);
 
 function boardOf(all, { shown = all, columns = 'flow', swimlanes = false } = {}) {
-  const pulls = pullsByIssue(new Map(all.map((one) => [one.key, one])));
+  const pulls = pullsByIssue(new Map(all.map((one) => [one.key, one])), facetOf(columns, catalogue));
   return arrange(shown, pulls, { columns, swimlanes }, catalogue);
 }
 function filled({ columns, lanes }, lane = 0) {
@@ -92,6 +93,23 @@ describe('the board', () => {
     expect(filled(boardOf(all, { shown: [all[1]] }))).toEqual({ Backlog: [2] });
   });
 
+  test('shows and counts an open pull request in its own column, when that is not its issue’s', () => {
+    const at = (label, rest) => ({ labels: [label], ...rest });
+    const board = boardOf([
+      entry(1, at('pending/PR')),
+      pull(2, 1, at('pending/human')),
+      entry(3, at('pending/PR')),
+      pull(4, 3, at('pending/review')),
+      entry(5, at('pending/human')),
+      pull(6, 5, at('pending/human')),
+      pull(7, 5, at('pending/human', { state: 'closed' })),
+    ]);
+    expect(filled(board)).toEqual({ 'pending/review': [4], 'pending/human': [2, 5], 'pending/PR': [1, 3] });
+    expect(board.columns.find(({ step }) => step === 'human').count).toBe(2);
+    const planned = [entry(1, { milestone: 'Someday' }), pull(2, 1, { milestone: 'v2' }), pull(3, 1)];
+    expect(filled(boardOf(planned, { columns: 'milestone' }))).toEqual({ v2: [2], Someday: [1] });
+  });
+
   test('has a lane for each repository with cards, which the arrow keys cross', () => {
     const human = { labels: ['pending/human'] };
     const board = boardOf([entry(1, { repo: 'a/docs' }), entry(2), entry(3), entry(4, human)], { swimlanes: true });
@@ -114,19 +132,46 @@ describe('a move', () => {
 
   test("is refused for the controller's columns, a closed item and another repository's milestone", () => {
     expect(move(entry(1), 'flow', 'pending/agent', 'agent')).toEqual({
-      edits: [{ kind: 'flow', label: 'pending/agent' }],
+      edit: { kind: 'flow', label: 'pending/agent' },
     });
     expect(move(entry(1), 'flow', 'doing/agent', 'doing').refusal).toMatch('Nightcrew sets this');
     expect(move(entry(1, { state: 'closed' }), 'flow', null).refusal).toMatch('Reopen');
     expect(move(entry(1), 'milestone', 'v1').refusal).toBe('a/shop has no such milestone.');
   });
 
+  const running = entry(1, { labels: ['doing/agent'], work: { running: [{ stage: 'build' }], need: null } });
+
+  test.each([
+    ['agent', 'No agent works on a/docs', entry(1, { repo: 'a/docs' })],
+    ['review', 'No agent works on a/docs', pull(2, 1, { repo: 'a/docs' })],
+    ['agent', 'already at work', running],
+    ['review', 'already at work', running],
+    ['agent', 'held back', entry(1, { work: { running: [], need: 'held' } })],
+    ['review', 'no design or change', entry(1)],
+  ])('to pending/%s is refused when it would start no such work: %s', (step, reason, card) => {
+    expect(move(card, 'flow', `pending/${step}`, step).refusal).toMatch(reason);
+  });
+
+  test('says when it stops an agent', () => {
+    expect(move(running, 'flow', null)).toEqual({
+      edit: { kind: 'flow', label: null },
+      caveat: 'This stops its agent.',
+    });
+    expect(move(running, 'flow', 'pending/human', 'human').caveat).toBe('This stops its agent.');
+    expect(move(entry(1, { repo: 'a/docs' }), 'flow', 'pending/human', 'human')).toEqual({
+      edit: { kind: 'flow', label: 'pending/human' },
+    });
+  });
+
   test('changes the Project whose value the board shows, or joins one that has the value', () => {
     const inBoth = entry(1, { projects: [place('a/1', 'Doing'), place('a/2', 'Parked')] });
-    expect(move(inBoth, 'status', 'Todo').edits).toEqual([{ kind: 'status', project: 'a/1', value: 'Todo' }]);
+    expect(move(inBoth, 'status', 'Todo').edit).toEqual({ kind: 'status', project: 'a/1', value: 'Todo' });
     expect(move(inBoth, 'status', 'Parked').refusal).toBe('Its Project has no such status.');
-    expect(move(inBoth, 'status', null).edits.map(({ project }) => project)).toEqual(['a/1', 'a/2']);
-    expect(move(entry(2), 'iteration', 'S1').edits).toEqual([{ kind: 'iteration', project: 'a/2', value: 'S1' }]);
+    expect(move(inBoth, 'status', null)).toEqual({
+      edit: { kind: 'status', project: 'a/1', value: null },
+      caveat: 'Only in a/1: it then shows under Parked, from a/2.',
+    });
+    expect(move(entry(2), 'iteration', 'S1').edit).toEqual({ kind: 'iteration', project: 'a/2', value: 'S1' });
   });
 });
 

@@ -3,6 +3,7 @@ import { type FormEvent, type ReactNode, useEffect, useId, useRef, useState } fr
 import { useBoard } from '../backlog/store.ts';
 import { choicesFor } from '../edits/choices.ts';
 import { NEW_ISSUE, useDraft } from '../edits/drafts.ts';
+import { labelsAfter } from '../edits/overlay.ts';
 import { Picker } from '../edits/picker.tsx';
 import { useEdit } from '../edits/use-edit.ts';
 import { Dialog } from '../ui/dialog.tsx';
@@ -82,6 +83,15 @@ export function NewIssueDialog({ onClose }: { onClose(): void }): ReactNode {
   );
 }
 
+const UNSAVED = {
+  kind: 'issue' as const,
+  state: 'open' as const,
+  work: null,
+  milestone: null,
+  assignees: [],
+  projects: [],
+};
+
 function LabelsButton(props: {
   repo: string;
   catalogue: Catalogue;
@@ -90,7 +100,7 @@ function LabelsButton(props: {
 }): ReactNode {
   const { repo, catalogue, labels, onChange } = props;
   const [anchor, setAnchor] = useState<Element | null>(null);
-  const unsaved = { repo, labels, milestone: null, assignees: [], projects: [] };
+  const unsaved = { ...UNSAVED, repo, labels };
   return (
     <div className="facts">
       <button
@@ -108,7 +118,7 @@ function LabelsButton(props: {
           title="Change labels"
           anchor={anchor}
           choices={choicesFor('labels', unsaved, catalogue, { people: [] })}
-          onPick={({ name, chosen }) => onChange(chosen ? labels.filter((label) => label !== name) : [...labels, name])}
+          onPick={({ edit }) => onChange(labelsAfter(labels, edit, catalogue.labelNames))}
           onClose={() => setAnchor(null)}
         />
       )}

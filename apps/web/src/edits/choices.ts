@@ -1,6 +1,7 @@
 import type { Catalogue, Edit, Entry, ProjectSource } from '@nightcrew/protocol';
 import { stepReader } from '../backlog/flow.ts';
 import { sameName } from '../ui/format.ts';
+import { type Labelled, whyNotStep } from './steps.ts';
 
 export type Field = 'labels' | 'milestone' | 'status' | 'iteration' | 'assignees';
 
@@ -14,12 +15,14 @@ export interface Choice {
   chosen: boolean;
   /** What picking it does. */
   edit: Edit;
+  /** Why it cannot be picked. */
+  refusal?: string | null;
 }
 
 /** `project` narrows a status or an iteration to one Project. `people` are the logins to offer as assignees. */
 export function choicesFor(
   field: Field,
-  entry: Pick<Entry, 'repo' | 'labels' | 'milestone' | 'assignees' | 'projects'>,
+  entry: Labelled & Pick<Entry, 'milestone' | 'assignees' | 'projects'>,
   catalogue: Catalogue,
   { project, people }: { project?: string | undefined; people: string[] },
 ): Choice[] {
@@ -30,10 +33,17 @@ export function choicesFor(
       const known = repo?.labels ?? [];
       return unique([...known.map(({ name }) => name), ...entry.labels]).map((name) => {
         const label = known.find((candidate) => candidate.name === name);
-        const choice = toggle('labels', entry.labels, name);
-        const replaces = !choice.chosen && stepOf(name);
-        const edit: Edit = replaces ? { kind: 'flow', label: name } : choice.edit;
-        return { ...choice, edit, color: label?.color ?? null, hint: label?.description };
+        const choice = {
+          ...toggle('labels', entry.labels, name),
+          color: label?.color ?? null,
+          hint: label?.description,
+        };
+        const step = stepOf(name);
+        if (!step) return choice;
+        // Picking a flow label is a move on the board, and so is taking the last one off.
+        if (!choice.chosen)
+          return { ...choice, edit: { kind: 'flow', label: name }, refusal: whyNotStep(entry, step, catalogue) };
+        return entry.labels.filter(stepOf).length > 1 ? choice : { ...choice, edit: { kind: 'flow', label: null } };
       });
     }
     case 'assignees': {
@@ -63,6 +73,11 @@ export function choicesFor(
       );
     }
   }
+}
+
+/** A login as it is written in a comment or a search: `@bob`, or `@me`. */
+export function loginIn(text: string, { me }: Pick<Catalogue, 'me'>): string {
+  return sameName(text, '@me') ? me : text.replace(/^@/, '');
 }
 
 export function toggle(kind: 'labels' | 'assignees', present: string[], name: string): Choice {

@@ -1,7 +1,8 @@
 import type { Entry } from '@nightcrew/protocol';
 import { type ReactNode, useMemo, useState } from 'react';
 import { useBoard } from '../backlog/store.ts';
-import { type Choice, choicesFor, type Field, toggle } from './choices.ts';
+import { type Choice, choicesFor, type Field, loginIn, toggle } from './choices.ts';
+import { matching } from './matching.ts';
 import { entryWithPending } from './overlay.ts';
 import { usePendingEdits } from './pending.ts';
 import { Picker } from './picker.tsx';
@@ -39,6 +40,12 @@ export function FieldPicker(props: FieldProps & { anchor: Element; onClose(): vo
   if (!board || !canEdit) return null;
   const entry = entryWithPending(board.entries.get(given.key) ?? given, pending, board.catalogue.labelNames);
 
+  /** Anybody can be typed, since the board knows only those who are on it. */
+  const searchPeople = (choices: Choice[], text: string): Choice[] => {
+    const login = loginIn(text, board.catalogue);
+    return matching(choices, login, LOGIN.test(login) ? toggle('assignees', entry.assignees, login) : null);
+  };
+
   function onPick(choice: Choice): void {
     const takesMany = field === 'labels' || field === 'assignees';
     if (takesMany || !choice.chosen) edit(entry.key, choice.edit);
@@ -50,9 +57,7 @@ export function FieldPicker(props: FieldProps & { anchor: Element; onClose(): vo
       title={TITLES[field]}
       anchor={anchor}
       choices={choicesFor(field, entry, board.catalogue, { project, people })}
-      other={
-        field === 'assignees' ? (text) => (LOGIN.test(text) ? toggle(field, entry.assignees, text) : null) : undefined
-      }
+      search={field === 'assignees' ? searchPeople : matching}
       onPick={onPick}
       onClose={onClose}
     />

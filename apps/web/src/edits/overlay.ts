@@ -25,13 +25,10 @@ export function entryWithPending(entry: Entry, pending: PendingEdits, labelNames
 function changesOf(entry: Entry, edit: Edit, labelNames: Labels): Partial<Entry> {
   switch (edit.kind) {
     case 'labels':
+    case 'flow':
+      return { labels: labelsAfter(entry.labels, edit, labelNames) };
     case 'assignees':
-      return { [edit.kind]: changed(entry[edit.kind], edit) };
-    case 'flow': {
-      const stepOf = stepReader(labelNames);
-      const others = entry.labels.filter((label) => !stepOf(label));
-      return { labels: edit.label === null ? others : [...others, edit.label] };
-    }
+      return { assignees: changed(entry.assignees, edit) };
     case 'milestone':
       return { milestone: edit.value };
     case 'status':
@@ -47,6 +44,14 @@ function changesOf(entry: Entry, edit: Edit, labelNames: Labels): Partial<Entry>
     case 'create':
       return {};
   }
+}
+
+export function labelsAfter(labels: string[], edit: Edit, labelNames: Labels): string[] {
+  if (edit.kind === 'labels') return changed(labels, edit);
+  if (edit.kind !== 'flow') return labels;
+  const stepOf = stepReader(labelNames);
+  const others = labels.filter((label) => !stepOf(label));
+  return edit.label === null ? others : [...others, edit.label];
 }
 
 function changed(names: string[], { add, remove }: { add: string[]; remove: string[] }): string[] {

@@ -1,17 +1,18 @@
 import * as Popover from '@radix-ui/react-popover';
 import { Command } from 'cmdk';
-import { type ReactNode, type SyntheticEvent, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, type SyntheticEvent, useRef, useState } from 'react';
 import { Icon } from '../ui/icon.tsx';
 import { LabelDot } from '../ui/label.tsx';
 import type { Choice } from './choices.ts';
+import { matching } from './matching.ts';
 
 interface PickerProps {
   title: string;
   /** What it opens beside. */
   anchor: Element;
   choices: Choice[];
-  /** A choice for typed text that names none of the others, if there can be one. */
-  other?: ((text: string) => Choice | null) | undefined;
+  /** What to offer for typed text, best first. */
+  search?(choices: Choice[], text: string): Choice[];
   onPick(choice: Choice): void;
   onClose(): void;
 }
@@ -23,13 +24,29 @@ const MOST_SHOWN = 100;
 const keepInside = (event: SyntheticEvent): void => event.stopPropagation();
 
 /** A list to search and pick from, open for as long as it is rendered. */
-export function Picker({ title, anchor, choices, other, onPick, onClose }: PickerProps): ReactNode {
+export function Picker({ title, anchor, choices, search = matching, onPick, onClose }: PickerProps): ReactNode {
   const [text, setText] = useState('');
   const [returnTo] = useState(() => document.activeElement);
-  const typed = text.trim().toLowerCase();
-  const matches = choices.filter(({ name }) => name.toLowerCase().includes(typed));
-  const extra = typed && !matches.some(({ name }) => name.toLowerCase() === typed) && other?.(text.trim());
-  const shown = [...matches.slice(0, MOST_SHOWN), ...(extra ? [extra] : [])];
+  const input = useRef<HTMLInputElement>(null);
+  const justClicked = useRef(false);
+  const typed = text.trim();
+  const shown = search(choices, typed).slice(0, MOST_SHOWN);
+
+  function pick(choice: Choice): void {
+    // What is typed next begins a new search.
+    input.current?.select();
+    onPick(choice);
+  }
+
+  /** A click leaves its choice highlighted, so an Enter that was meant as "done" would undo it. */
+  function closeOnEnterAfterClick(event: KeyboardEvent): void {
+    if (event.key === 'Enter' && justClicked.current) {
+      event.preventDefault();
+      onClose();
+    }
+    justClicked.current = false;
+  }
+
   return (
     <Popover.Root open onOpenChange={onClose}>
       <Popover.Anchor virtualRef={{ current: anchor }} />
@@ -60,20 +77,37 @@ export function Picker({ title, anchor, choices, other, onPick, onClose }: Picke
             if (document.activeElement === document.body && returnTo instanceof HTMLElement) returnTo.focus();
           }}
         >
-          <Command label={title} shouldFilter={false} loop>
-            <Command.Input value={text} onValueChange={setText} placeholder={`${title}…`} />
-            <Command.List label={title} hidden={shown.length === 0}>
+          <Command
+            label={title}
+            shouldFilter={false}
+            loop
+            onKeyDown={closeOnEnterAfterClick}
+            onInput={() => {
+              justClicked.current = false;
+            }}
+          >
+            <Command.Input ref={input} value={text} onValueChange={setText} placeholder={`${title}…`} />
+            <Command.List
+              label={title}
+              hidden={shown.length === 0}
+              // The focus stays in the box, so that typing goes on.
+              onMouseDown={(event) => event.preventDefault()}
+              onClick={() => {
+                justClicked.current = true;
+              }}
+            >
               {shown.map((choice) => (
                 <Command.Item
                   key={choice.id}
                   value={choice.id}
                   aria-checked={choice.chosen}
-                  onSelect={() => onPick(choice)}
+                  disabled={Boolean(choice.refusal)}
+                  onSelect={() => pick(choice)}
                 >
-                  <Icon name="check" />
+                  <Icon name={choice.refusal ? 'lock' : 'check'} />
                   {choice.color !== undefined && <LabelDot color={choice.color} />}
                   <span dir="auto">{choice.name}</span>
-                  {choice.hint && <small dir="auto">{choice.hint}</small>}
+                  {(choice.refusal ?? choice.hint) && <small dir="auto">{choice.refusal ?? choice.hint}</small>}
                 </Command.Item>
               ))}
             </Command.List>

@@ -1,5 +1,5 @@
 import type { Catalogue, Entry } from '@nightcrew/protocol';
-import { facetOf, groupBy } from '../facets.ts';
+import { type Facet, facetOf, groupBy } from '../facets.ts';
 import { type FlowStep, stepReader } from '../flow.ts';
 import type { View } from '../view.ts';
 
@@ -26,13 +26,19 @@ export interface Arrangement {
 /** Most boards never use these, so they take no room while they are empty. */
 const OCCASIONAL: (FlowStep | null)[] = ['pr', 'blocked', 'requester'];
 
-/** The pull requests to draw under each issue. An open one is not buried under a closed issue. */
-export function pullsByIssue(entries: ReadonlyMap<string, Entry>): Map<string, Entry[]> {
+/** An open pull request is not buried under a closed issue, nor kept out of a column that it has been put in. */
+function goesUnder(pull: Entry, issue: Entry, columns: Facet): boolean {
+  if (pull.state !== 'open') return true;
+  return issue.state === 'open' && [null, columns.of(issue)].includes(columns.of(pull));
+}
+
+/** The pull requests to draw under each issue. */
+export function pullsByIssue(entries: ReadonlyMap<string, Entry>, columns: Facet): Map<string, Entry[]> {
   const pulls = new Map<string, Entry[]>();
   for (const pull of entries.values()) {
     for (const key of pull.closes) {
       const issue = entries.get(key);
-      if (issue?.kind !== 'issue' || (pull.state === 'open' && issue.state !== 'open')) continue;
+      if (issue?.kind !== 'issue' || !goesUnder(pull, issue, columns)) continue;
       pulls.set(key, [...(pulls.get(key) ?? []), pull]);
     }
   }

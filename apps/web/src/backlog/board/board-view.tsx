@@ -4,6 +4,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { type CSSProperties, type ReactNode, useCallback, useEffect, useMemo, useState } from 'react';
 import { useShortcuts } from '../../ui/shortcuts.ts';
 import type { LayoutProps } from '../cursor.ts';
+import { facetOf } from '../facets.ts';
 import { useFolds } from '../fold.tsx';
 import { arrange, type Column, type Direction, type Lane, locate, neighbour, pullsByIssue } from './arrange.ts';
 import { Card } from './card.tsx';
@@ -18,7 +19,10 @@ export function BoardView(props: LayoutProps): ReactNode {
   const { board, shown, view, pending, cursor, setCursor } = props;
   const [scroller, setScroller] = useState<HTMLElement | null>(null);
   const [folded, toggle] = useFolds();
-  const pulls = useMemo(() => pullsByIssue(board.entries), [board.entries]);
+  const pulls = useMemo(
+    () => pullsByIssue(board.entries, facetOf(view.columns, board.catalogue)),
+    [board.entries, view.columns, board.catalogue],
+  );
   const { columns, lanes } = useMemo(
     () => arrange(shown, pulls, { columns: view.columns, swimlanes: view.swimlanes }, board.catalogue),
     [shown, pulls, view.columns, view.swimlanes, board.catalogue],
@@ -121,7 +125,8 @@ function dropState(dragged: Dragged | null, column: Column): string {
 
 function MoveHint({ dragged: { over, moveTo, byKey } }: { dragged: Dragged }): ReactNode {
   const move = over && moveTo(over);
-  const aim = move && ('refusal' in move ? `Not ${over.title}. ${move.refusal}` : `Move to ${over.title}`);
+  const aim =
+    move && ('refusal' in move ? `Not ${over.title}. ${move.refusal}` : `Move to ${over.title}. ${move.caveat ?? ''}`);
   return (
     <p className="toast">
       <bdi>{aim ?? 'Choose a column'}</bdi>

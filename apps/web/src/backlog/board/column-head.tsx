@@ -1,8 +1,8 @@
 import { useDroppable } from '@dnd-kit/core';
 import type { ReactNode } from 'react';
+import { SET_BY_CONTROLLER } from '../../edits/steps.ts';
 import { Mark } from '../../ui/state-icon.tsx';
 import type { Column } from './arrange.ts';
-import { SET_BY_CONTROLLER } from './moves.ts';
 
 /** It stands for the whole column as a place to drop a card, whichever lane that is over. */
 export function ColumnHead({ column, index, state }: { column: Column; index: number; state: string }): ReactNode {

@@ -44,11 +44,15 @@ const SIDEWAYS_ONLY = { threshold: { x: 0.12, y: 0 } };
 const silent = (): undefined => undefined;
 const ANNOUNCEMENTS = { onDragStart: silent, onDragOver: silent, onDragEnd: silent, onDragCancel: silent };
 
-const columnUnderPointer: CollisionDetection = ({ pointerCoordinates: at, droppableContainers }) =>
-  droppableContainers.filter(({ node }) => {
+/** None where something covers the board, as the details panel does. */
+const columnUnderPointer: CollisionDetection = ({ pointerCoordinates: at, droppableContainers }) => {
+  const topmost = at && document.elementsFromPoint(at.x, at.y).find((element) => !element.closest('.in-the-air'));
+  if (!at || !topmost?.closest('.board')) return [];
+  return droppableContainers.filter(({ node }) => {
     const head = node.current?.getBoundingClientRect();
-    return at && head && at.x >= head.left && at.x <= head.right && at.y >= head.top;
+    return head && at.x >= head.left && at.x <= head.right;
   });
+};
 
 /** Nothing is written until a card is dropped, so that passing over a column cannot start an agent. */
 export function useMoving({ board, view, setCursor }: LayoutProps, columns: Column[]): Moving {
@@ -74,7 +78,7 @@ export function useMoving({ board, view, setCursor }: LayoutProps, columns: Colu
     if (!dragged || !move) return;
     if ('refusal' in move)
       toast({ text: `${dragged.entry.key} cannot go to ${column.title}. ${move.refusal}`, failed: true });
-    else for (const change of move.edits) edit(dragged.entry.key, change);
+    else edit(dragged.entry.key, move.edit);
     setCursor({ key: dragged.entry.key, byKey: dragged.byKey });
   }
 

@@ -1,0 +1,28 @@
+import type { Catalogue, Entry } from '@nightcrew/protocol';
+import { type FlowStep, stepReader } from '../backlog/flow.ts';
+
+/** The steps that only the controller takes, and when it does. */
+export const SET_BY_CONTROLLER: Partial<Record<FlowStep, string>> = {
+  doing: 'Nightcrew sets this while a worker holds the item.',
+  pr: 'Nightcrew sets this when it opens a pull request.',
+  blocked: 'Nightcrew sets this while another issue is in the way.',
+  requester: "Nightcrew sets this when it is a requester bot's turn.",
+  done: 'An item comes here when it is merged or closed.',
+};
+
+export type Labelled = Pick<Entry, 'repo' | 'kind' | 'state' | 'labels' | 'work'>;
+
+/** Why a person cannot move an entry to a step, or to none: its label would not do what it says. Null if they can. */
+export function whyNotStep(entry: Labelled, step: FlowStep | null, { repos, labelNames }: Catalogue): string | null {
+  if (entry.state !== 'open') return 'It is closed. Reopen it first.';
+  if (step !== 'agent' && step !== 'review') return (step && SET_BY_CONTROLLER[step]) ?? null;
+  if (repos.find(({ name }) => name === entry.repo)?.mode !== 'agents')
+    return `No agent works on ${entry.repo}. Connect it to agents in Settings.`;
+  const stepOf = stepReader(labelNames);
+  if (entry.work?.running.length && entry.labels.some((label) => stepOf(label) === 'doing'))
+    return 'An agent is already at work on it.';
+  if (step === 'agent' && entry.work?.need === 'held')
+    return 'That would publish a change that was held back. Open it to decide.';
+  if (step === 'review' && entry.kind === 'issue' && !entry.work) return 'It has no design or change to review yet.';
+  return null;
+}

@@ -206,8 +206,9 @@ test("a stranger's issue stays inert, and fits a phone in the dark", async () =>
   await shows(section(page, 'Discussion'), /ghost.*عربة التسوق/s);
   expect(await page.getByRole('heading', { level: 1 }).innerText()).toBe(TITLE);
   expect(await page.getByRole('main').locator('img, script, style, iframe').count()).toBe(0);
+  await page.getByRole('link', { name: 'inward' }).first().waitFor();
   expect(await page.locator('.markdown a').evaluateAll((links) => [...new Set(links.map(({ href }) => href))])).toEqual(
-    ['https://example.invalid/p.png'],
+    [expect.not.stringContaining(`${new URL(page.url()).origin}/`), 'https://example.invalid/p.png'],
   );
   expect(await page.getByText('عربة التسوق').evaluate((text) => getComputedStyle(text).direction)).toBe('rtl');
   expect(await page.title()).toBe('acme/shop#1 · Nightcrew');

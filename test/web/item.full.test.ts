@@ -84,10 +84,14 @@ test('hostile text stays text, and nothing overflows a phone', async () => {
   await shows(page.getByRole('log'), '<b>xxx');
   expect(await design.locator('strong').innerText()).toBe('Bold');
   expect(await design.getByRole('columnheader').count()).toBe(30);
-  expect(await design.locator('a').evaluateAll((links) => links.map(({ href, rel }) => [href, rel]))).toEqual([
-    ['https://example.invalid/docs', 'noopener noreferrer nofollow'],
-    ['https://example.invalid/pixel.png', 'noopener noreferrer nofollow'],
-  ]);
+  await design.getByRole('link', { name: 'inward' }).waitFor();
+  expect(await design.locator('.markdown a').evaluateAll((links) => links.map(({ href, rel }) => [href, rel]))).toEqual(
+    [
+      [expect.not.stringContaining(`${new URL(page.url()).origin}/`), 'noopener noreferrer nofollow'],
+      ['https://example.invalid/docs', 'noopener noreferrer nofollow'],
+      ['https://example.invalid/pixel.png', 'noopener noreferrer nofollow'],
+    ],
+  );
   expect(await injected.count()).toBe(0);
   expect(await page.title()).toBe('acme/shop#1 · Nightcrew');
   await expectNoSidewaysScroll(page);

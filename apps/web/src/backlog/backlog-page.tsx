@@ -5,6 +5,7 @@ import { GraphView } from '../graph/lazy-graph.tsx';
 import { SavedMenu } from '../saved/saved-menu.tsx';
 import { SearchBox } from '../search/search-box.tsx';
 import { capitalised, count } from '../ui/format.ts';
+import { MarkdownOf } from '../ui/markdown-place.tsx';
 import { Loading, useTitle } from '../ui/parts.tsx';
 import { useShortcuts } from '../ui/shortcuts.ts';
 import { BoardView } from './board/board-view.tsx';
@@ -71,7 +72,11 @@ function Backlog({ synced }: { synced: Board }): ReactNode {
         <SourceNotes catalogue={catalogue} />
         <Suspense fallback={<Loading />}>{layout()}</Suspense>
         <EntryShortcuts entry={cursor ? board.entries.get(cursor.key) : undefined} />
-        {item && <DetailsPanel entryKey={item} onClose={closePanel} />}
+        {item && (
+          <MarkdownOf item={item}>
+            <DetailsPanel entryKey={item} onClose={closePanel} />
+          </MarkdownOf>
+        )}
       </div>
     </LegendContext>
   );

@@ -12,6 +12,7 @@ import { useNotifications } from '../offline/notifications.ts';
 import { PasteLink } from '../offline/paste-link.tsx';
 import { SettingsPage } from '../settings/settings-page.tsx';
 import { messageOf } from '../ui/format.ts';
+import { MarkdownOf } from '../ui/markdown-place.tsx';
 import { Loading, Notice } from '../ui/parts.tsx';
 import { Toasts } from '../ui/toasts.tsx';
 import { Frame } from './frame.tsx';
@@ -61,7 +62,11 @@ function Pages(): ReactNode {
           <Route path={/^\/(board|table|graph)$/} component={BacklogPage} />
           <Route path="/settings" component={SettingsPage} />
           <Route path="/items/:owner/:repo/:number">
-            {({ owner, repo, number }) => <DetailsPage item={`${owner}/${repo}#${number}`} />}
+            {({ owner, repo, number }) => (
+              <MarkdownOf item={`${owner}/${repo}#${number}`}>
+                <DetailsPage item={`${owner}/${repo}#${number}`} />
+              </MarkdownOf>
+            )}
           </Route>
           <Notice title="There is no such page">
             <Link href="/">Back to the fleet</Link>

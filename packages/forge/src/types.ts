@@ -101,7 +101,14 @@ export interface Comment {
   verdict?: string;
   /** The commit that a review or an inline comment was written about. */
   commit?: string | null;
-  place?: { path: string; line: number | null; hunk: string; inReplyTo: number | null };
+  place?: {
+    path: string;
+    line: number | null;
+    hunk: string;
+    inReplyTo: number | null;
+    /** Its line in the diff of `commit`, which no push moves. */
+    original?: { line: number | null; removed: boolean };
+  };
   /** The review that an inline comment came with. */
   reviewId?: number | null;
 }
@@ -127,6 +134,8 @@ export interface NewPull {
 export interface LineComment {
   path: string;
   line: number;
+  /** `old` for a line that the change removes. */
+  side?: 'old' | 'new';
   body: string;
 }
 

@@ -63,7 +63,7 @@ export class GitHubPulls implements Pulls {
   }
 
   async postReview(number: number, commit: string, body: string, lines: LineComment[]): Promise<void> {
-    const comments = lines.map((comment) => ({ ...comment, side: 'RIGHT' }));
+    const comments = lines.map((comment) => ({ ...comment, side: comment.side === 'old' ? 'LEFT' : 'RIGHT' }));
     await this.routes.write(
       'POST /pulls/{number}/reviews',
       { number, commit_id: commit, event: 'COMMENT', body, comments },

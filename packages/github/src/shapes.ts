@@ -162,6 +162,8 @@ export const inlineCommentShape: z.ZodType<Comment> = written
   .extend({
     path: z.string(),
     line: z.number().nullish(),
+    original_line: z.number().nullish(),
+    side: z.string().nullish(),
     diff_hunk: prose,
     original_commit_id: z.string().nullish(),
     in_reply_to_id: z.number().nullish(),
@@ -171,7 +173,13 @@ export const inlineCommentShape: z.ZodType<Comment> = written
     ...toComment('inline', row),
     commit: row.original_commit_id ?? null,
     reviewId: row.pull_request_review_id ?? null,
-    place: { path: row.path, line: row.line ?? null, hunk: row.diff_hunk, inReplyTo: row.in_reply_to_id ?? null },
+    place: {
+      path: row.path,
+      line: row.line ?? null,
+      hunk: row.diff_hunk,
+      inReplyTo: row.in_reply_to_id ?? null,
+      original: { line: row.original_line ?? null, removed: row.side === 'LEFT' },
+    },
   }));
 
 /** A comment in a list of the whole repository's, where `link` is the field with the address of what it is on. */

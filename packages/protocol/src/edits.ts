@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { lineAnchorSchema } from './changes.ts';
 
 // What a person can change on GitHub from the page.
 
@@ -12,6 +13,25 @@ const body = z.string().max(65_000, 'A text has at most 65,000 characters.');
 export const mergeConcernSchema = z.enum(['review', 'checks-failing', 'checks-pending']);
 export type MergeConcern = z.infer<typeof mergeConcernSchema>;
 
+const reviewCommentSchema = lineAnchorSchema.extend({
+  /** The line's text, to quote if the comment cannot go on it. Null when that must stay off GitHub. */
+  code: z.string().max(200).nullable(),
+  body,
+});
+export type ReviewComment = z.infer<typeof reviewCommentSchema>;
+
+/** Posts one review, and only then sets `label` as `flow` does. */
+const reviewSchema = z
+  .object({
+    kind: z.literal('review'),
+    label: name,
+    body,
+    comments: z.array(reviewCommentSchema).max(100, 'A review has at most 100 comments on lines.'),
+  })
+  .refine(({ body, comments }) => body.trim() || comments.length > 0, 'A review cannot be empty.')
+  // Comments that find no line go into its text.
+  .refine((review) => JSON.stringify(review).length <= 65_000, 'A review has at most 65,000 characters in all.');
+
 export const editSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('labels'), add: names, remove: names }),
   /** Leaves this flow label alone on the entry, or none. */
@@ -24,6 +44,7 @@ export const editSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('title'), title }),
   z.object({ kind: z.literal('state'), state: z.enum(['open', 'closed', 'dropped']) }),
   z.object({ kind: z.literal('comment'), body: body.regex(/\S/, 'A comment cannot be empty.') }),
+  reviewSchema,
   z.object({ kind: z.literal('create'), title, body, labels: names }),
   z.object({
     kind: z.literal('merge'),

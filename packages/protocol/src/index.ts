@@ -3,6 +3,7 @@ export * from './admin.ts';
 export * from './agent-result.ts';
 export * from './asked-review.ts';
 export type * from './board.ts';
+export * from './changes.ts';
 export * from './closing-keywords.ts';
 export * from './config/index.ts';
 export * from './edits.ts';

@@ -7,6 +7,7 @@ import { readFleet } from '../runs/queue/fleet-view.ts';
 import { readStatus } from '../runs/queue/status.ts';
 import { historyOf, promptOf } from '../runs/records.ts';
 import { boardRouter, detailsRouter, editsRouter } from './board-router.ts';
+import { changesRouter } from './changes-router.ts';
 import { fleetRouter } from './fleet-router.ts';
 import { pageRouter, savedViewsRouter } from './page-router.ts';
 import { reviewRouter } from './review-router.ts';
@@ -66,5 +67,6 @@ export const controllerRouter = router({
   board: boardRouter,
   edits: editsRouter,
   details: detailsRouter,
+  changes: changesRouter,
   worker: workerRouter,
 });

@@ -104,6 +104,10 @@ export class Mirror {
     return this.#answers(['merge-base', '--is-ancestor', ancestor, descendant]);
   }
 
+  async has(commit: string): Promise<boolean> {
+    return (await tryGit(this.dir, ['cat-file', '-e', `${commit}^{commit}`])).ok;
+  }
+
   /** Whether a pull request from `head` into `base` would show any change. */
   async differsFrom(base: string, head: string): Promise<boolean> {
     return base !== head && !(await this.#answers(['diff', '--quiet', `${base}...${head}`]));

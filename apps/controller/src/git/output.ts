@@ -15,7 +15,11 @@ export const OVERLAP = 16_000;
 const OPENING = 8;
 const ERROR_CHARS = 4000;
 
-export async function* chunksOf({ dir }: Folder, args: string[]): AsyncGenerator<string> {
+export async function* chunksOf(
+  { dir }: Folder,
+  args: string[],
+  encoding: BufferEncoding = 'utf8',
+): AsyncGenerator<string> {
   const env = gitEnvironment({ config: MIRROR_CONFIG });
   const git = spawn('git', args, { cwd: dir, env, stdio: ['ignore', 'pipe', 'pipe'] });
   let stderr = '';
@@ -23,7 +27,7 @@ export async function* chunksOf({ dir }: Folder, args: string[]): AsyncGenerator
     stderr = `${stderr}${chunk}`.slice(-ERROR_CHARS);
   });
   const ended = once(git, 'close').catch((error: Error) => [error.message]);
-  yield* git.stdout.setEncoding('utf8');
+  yield* git.stdout.setEncoding(encoding);
   const [status] = await ended;
   if (status !== 0) throw new GitError(`git ${args[0]} failed: ${stderr.trim() || status}`);
 }
@@ -41,6 +45,13 @@ export async function* linesOf(folder: Folder, args: string[]): AsyncGenerator<s
     rest = `${rest.slice(0, OPENING)} ${rest.slice(-OVERLAP)}`;
   }
   if (rest) yield rest;
+}
+
+/** To its last line ending. It is for output that is known to be small. */
+export async function wholeOutput(folder: Folder, args: string[], encoding?: BufferEncoding): Promise<string> {
+  let output = '';
+  for await (const chunk of chunksOf(folder, args, encoding)) output += chunk;
+  return output;
 }
 
 /** The start of the output, with a note of how much was cut. */

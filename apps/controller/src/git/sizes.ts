@@ -68,7 +68,7 @@ async function changedFiles({ dir }: Folder, args: string[]): Promise<ChangedFil
   });
 }
 
-async function blobSizes(dir: string, ids: Set<string>): Promise<Map<string, number>> {
+export async function blobSizes(dir: string, ids: Set<string>): Promise<Map<string, number>> {
   if (ids.size === 0) return new Map();
   const listed = await git(dir, ['cat-file', '--batch-check'], { input: `${[...ids].join('\n')}\n` });
   return new Map([...listed.matchAll(/^(\w+) blob (\d+)$/gm)].map(([, id = '', size]) => [id, Number(size)]));

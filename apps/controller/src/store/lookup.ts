@@ -58,7 +58,8 @@ export function locateWatched(ctx: Store, text: string): { repo: Repo; number: n
   throw new UsageError(`Nightcrew does not watch ${found.repo.name}. Add it to config.yaml.`);
 }
 
-function locate(ctx: Store, text: string): { repo: Repo; number: number } {
+/** The same, in any repository that has a mirror. */
+export function locate(ctx: Store, text: string): { repo: Repo; number: number } {
   const { repo: name, number } = parseItemRef(text);
   const repo = name === null ? onlyRepo(ctx, number) : ctx.repos.named(name);
   if (!repo) throw new UsageError(`Nightcrew does not watch ${name}. It watches ${watchedNames(ctx)}.`);

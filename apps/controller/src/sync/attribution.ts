@@ -52,7 +52,7 @@ export function attribute(events: IssueEvent[], causes: Cause[], ourLogin: strin
     const cause = causes.findLast(({ after_event }) => event.id > (after_event ?? 0));
     if (!cause || !sameName(event.actor ?? '', ourLogin) || !explains(cause.edit, event)) return event;
     const { edit, actor, state, at } = cause;
-    const replaced = edit.kind === 'flow' && edit.label !== null && event.kind === 'unlabeled';
+    const replaced = 'label' in edit && edit.label !== null && event.kind === 'unlabeled';
     if (replaced && state !== 'waiting') return event;
     return { ...event, by: actor, madeWay: replaced, at: whenChosen(event.at, at) };
   });
@@ -67,6 +67,6 @@ function explains(edit: Edit, { kind, label }: IssueEvent): boolean {
   const among = (names: (string | null)[]): boolean => names.some((name) => sameName(name ?? '', label ?? '-'));
   if (kind !== 'labeled' && kind !== 'unlabeled') return false;
   if (edit.kind === 'labels') return among(kind === 'labeled' ? edit.add : edit.remove);
-  if (edit.kind === 'flow') return among([edit.label]) === (kind === 'labeled');
+  if ('label' in edit) return among([edit.label]) === (kind === 'labeled');
   return edit.kind === 'create' && kind === 'labeled' && among(edit.labels);
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'wouter';
 import type { ItemView, Run } from '../api/types.ts';
+import { Changes } from '../changes/changes.tsx';
 import { Ledger } from '../item/ledger.tsx';
 import { lookOfItem } from '../item/looks.ts';
 import { Timeline } from '../item/timeline.tsx';
@@ -31,6 +32,7 @@ export function Contents({ subject }: { subject: Subject }): ReactNode {
         {entry && <Relations entry={entry} />}
         {view && <NeedDetail view={view} description={details?.opening.body ?? ''} />}
         {details?.change && <ChangeBox subject={subject} change={details.change} />}
+        <Changes entryKey={subject.key} />
         {view?.busy ? [work, talk] : [talk, work]}
       </div>
       {(view || edits.length > 0) && (

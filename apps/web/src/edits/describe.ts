@@ -13,6 +13,7 @@ const PAST = {
   close: 'closed',
   comment: 'commented',
   create: 'created',
+  request: 'requested',
   merge: 'merged',
 };
 
@@ -44,6 +45,8 @@ function deedsOf(edit: Edit): Deed[] {
       return [[edit.state === 'open' ? 'reopen' : 'close', edit.state === 'dropped' ? 'it as not planned' : 'it']];
     case 'comment':
       return [['comment', '']];
+    case 'review':
+      return [['request', 'changes']];
     case 'create':
       return [['create', 'the issue']];
     case 'merge':

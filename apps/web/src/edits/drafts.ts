@@ -1,5 +1,7 @@
-import type { EditRequest } from '@nightcrew/protocol';
+import type { EditRequest, ReviewComment } from '@nightcrew/protocol';
 import { useSyncExternalStore } from 'react';
+import { cache } from '../api/cache.ts';
+import { BOARD_KEY, type Board } from '../backlog/store.ts';
 
 // Unsent text lives in localStorage, so it outlasts navigation and a reload, and goes with signing out.
 
@@ -32,6 +34,15 @@ export function useDraft(name: string): [string, (text: string) => void] {
   return [useSyncExternalStore(subscribe, () => readDraft(name)), (text) => writeDraft(name, text)];
 }
 
+/** Comments on lines are kept by item, so that its issue and its pull request have the same. */
+export function lineDraftsName(key: string, board: Board | null | undefined): string {
+  return `lines.${board?.entries.get(key)?.work?.item ?? key}`;
+}
+
+export function parseLineDrafts(stored: string): ReviewComment[] {
+  return stored ? JSON.parse(stored) : [];
+}
+
 /** The new issue's repository and labels are only choices, and are no loss. */
 export function hasUnsentText(): boolean {
   const choices = [NEW_ISSUE.repo, NEW_ISSUE.labels].map((name) => PREFIX + name);
@@ -43,6 +54,12 @@ export function restoreDraft({ key, edit }: EditRequest): void {
   const restore = (name: string, text: string, joint: string): void =>
     writeDraft(name, [text, readDraft(name)].filter(Boolean).join(joint));
   if (edit.kind === 'comment') restore(key, edit.body, '\n\n');
+  if (edit.kind === 'review') {
+    const lines = lineDraftsName(key, cache.getQueryData<Board>(BOARD_KEY));
+    const comments = [...edit.comments, ...parseLineDrafts(readDraft(lines))];
+    if (comments.length > 0) writeDraft(lines, JSON.stringify(comments));
+    restore(key, edit.body, '\n\n');
+  }
   if (edit.kind !== 'create') return;
   writeDraft(NEW_ISSUE.repo, key);
   writeDraft(NEW_ISSUE.labels, edit.labels.join('\n'));

@@ -26,6 +26,7 @@ function changesOf(entry: Entry, edit: Edit, labelNames: Labels): Partial<Entry>
   switch (edit.kind) {
     case 'labels':
     case 'flow':
+    case 'review':
       return { labels: labelsAfter(entry.labels, edit, labelNames) };
     case 'assignees':
       return { assignees: changed(entry.assignees, edit) };
@@ -48,7 +49,7 @@ function changesOf(entry: Entry, edit: Edit, labelNames: Labels): Partial<Entry>
 
 export function labelsAfter(labels: string[], edit: Edit, labelNames: Labels): string[] {
   if (edit.kind === 'labels') return changed(labels, edit);
-  if (edit.kind !== 'flow') return labels;
+  if (!('label' in edit)) return labels;
   const stepOf = stepReader(labelNames);
   const others = labels.filter((label) => !stepOf(label));
   return edit.label === null ? others : [...others, edit.label];

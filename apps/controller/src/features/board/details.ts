@@ -34,6 +34,10 @@ export interface ShownComment extends Post {
   verdict: string | null;
   /** `path:line`, for a comment on the code. */
   place: string | null;
+  /** The commit that a review, or a comment on the code, was written about. */
+  commit: string | null;
+  /** Where in that commit's diff. `thread` is the id of the first comment there. */
+  written: { path: string; line: number | null; removed: boolean; thread: string } | null;
 }
 
 export interface PullDetails extends Pick<Pull, 'head' | 'branch' | 'baseBranch' | 'draft'> {
@@ -86,7 +90,7 @@ export async function readDetails(
   );
   const { issue, comments, pull, checks } = value;
   const spoken = comments
-    .filter(({ body, verdict }) => body.trim() || (verdict && verdict !== 'COMMENTED'))
+    .filter(({ body, verdict }) => splitPageMarker(body).text.trim() || (verdict && verdict !== 'COMMENTED'))
     .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
   return {
     title: issue.title,
@@ -131,7 +135,13 @@ function remarkOf(target: Target, comment: Comment): ShownComment {
     at: createdAt,
     verdict: verdict ?? null,
     place: place ? [place.path, place.line].filter(Boolean).join(':') : null,
+    commit: comment.commit ?? null,
+    written: place ? writtenAt(comment.id, place) : null,
   };
+}
+
+function writtenAt(id: number, { path, original, inReplyTo }: NonNullable<Comment['place']>): ShownComment['written'] {
+  return { path, line: null, removed: false, ...original, thread: `inline ${inReplyTo ?? id}` };
 }
 
 async function pullDetailsOf(ctx: Store, { repo }: Target, pull: Pull, checks: Check[]): Promise<PullDetails> {

@@ -75,7 +75,7 @@ async function readBack(ctx: BoardDeps, { id, key, edit }: EditRow, { repo }: Ta
   const entry = created ?? key;
   const number = Number(entry.split('#')[1]);
   if (!number) return;
-  const concernsWorkflow = ['labels', 'flow', 'state', 'create', 'merge'].includes(edit.kind);
+  const concernsWorkflow = ['labels', 'flow', 'review', 'state', 'create', 'merge'].includes(edit.kind);
   const readings = [refreshEntry(ctx, entry), repo && concernsWorkflow && refresh(ctx, repo, number)];
   for (const reading of await Promise.allSettled(readings)) {
     if (reading.status === 'rejected') ctx.log.debug({ entry, reason: messageOf(reading.reason) }, 'not read back');

@@ -6,6 +6,7 @@ import { flowOf } from '../../../workflow/labels.ts';
 import type { BoardDeps } from '../deps.ts';
 import { findProject, nodeIdOf, refreshEntry } from '../lookup.ts';
 import { sendMerge } from './merge.ts';
+import { postReview } from './review.ts';
 import type { Attempt } from './store.ts';
 
 /** Makes one edit, safely however often it is called. Returns a note if it did not go quite as asked. */
@@ -37,6 +38,7 @@ export const SENDERS: { [Kind in Edit['kind']]: EditSender<Kind> } = {
   },
   comment: sendComment,
   create: sendNewIssue,
+  review: sendReview,
   merge: sendMerge,
 };
 
@@ -105,6 +107,20 @@ async function sendComment(_ctx: BoardDeps, attempt: Attempt<'comment'>): Promis
   const { row, edit, isRepeat, api, number } = attempt;
   const earlier = isRepeat ? await api.issues.comments(number) : [];
   if (!earlier.some(wasPostedBy(attempt))) await api.issues.comment(number, withPageMarker(edit.body, row.nonce));
+}
+
+async function sendReview(ctx: BoardDeps, attempt: Attempt<'review'>): Promise<string | null> {
+  const { label } = attempt.edit;
+  if (flowOf(label, ctx.config.labels) !== 'agent') throw new UserError(`${label} does not ask for work`);
+  await postReview(ctx, attempt);
+  try {
+    await SENDERS.flow(ctx, { ...attempt, edit: { kind: 'flow', label } });
+    return null;
+  } catch (error) {
+    // The review exists. Calling that a refusal would invite a second one.
+    if (!(error instanceof UserError || (error instanceof ForgeError && !error.passing))) throw error;
+    return `the review was posted, but no revision was started. ${error.message}`;
+  }
 }
 
 /** Labels are added once the issue's number is stored, so that a request label can be traced to this person. */

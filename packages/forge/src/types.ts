@@ -146,6 +146,8 @@ export interface Check {
   state: 'green' | 'red' | 'pending';
   /** What it says of itself. */
   summary: string;
+  /** Its page, where a person can read its log. Whoever reported it may have chosen this. */
+  url?: string | null;
   /** Changes when it reports anew on the same commit. */
   reportId?: number;
   /** Set when the forge's own CI ran it, and so has its log. */

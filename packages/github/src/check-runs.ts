@@ -7,6 +7,7 @@ const runSchema = z.object({
   name: z.string(),
   status: z.string(),
   conclusion: z.string().nullable(),
+  html_url: z.string().nullish(),
   app: z.object({ id: z.number(), slug: z.string().optional() }).nullable(),
   check_suite: z.object({ id: z.number() }).nullable(),
   output: z.object({ title: z.string().nullable(), summary: z.string().nullable(), text: z.string().nullish() }),
@@ -16,7 +17,7 @@ type Run = z.infer<typeof runSchema> & { origin?: string };
 
 const runsShape = z.object({ check_runs: z.array(runSchema) }).transform((page) => page.check_runs);
 
-const jobSchema = runSchema.pick({ id: true, name: true, status: true, conclusion: true });
+const jobSchema = runSchema.pick({ id: true, name: true, status: true, conclusion: true, html_url: true });
 const jobsShape = z.object({ jobs: z.array(jobSchema) }).transform((page) => page.jobs);
 
 const workflowRunSchema = jobSchema.extend({
@@ -54,13 +55,13 @@ export async function checkRuns(routes: RepoRoutes, ref: string): Promise<Run[]>
 export async function actionsJobs(routes: RepoRoutes, sha: string): Promise<Run[]> {
   const workflowRuns = await routes.list('/actions/runs', { head_sha: sha }, workflowRunsShape);
   const found: Run[] = [];
-  for (const { id, name, path, event, status, conclusion } of workflowRuns) {
+  for (const { id, name, path, event, status, conclusion, html_url } of workflowRuns) {
     if (conclusion === 'cancelled' && workflowRuns.some((other) => other.path === path && other.id > id)) continue;
     const jobs = await routes.list('/actions/runs/{id}/jobs', { id }, jobsShape);
     const shared = { check_suite: { id }, origin: `${path} ${event}`, output: { title: null, summary: null } };
     found.push(...jobs.map((job) => ({ ...job, ...shared, app: { id: 0, slug: 'github-actions' } })));
     // A workflow may have jobs still to come, await approval, or have failed to start. No job shows that.
-    const whole = { id, name: name ?? path, status: status ?? 'queued', conclusion, ...shared, app: null };
+    const whole = { id, name: name ?? path, status: status ?? 'queued', conclusion, html_url, ...shared, app: null };
     if (stateOf(whole) !== 'green' && jobs.every((job) => stateOf(job) === 'green')) found.push(whole);
   }
   return found;
@@ -73,10 +74,11 @@ function stateOf({ status, conclusion }: Pick<Run, 'status' | 'conclusion'>): Ch
 export function toChecks(runs: Run[]): Check[] {
   return runs
     .filter((run) => !runs.some((other) => replaces(other, run)))
-    .map(({ id, name, status, conclusion, app, output }) => ({
+    .map(({ id, name, status, conclusion, app, output, html_url }) => ({
       name,
       state: stateOf({ status, conclusion }),
       summary: [output.title, output.summary, output.text].filter(Boolean).join('\n'),
+      url: html_url,
       reportId: id,
       jobId: app?.slug === 'github-actions' ? id : null,
     }));

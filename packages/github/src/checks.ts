@@ -8,7 +8,13 @@ import { nullIfDenied, type RepoRoutes } from './repo-routes.ts';
 const statusesShape = z
   .object({
     statuses: z.array(
-      z.object({ id: z.number(), context: z.string(), state: z.string(), description: z.string().nullable() }),
+      z.object({
+        id: z.number(),
+        context: z.string(),
+        state: z.string(),
+        description: z.string().nullable(),
+        target_url: z.string().nullish(),
+      }),
     ),
   })
   .transform((page) => page.statuses);
@@ -85,10 +91,11 @@ export class GitHubChecks implements Checks {
 
   async #statuses(ref: string): Promise<Check[]> {
     const statuses = await this.routes.list('/commits/{ref}/status', { ref }, statusesShape);
-    return statuses.map(({ id, context, state, description }) => ({
+    return statuses.map(({ id, context, state, description, target_url }) => ({
       name: context,
       state: STATES[state] ?? 'pending',
       summary: description ?? '',
+      url: target_url,
       reportId: id,
       jobId: null,
     }));

@@ -9,9 +9,17 @@ const title = z.string().trim().min(1, 'A title cannot be empty.').max(256, 'A t
 /** GitHub's limit, less room for a marker. */
 const body = z.string().max(65_000, 'A text has at most 65,000 characters.');
 
-/** What has not passed, and so should give a person pause before they merge. */
-export const mergeConcernSchema = z.enum(['review', 'checks-failing', 'checks-pending']);
-export type MergeConcern = z.infer<typeof mergeConcernSchema>;
+/** A comment that is posted first. If it cannot be, the edit is not made. */
+const reply = body.regex(/\S/, 'A reply cannot be empty.').optional();
+
+/** What should give a person pause before they merge. */
+export interface Objection {
+  /** Its kind, then after a colon which one, as in `checks-failing:lint`. */
+  id: string;
+  text: string;
+  /** False for what is only worth knowing. */
+  serious: boolean;
+}
 
 const reviewCommentSchema = lineAnchorSchema.extend({
   /** The line's text, to quote if the comment cannot go on it. Null when that must stay off GitHub. */
@@ -33,16 +41,22 @@ const reviewSchema = z
   .refine((review) => JSON.stringify(review).length <= 65_000, 'A review has at most 65,000 characters in all.');
 
 export const editSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('labels'), add: names, remove: names }),
+  z.object({ kind: z.literal('labels'), add: names, remove: names, reply }),
   /** Leaves this flow label alone on the entry, or none. */
-  z.object({ kind: z.literal('flow'), label: name.nullable() }),
+  z.object({
+    kind: z.literal('flow'),
+    label: name.nullable(),
+    /** The design that the person was shown. That text is what gets built, and the edit is refused if it has changed. */
+    design: z.string().max(100_000).optional(),
+    reply,
+  }),
   z.object({ kind: z.literal('milestone'), value: name.nullable() }),
   /** `project` is `owner/number`. An entry that is not in it yet is added. */
   z.object({ kind: z.literal('status'), project: name, value: name.nullable() }),
   z.object({ kind: z.literal('iteration'), project: name, value: name.nullable() }),
   z.object({ kind: z.literal('assignees'), add: names, remove: names }),
   z.object({ kind: z.literal('title'), title }),
-  z.object({ kind: z.literal('state'), state: z.enum(['open', 'closed', 'dropped']) }),
+  z.object({ kind: z.literal('state'), state: z.enum(['open', 'closed', 'dropped']), reply }),
   z.object({ kind: z.literal('comment'), body: body.regex(/\S/, 'A comment cannot be empty.') }),
   reviewSchema,
   z.object({ kind: z.literal('create'), title, body, labels: names }),
@@ -52,8 +66,9 @@ export const editSchema = z.discriminatedUnion('kind', [
     /** The branch that the person was told it goes into. */
     base: name,
     method: z.enum(['squash', 'merge', 'rebase']),
-    /** What the person was warned of. Any other concern calls the merge off. */
-    despite: z.array(mergeConcernSchema).max(3),
+    /** The ids, or whole kinds, of the objections that the person was shown. Any other calls the merge off. */
+    despite: z.array(z.string().max(2000)).max(2000),
+    reply,
   }),
 ]);
 export type Edit = z.infer<typeof editSchema>;

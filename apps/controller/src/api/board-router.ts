@@ -41,8 +41,8 @@ const key = z.string().regex(/^[\w.-]{1,100}\/[\w.-]{1,100}#[1-9]\d{0,8}$/, 'An 
 
 export const detailsRouter = router({
   read: viewerProcedure
-    .input(z.object({ key }))
+    .input(z.object({ key, fresh: z.boolean().default(false) }))
     .query(({ ctx, input }) =>
-      readDetails(ctx.board, ctx.views.details, input.key, ctx.caller.role === 'admin' ? 'admin' : 'viewer'),
+      readDetails(ctx.board, ctx.views.details, input, ctx.caller.role === 'admin' ? 'admin' : 'viewer'),
     ),
 });

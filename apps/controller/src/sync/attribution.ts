@@ -10,6 +10,8 @@ import type { Store } from '../store/store.ts';
 export interface AttributedEvent extends IssueEvent {
   /** Who asked for it on the page. GitHub knows only the token's owner. */
   by?: string;
+  /** The design that they were shown there. */
+  design?: string;
   /** A flow label that came off only to make way for another, which is no withdrawal. */
   madeWay?: boolean;
 }
@@ -54,7 +56,8 @@ export function attribute(events: IssueEvent[], causes: Cause[], ourLogin: strin
     const { edit, actor, state, at } = cause;
     const replaced = 'label' in edit && edit.label !== null && event.kind === 'unlabeled';
     if (replaced && state !== 'waiting') return event;
-    return { ...event, by: actor, madeWay: replaced, at: whenChosen(event.at, at) };
+    const design = edit.kind === 'flow' ? edit.design : undefined;
+    return { ...event, by: actor, design, madeWay: replaced, at: whenChosen(event.at, at) };
   });
 }
 

@@ -71,7 +71,7 @@ export interface EventContext {
 }
 
 export function toItemEvents(event: AttributedEvent, { subject, labels, actors, edits }: EventContext): ItemEvent[] {
-  const { label } = event;
+  const { label, design } = event;
   if (label === null || event.madeWay) return [];
   const flow = flowOf(label, labels);
   const name = event.by ?? event.actor ?? 'ghost';
@@ -89,7 +89,7 @@ export function toItemEvents(event: AttributedEvent, { subject, labels, actors, 
         type: 'requested',
         asksFor,
         actor,
-        label: { name: label, role: suffixOf(label, labels.agent), on: subject, at: event.at, editedSince },
+        label: { name: label, role: suffixOf(label, labels.agent), on: subject, at: event.at, editedSince, design },
       },
     ];
   }

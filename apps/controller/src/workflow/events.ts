@@ -38,6 +38,8 @@ export interface RequestLabel {
   editedSince: boolean;
   /** The commit that its author was looking at, if GitHub tells. */
   commit?: string | null;
+  /** The design that the page showed to whoever asked. */
+  design?: string;
 }
 
 /** A comment or review that opens with `/nightcrew`. */

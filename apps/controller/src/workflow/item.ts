@@ -155,7 +155,8 @@ export interface Item {
   phase: Phase;
   /** The label that a person stopped the item with. It stays where they put it. */
   stoppedWith: { number: number; label: string } | null;
-  proposal: { body: string; comment: { id: number; at: string } | null } | null;
+  /** `approved` is its text as the page showed it to whoever last asked for work. Later edits do not reach a prompt. */
+  proposal: { body: string; comment: { id: number; at: string } | null; approved?: string } | null;
   /** A person asked for a new design, so no code is written until one asks again. It is `offered` once there is one. */
   redesign?: 'wanted' | 'offered';
   /** The comments that have counted as commands. */

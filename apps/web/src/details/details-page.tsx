@@ -4,6 +4,7 @@ import { Loading, Notice, useTitle } from '../ui/parts.tsx';
 import { Contents } from './contents.tsx';
 import { Heading } from './heading.tsx';
 import { useDetailsKeys } from './keys.ts';
+import { RoundBar } from './round-bar.tsx';
 import { useSubject } from './use-details.ts';
 
 export function DetailsPage({ item }: { item: string }): ReactNode {
@@ -15,6 +16,7 @@ export function DetailsPage({ item }: { item: string }): ReactNode {
     return (
       <Notice title={`Nothing to show for ${item}`}>
         <p>{subject.problem}</p>
+        <RoundBar />
         <Link href="/board">Back to the board</Link>
       </Notice>
     );
@@ -23,12 +25,11 @@ export function DetailsPage({ item }: { item: string }): ReactNode {
     <div className="details details-page" {...keys}>
       <div className="sky">
         <div className="column">
+          <RoundBar />
           <Heading subject={subject} level="h1" />
         </div>
       </div>
-      <div className="column">
-        <Contents subject={subject} />
-      </div>
+      <Contents subject={subject} />
     </div>
   );
 }

@@ -5,8 +5,7 @@ import { clock, count } from '../ui/format.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Markdown } from '../ui/markdown.tsx';
 import { Badge, type Look, Section } from '../ui/parts.tsx';
-import { Reply } from './reply.tsx';
-import type { Subject } from './use-details.ts';
+import type { Side, Subject } from './use-details.ts';
 
 type Post = Details['opening'];
 
@@ -16,9 +15,9 @@ const VERDICTS: Record<string, Look> = {
   DISMISSED: { label: 'Dismissed', icon: 'off', tone: 'plain' },
 };
 
-export function Opening({ subject: { entry, details, problem } }: { subject: Subject }): ReactNode {
+export function Opening({ side: { entry, details, problem }, label }: { side: Side; label: string }): ReactNode {
   return (
-    <section aria-label="Description" className="opening">
+    <section aria-label={label} className="opening">
       {problem && (
         <p className="caution">
           {details ? 'This may be out of date.' : 'The text could not be read.'} {problem}
@@ -26,7 +25,13 @@ export function Opening({ subject: { entry, details, problem } }: { subject: Sub
       )}
       {details && (
         <>
-          <Byline post={details.opening} details={details} at={entry?.createdAt} />
+          <Byline post={details.opening} details={details} at={entry?.createdAt}>
+            {entry && (
+              <span>
+                · opened {entry.kind === 'pull' ? 'pull request' : 'issue'} #{entry.number}
+              </span>
+            )}
+          </Byline>
           {details.opening.body.trim() ? (
             <Markdown text={details.opening.body} />
           ) : (
@@ -39,28 +44,41 @@ export function Opening({ subject: { entry, details, problem } }: { subject: Sub
   );
 }
 
+export function commentsIn({ sides }: Subject): number {
+  return sides.reduce((sum, { details }) => sum + (details ? details.discussion.length + details.omitted : 0), 0);
+}
+
+/** An issue's page has its pull request's discussion too, in one order of time. */
 export function Discussion({ subject }: { subject: Subject }): ReactNode {
-  const { details, pending, view } = subject;
-  const remarks = details?.discussion ?? [];
-  const unsent = pending.flatMap(({ id, edit, ...record }) =>
-    edit.kind === 'comment' && !remarks.some((remark) => remark.edit === id)
-      ? [{ ...record, id, body: edit.body }]
-      : [],
-  );
-  const shownAbove = view?.need?.detail?.trim();
+  const { details: own, sides } = subject;
+  const remarks = sides
+    .flatMap(({ details }) => details?.discussion.map((remark) => ({ remark, details })) ?? [])
+    .sort((a, b) => a.remark.at.localeCompare(b.remark.at));
+  const omitted = commentsIn(subject) - remarks.length;
+  const unsent = sides
+    .flatMap(({ pending }) => pending)
+    .flatMap(({ id, edit, ...record }) => {
+      const body = edit.kind === 'comment' ? edit.body : 'reply' in edit && edit.reply;
+      return body && !remarks.some(({ remark }) => remark.edit === id) ? [{ ...record, id, body }] : [];
+    });
   return (
-    <Section title="Discussion" note={details && count(remarks.length + details.omitted, 'comment')}>
-      {details && details.omitted > 0 && <p className="quiet">The {details.omitted} earliest are on GitHub.</p>}
+    <Section title="Discussion" note={own && count(commentsIn(subject), 'comment')}>
+      {sides.length > 1 && (
+        <div className="card request">
+          <Opening side={subject} label="Description" />
+        </div>
+      )}
+      {omitted > 0 && <p className="quiet">The {omitted} earliest are on GitHub.</p>}
       <ol className="remarks">
-        {details?.discussion.map((remark) => (
+        {remarks.map(({ remark, details }) => (
           <li key={remark.id} className="card">
             <Byline post={remark} details={details} at={remark.at}>
               {remark.verdict && VERDICTS[remark.verdict] && <Badge {...(VERDICTS[remark.verdict] as Look)} />}
               {remark.place && <code>{remark.place}</code>}
             </Byline>
-            {remark.ours && shownAbove && remark.body.includes(shownAbove) ? (
+            {remark.id === own?.design?.comment ? (
               <details>
-                <summary className="quiet">As shown above</summary>
+                <summary className="quiet">The design, as shown above</summary>
                 <Markdown text={remark.body} />
               </details>
             ) : (
@@ -79,7 +97,6 @@ export function Discussion({ subject }: { subject: Subject }): ReactNode {
           </li>
         ))}
       </ol>
-      <Reply subject={subject} />
     </Section>
   );
 }

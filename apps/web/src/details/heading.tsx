@@ -7,16 +7,15 @@ import { lookOfItem } from '../item/looks.ts';
 import { Icon } from '../ui/icon.tsx';
 import { Badge, OutLink } from '../ui/parts.tsx';
 import { stateLook } from '../ui/state-icon.tsx';
-import { Handover } from './handover.tsx';
 import type { Subject } from './use-details.ts';
 
 type Level = 'h1' | 'h2';
 
 export function Heading({ subject, level: Level }: { subject: Subject; level: Level }): ReactNode {
-  const { key, entry, details, view, pending } = subject;
+  const { key, entry, details, view, sides } = subject;
   const { jobs = [], gates = [] } = useOverview().data ?? {};
   const waitingFor = [...jobs, ...gates].find(({ item }) => item === view?.item)?.waitingFor;
-  const unconfirmed = pending.find(({ state }) => state === 'waiting');
+  const unconfirmed = sides.flatMap(({ pending }) => pending).find(({ state }) => state === 'waiting');
   const url = urlOf(subject);
   return (
     <div className="details-head">
@@ -32,13 +31,12 @@ export function Heading({ subject, level: Level }: { subject: Subject; level: Le
           {unconfirmed && `Waiting for GitHub${unconfirmed.note ? `: ${unconfirmed.note}` : ''}`}
         </span>
       </div>
-      <Handover subject={subject} />
     </div>
   );
 }
 
 /** GitHub leads from an issue's address to the pull request of that number. */
-function urlOf({ key, entry, catalogue, view }: Subject): string | undefined {
+function urlOf({ active: { key, entry }, catalogue, view }: Subject): string | undefined {
   const [name, number] = key.split('#');
   const repo = catalogue?.repos.find((candidate) => candidate.name === name);
   if (repo?.url) return `${repo.url}/${entry?.kind === 'pull' ? 'pull' : 'issues'}/${number}`;

@@ -26,6 +26,8 @@ export function useDetailsKeys(onEscape?: () => void): KeyProps {
       const control = !isTyping && /^[a-z]$/.test(key) && root.querySelector<HTMLElement>(`[aria-keyshortcuts=${key}]`);
       if (!control) return;
       event.preventDefault();
+      // A key that is held down would go on to act on the next item.
+      if (event.repeat) return;
       control.focus();
       control.click();
     },

@@ -1,9 +1,15 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { cache } from '../api/cache.ts';
+import { useSession } from '../api/session.ts';
 import type { PullDetails } from '../api/types.ts';
-import { useEdit } from '../edits/use-edit.ts';
 import { Dialog } from '../ui/dialog.tsx';
+import { count, messageOf } from '../ui/format.ts';
 import { Icon } from '../ui/icon.tsx';
 import type { Look } from '../ui/parts.tsx';
+import { GATE, lookOfObjection, obstacleTo } from './checks.tsx';
+import { OfferButton } from './handover.tsx';
+import type { Side } from './use-details.ts';
+import type { Reply } from './use-reply.ts';
 
 const METHODS: Record<PullDetails['method'], string> = {
   squash: 'Squash and merge',
@@ -11,51 +17,113 @@ const METHODS: Record<PullDetails['method'], string> = {
   rebase: 'Rebase and merge',
 };
 
-const GATE: Record<PullDetails['gate'], Look> = {
-  passed: { label: 'The review gate passed this commit.', icon: 'check', tone: 'good' },
-  'not-passed': { label: 'The review gate has not passed this commit.', icon: 'warning', tone: 'bad' },
-  none: { label: 'This repository has no review gate.', icon: 'ring', tone: 'plain' },
-};
+interface MergeButtonProps {
+  side: Side;
+  reply: Reply;
+  /** Merging is the item's next step. */
+  isNext: boolean;
+  onHindered(why: string): void;
+  onSent?(): void;
+}
 
-function factsOf({ gate, checks, blocked }: PullDetails): Look[] {
-  const named = (state: string): string =>
-    checks
-      .filter((check) => check.state === state)
-      .map(({ name }) => name)
-      .join(', ');
-  const warnings = [
-    named('red') && `Checks have failed: ${named('red')}.`,
-    named('pending') && `Checks have not finished: ${named('pending')}.`,
-  ].filter(Boolean);
-  const warn = (label: string): Look => ({ label, icon: 'warning', tone: 'bad' });
+export function MergeButton({
+  side: { key, details, pending },
+  reply,
+  isNext,
+  onHindered,
+  onSent,
+}: MergeButtonProps): ReactNode {
+  // The commit in the dialog holds still, however the branch moves.
+  const [confirming, setConfirming] = useState<PullDetails | null>(null);
+  const change = details?.change;
+  const merging = pending.some(({ edit }) => edit.kind === 'merge');
+  const obstacle = change ? obstacleTo(change) : null;
+  return (
+    <>
+      <OfferButton
+        offer={{ label: merging ? 'Merging…' : 'Merge…', obstacle }}
+        primary={isNext && reply.onLines === 0 && !change?.objections.some(({ serious }) => serious)}
+        shortcut={isNext ? 'y' : undefined}
+        disabled={!reply.ready || !change || merging}
+        onPress={() => (obstacle ? onHindered(obstacle) : setConfirming(change ?? null))}
+      />
+      {confirming && (
+        <MergeDialog
+          entryKey={key}
+          shown={confirming}
+          reply={reply}
+          onClose={() => setConfirming(null)}
+          onSent={onSent}
+        />
+      )}
+    </>
+  );
+}
+
+function factsOf({ gate, checks, objections }: PullDetails): Look[] {
   const calm: Look =
     checks.length > 0
-      ? { label: 'Every check passed.', icon: 'check', tone: 'good' }
-      : { label: 'No check has reported on it.', icon: 'ring', tone: 'plain' };
+      ? { label: 'Every check passed', icon: 'check', tone: 'good' }
+      : { label: 'No check has reported on it', icon: 'ring', tone: 'plain' };
   return [
-    GATE[gate],
-    ...(warnings.length > 0 ? warnings.map(warn) : [calm]),
-    ...(blocked ? [warn("Branch protection is not satisfied. An administrator's token may override it.")] : []),
+    ...objections.map(lookOfObjection),
+    ...(gate === 'not-passed' ? [] : [GATE[gate]]),
+    ...(checks.every(({ state }) => state === 'green') ? [calm] : []),
   ];
 }
 
-export function MergeDialog({
-  entryKey,
-  change,
-  onClose,
-}: {
+interface Reading {
+  change: PullDetails | null;
+  problem: string | null;
+}
+
+/** One look at GitHub, since the page may be half a minute behind it. Null until that has ended. */
+function useFreshReading(key: string): Reading | null {
+  const { api } = useSession();
+  const [reading, setReading] = useState<Reading | null>(null);
+  useEffect(() => {
+    api.details.read.query({ key, fresh: true }).then(
+      (details) => {
+        cache.setQueryData(['details', key], details);
+        setReading((was) => was ?? details);
+      },
+      (error: unknown) => setReading((was) => was ?? { change: null, problem: messageOf(error) }),
+    );
+  }, [api, key]);
+  return reading;
+}
+
+interface MergeDialogProps {
   entryKey: string;
-  change: PullDetails;
+  /** What the page showed when the person asked. */
+  shown: PullDetails;
+  reply: Reply;
   onClose(): void;
-}): ReactNode {
-  const { edit, canEdit } = useEdit();
-  const [method, setMethod] = useState(change.method);
-  const { head, baseBranch, concerns } = change;
-  const risky = concerns.length > 0;
+  onSent?(): void;
+}
+
+function MergeDialog({ entryKey, shown, reply, onClose, onSent }: MergeDialogProps): ReactNode {
+  const [method, setMethod] = useState(shown.method);
+  const confirm = useRef<HTMLButtonElement>(null);
+  const reading = useFreshReading(entryKey);
+  const latest = reading?.change ?? shown;
+  const { head, baseBranch } = shown;
+  const moved = latest.head !== head || latest.baseBranch !== baseBranch;
+  const change = moved ? shown : latest;
+  const obstacle = moved
+    ? 'The pull request has changed since the page showed it. Go back, and read what is new.'
+    : obstacleTo(change);
+  const unsent = { id: 'unsent', text: `You have ${count(reply.onLines, 'unsent comment')} on lines`, serious: true };
+  const objections = [...(reply.onLines > 0 ? [unsent] : []), ...change.objections];
+  const risky = objections.some(({ serious }) => serious);
+  const text = reply.text.trim() ? reply.text : undefined;
+  const isClear = reading !== null && !obstacle && objections.length === 0;
+  useEffect(() => void (isClear && confirm.current?.focus()), [isClear]);
 
   function merge(): void {
-    edit(entryKey, { kind: 'merge', head, base: baseBranch, method, despite: concerns });
+    reply.act(entryKey, { kind: 'merge', head, base: baseBranch, method, despite: change.concerns, reply: text });
     onClose();
+    onSent?.();
   }
 
   return (
@@ -64,23 +132,37 @@ export function MergeDialog({
       dismiss="Go back"
       onClose={onClose}
       action={
-        <button type="button" className={risky ? 'danger' : 'primary'} disabled={!canEdit} onClick={merge}>
+        <button
+          ref={confirm}
+          type="button"
+          className={risky ? 'danger' : 'primary'}
+          disabled={!reply.ready || !reading || obstacle !== null}
+          onClick={merge}
+        >
           {risky ? 'Merge anyway' : 'Merge'}
         </button>
       }
     >
       <p>
-        This merges commit <code>{head.slice(0, 7)}</code> into <code>{baseBranch}</code>. If the branch has moved,
-        nothing is merged.
+        This {text && 'posts your reply, and then '}merges commit <code>{head.slice(0, 7)}</code> into{' '}
+        <code>{baseBranch}</code>. If the branch moves or anybody else objects first, nothing is merged.
       </p>
-      <ul className="merge-facts">
-        {factsOf(change).map(({ label, icon, tone }) => (
-          <li key={label} className={`mark ${tone}`}>
-            <Icon name={icon} />
-            {label}
-          </li>
-        ))}
-      </ul>
+      <div aria-live="polite">
+        {reading ? (
+          <ul className="merge-facts">
+            {factsOf({ ...change, objections }).map(({ label, icon, tone }) => (
+              <li key={label} className={`mark ${tone}`}>
+                <Icon name={icon} />
+                <bdi>{label}</bdi>
+              </li>
+            ))}
+          </ul>
+        ) : (
+          <p className="quiet">Looking for objections…</p>
+        )}
+        {reading?.problem && <p className="caution">This may be out of date. {reading.problem}</p>}
+        {obstacle && <p className="caution">{obstacle}</p>}
+      </div>
       <select
         aria-label="Method"
         value={method}

@@ -1,57 +1,111 @@
-import type { Catalogue, Edit, Entry } from '@nightcrew/protocol';
-import type { ItemView } from '../api/types.ts';
+import type { Catalogue, Edit, EditOf, Entry } from '@nightcrew/protocol';
+import type { Details, ItemView } from '../api/types.ts';
 import { sameName } from '../ui/format.ts';
+
+// What a person can do with an entry. An offer that starts or ends work carries the typed reply, so that the controller
+// does both or refuses.
 
 export interface Offer {
   label: string;
-  edit: Edit;
+  /** Null while there is an obstacle. */
+  edit: Edit | null;
   /** Why it cannot be done, with the fix. */
   obstacle: string | null;
-  /** What the person's turn calls for. */
-  primary: boolean;
 }
 
-/** The ways to give an entry to the agents. Each is a label, so it follows a reply that is still on its way. */
-export function offersFor(
-  entry: Pick<Entry, 'repo' | 'state' | 'labels'>,
-  view: Pick<ItemView, 'busy' | 'need'> | null,
-  { repos, labelNames }: Pick<Catalogue, 'repos' | 'labelNames'>,
-): Offer[] {
-  if (entry.state !== 'open') return [];
-  const repo = repos.find(({ name }) => name === entry.repo);
-  const has = (label: string): boolean => entry.labels.some((other) => sameName(label, other));
-  const viewOnly =
-    repo?.mode === 'agents' ? null : `No agent works on ${entry.repo}. Connect it to agents in Settings.`;
-  const offers: Offer[] = [];
+export interface Situation {
+  entry: Pick<Entry, 'repo' | 'kind' | 'state' | 'labels'>;
+  view: Pick<ItemView, 'busy' | 'need'> | null;
+  design: Details['design'];
+  catalogue: Pick<Catalogue, 'repos' | 'labelNames'>;
+  /** What is in the box, unless that is blank. */
+  reply: string | undefined;
+  /** Set while there are unsent comments on lines: the edit that sends them, with the reply. */
+  review: Edit | null;
+}
 
-  if (!view?.busy && !has(labelNames.agent) && !isHeld(view)) {
-    const approves = view?.need?.retry === 'approve-design';
-    const label = approves ? 'Approve the design' : 'Hand to the agent';
-    offers.push({ label, edit: { kind: 'flow', label: labelNames.agent }, obstacle: viewOnly, primary: approves });
+const GOING_ON: Record<string, string> = {
+  question: 'Continue',
+  reply: 'Continue',
+  failure: 'Retry',
+  stopped: 'Retry',
+};
+
+function offer(label: string, edit: Edit | null, obstacle: string | null = null): Offer {
+  return { label, edit: obstacle ? null : edit, obstacle };
+}
+
+function whyNoAgent({ entry, catalogue }: Situation): string | null {
+  const works = catalogue.repos.some(({ name, mode }) => name === entry.repo && mode === 'agents');
+  return works ? null : `No agent works on ${entry.repo}. Connect it to agents in Settings.`;
+}
+
+function wears({ entry }: Situation, label: string): boolean {
+  return entry.labels.some((other) => sameName(label, other));
+}
+
+/** Asking for work, under the name of what that does now. */
+export function handOver(situation: Situation): Offer | null {
+  const { entry, view, design, catalogue, reply, review } = situation;
+  const label = catalogue.labelNames.agent;
+  if (entry.state !== 'open' || view?.busy || wears(situation, label) || isHeld(view) || review) return null;
+  const edit: Edit = { kind: 'flow', label, design: design?.text, reply };
+  if (view?.need?.retry === 'approve-design') {
+    return offer('Approve the design', edit, design ? null : 'The design has not been read from GitHub yet.');
   }
-  const autopilot = [labelNames.autopilot];
-  const off = repo?.autopilot
+  // The design is on its way to GitHub, and in a moment the same label would approve it unseen.
+  if (view?.need?.kind === 'design' && !view.need.retry) return null;
+  return offer(GOING_ON[view?.need?.kind ?? ''] ?? 'Hand to the agent', edit, whyNoAgent(situation));
+}
+
+/** Sending back a design, a pull request or a held change. Null when there is none. */
+export function sendBack(situation: Situation): Offer | null {
+  const { entry, view, catalogue, reply, review } = situation;
+  const isDesign = view?.need?.retry === 'approve-design';
+  if (entry.state !== 'open' || whyNoAgent(situation) || !(isDesign || entry.kind === 'pull' || isHeld(view) || review))
+    return null;
+  const label = 'Request changes';
+  if (review) return offer(label, review);
+  if (!reply) return offer(label, null, 'Say what should change.');
+  if (!isDesign) return offer(label, { kind: 'flow', label: catalogue.labelNames.agent, reply });
+  // The label would approve the design, with the reply as an amendment. A refused command comes back whole.
+  const words = reply.replace(/^\s*\/nightcrew redesign\s/i, '').trim();
+  return offer(label, { kind: 'comment', body: `/nightcrew redesign\n\n${words}` });
+}
+
+/** What is seldom wanted. These stand apart from the box, so their names say that its text goes with them. */
+export function otherOffers(situation: Situation): Offer[] {
+  const { entry, catalogue, reply, review } = situation;
+  const withReply = (label: string): string => (reply ? `${label} with comment` : label);
+  const setState = (label: string, state: EditOf<'state'>['state']): Offer =>
+    offer(withReply(label), { kind: 'state', state, reply });
+  if (entry.state === 'merged') return [];
+  if (entry.state !== 'open') return [setState('Reopen', 'open')];
+
+  const { autopilot } = catalogue.labelNames;
+  const isAllowed = catalogue.repos.find(({ name }) => name === entry.repo)?.autopilot;
+  const off = isAllowed
     ? null
     : `Autopilot is off for ${entry.repo}. Set autopilot.enabled and a reviewer in config.yaml.`;
-  offers.push(
-    has(labelNames.autopilot)
-      ? {
-          label: 'Take off autopilot',
-          edit: { kind: 'labels', add: [], remove: autopilot },
-          obstacle: null,
-          primary: false,
-        }
-      : {
-          label: 'Put on autopilot',
-          edit: { kind: 'labels', add: autopilot, remove: [] },
-          obstacle: viewOnly ?? off,
-          primary: false,
-        },
-  );
-  return offers;
+  return [
+    wears(situation, autopilot)
+      ? offer('Take off autopilot', { kind: 'labels', add: [], remove: [autopilot] })
+      : offer(
+          withReply('Put on autopilot'),
+          { kind: 'labels', add: [autopilot], remove: [], reply },
+          whyNoAgent(situation) ?? off ?? (review && 'Send your comments on lines first, or delete them.'),
+        ),
+    setState('Close', 'closed'),
+    ...(entry.kind === 'issue' ? [setState('Close as not planned', 'dropped')] : []),
+  ];
 }
 
 /** Asking again would publish a change that was held back, which has a button and a warning of its own. */
 export function isHeld(view: Pick<ItemView, 'need'> | null): boolean {
   return ['approve-secrets', 'approve-workflows', 'publish'].includes(view?.need?.retry ?? '');
+}
+
+/** Whether the box is empty once the edit has been made. */
+export function takesReply(edit: Edit): boolean {
+  return edit.kind === 'comment' || edit.kind === 'review' || ('reply' in edit && edit.reply !== undefined);
 }

@@ -1,55 +1,173 @@
-import type { EditOf } from '@nightcrew/protocol';
-import type { FormEvent, ReactNode } from 'react';
+import { type FormEvent, type ReactNode, useRef, useState } from 'react';
+import { Link } from 'wouter';
 import { useSession } from '../api/session.ts';
-import { useDraft } from '../edits/drafts.ts';
-import { useEdit } from '../edits/use-edit.ts';
-import { Composer, LONGEST_TEXT, submitOnChord } from './composer.tsx';
+import { readDraft } from '../edits/drafts.ts';
+import { RetryButton } from '../item/controls.tsx';
+import { count, messageOf } from '../ui/format.ts';
+import { useToast } from '../ui/toasts.tsx';
+import { Composer, submitOnChord } from './composer.tsx';
+import { awaitsMerge, OfferButton } from './handover.tsx';
+import { MergeButton } from './merge-dialog.tsx';
+import { handOver, isHeld, type Offer, sendBack } from './offers.ts';
+import { useRound } from './round-bar.tsx';
 import type { Subject } from './use-details.ts';
+import { type Reply, useDraftFrom, useReply } from './use-reply.ts';
 
-/** With no connection a reply can be written, and is kept, but not sent. */
-export function Reply({ subject: { key, entry } }: { subject: Subject }): ReactNode {
-  const { me } = useSession();
-  const { edit, canEdit } = useEdit();
-  const [text, setText] = useDraft(key);
-  if (me.role !== 'admin') return null;
-  const canSend = canEdit && text.trim() !== '' && text.length <= LONGEST_TEXT;
+/**
+ * The one box and the next action, always in sight, so that nothing is pressed with a reply forgotten. With no connection
+ * a reply can be written, and is kept, but not sent.
+ */
+export function ReplyBar({ subject }: { subject: Subject }): ReactNode {
+  const { key, active, view, details } = subject;
+  const reply = useReply(subject);
+  const round = useRound();
+  const form = useRef<HTMLFormElement>(null);
+  const [why, setWhy] = useState<string | null>(null);
+  /** "Request changes" was pressed with nothing written, and Ctrl+Enter will finish it. */
+  const [objecting, setObjecting] = useState(false);
+  useDraftFrom(key, active.key);
+  // Where an earlier release kept a message to the agent.
+  useDraftFrom(`say.${view?.item}`, active.key);
 
-  function send(event?: FormEvent): void {
-    event?.preventDefault();
-    if (!canSend) return;
-    edit(key, { kind: 'comment', body: text });
-    setText('');
+  const { text, setText, onLines, ready, act } = reply;
+  const isTyped = text.trim() !== '';
+  const situation = reply.situationOf(active);
+  const forward = situation && !awaitsMerge(subject) ? handOver(situation) : null;
+  const back = situation && sendBack(situation);
+
+  function take({ edit, obstacle }: Offer): void {
+    setWhy(obstacle);
+    if (!edit) return;
+    act(active.key, edit);
+    setObjecting(false);
+    round?.moveOn();
   }
 
-  const stateButton = (label: string, state: EditOf<'state'>['state']): ReactNode => (
-    <button
-      type="button"
-      disabled={!canEdit}
-      onClick={({ detail }) => {
-        // The second click of two would undo the first.
-        if (detail > 1) return;
-        send();
-        edit(key, { kind: 'state', state });
-      }}
-    >
-      {label}
-    </button>
-  );
-  const withText = canSend ? ' with comment' : '';
+  function requestChanges(offer: Offer): void {
+    setWhy(null);
+    setObjecting(true);
+    if (offer.edit) take(offer);
+    else form.current?.querySelector('textarea')?.focus();
+  }
+
+  function comment(): void {
+    setObjecting(false);
+    act(active.key, { kind: 'comment', body: text });
+  }
+
+  function submit(event: FormEvent): void {
+    event.preventDefault();
+    if (!ready) return;
+    if (back?.edit && (objecting || onLines > 0)) take(back);
+    else if (isTyped) comment();
+  }
+
+  const hint = [
+    why,
+    back && onLines > 0 && `“Request changes” sends your ${count(onLines, 'comment')} on lines.`,
+    back && objecting && 'Say what should change. Ctrl+Enter then requests it.',
+    forward && details?.design?.edited && 'The design was edited on GitHub. What is shown here gets built.',
+  ].find(Boolean);
 
   return (
-    <form onSubmit={send} onKeyDown={submitOnChord}>
-      <Composer label="Reply" shortcut="r" text={text} onChange={setText}>
-        {entry?.state === 'open' && entry.kind === 'issue' && stateButton('Close as not planned', 'dropped')}
-        {entry &&
-          entry.state !== 'merged' &&
-          (entry.state === 'open'
-            ? stateButton(`Close${withText}`, 'closed')
-            : stateButton(`Reopen${withText}`, 'open'))}
-        <button type="submit" className="primary" disabled={!canSend}>
-          Comment
-        </button>
-      </Composer>
-    </form>
+    <div className="reply-bar">
+      <form ref={form} className="column" onSubmit={submit} onKeyDown={submitOnChord}>
+        {hint && (
+          <p className="caution" role={why ? 'alert' : 'status'}>
+            {hint}
+          </p>
+        )}
+        <Composer
+          label="Reply"
+          shortcut="r"
+          text={text}
+          onChange={(typed) => {
+            setWhy(null);
+            setText(typed);
+          }}
+        >
+          {round && (
+            <Link href={round.onward} state={round.state} className="skip">
+              Skip
+            </Link>
+          )}
+          {isTyped && (
+            <button type="button" disabled={!ready} onClick={comment}>
+              Comment
+            </button>
+          )}
+          {view?.busy && <SayButton item={view.item} draft={active.key} reply={reply} />}
+          {back && (
+            <OfferButton
+              offer={{ ...back, obstacle: null }}
+              primary={objecting || onLines > 0}
+              shortcut="x"
+              disabled={!ready}
+              onPress={() => requestChanges(back)}
+            />
+          )}
+          {active.entry?.kind === 'pull' && active.entry.state === 'open' && (
+            <MergeButton
+              side={active}
+              reply={reply}
+              isNext={awaitsMerge(subject)}
+              onHindered={setWhy}
+              onSent={round?.moveOn}
+            />
+          )}
+          {forward && (
+            <OfferButton
+              offer={forward}
+              primary={!objecting}
+              shortcut="y"
+              disabled={!ready}
+              onPress={() => take(forward)}
+            />
+          )}
+          {/* With a reply, the same request has the change reworked. */}
+          {view && isHeld(view) && !isTyped && onLines === 0 && (
+            <RetryButton card={view} shortcut="y" onDone={round?.moveOn} />
+          )}
+        </Composer>
+      </form>
+    </div>
+  );
+}
+
+/** Sends the text to the agent alone, and not to GitHub. */
+function SayButton({
+  item,
+  draft,
+  reply: { text, setText, ready },
+}: {
+  item: string;
+  draft: string;
+  reply: Reply;
+}): ReactNode {
+  const { api } = useSession();
+  const toast = useToast();
+  const [sending, setSending] = useState(false);
+
+  async function send(): Promise<void> {
+    setSending(true);
+    try {
+      await api.items.say.mutate({ item, text });
+      if (readDraft(draft) === text) setText('');
+    } catch (error) {
+      toast({ text: messageOf(error), failed: true });
+    }
+    setSending(false);
+  }
+
+  return (
+    <button
+      type="button"
+      className="primary"
+      disabled={!ready || sending || !text.trim()}
+      aria-busy={sending}
+      onClick={send}
+    >
+      Tell the agent
+    </button>
   );
 }

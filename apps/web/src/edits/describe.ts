@@ -2,6 +2,7 @@ import type { Edit } from '@nightcrew/protocol';
 
 const PAST = {
   add: 'added',
+  approve: 'approved',
   remove: 'removed',
   assign: 'assigned',
   unassign: 'unassigned',
@@ -34,6 +35,7 @@ function deedsOf(edit: Edit): Deed[] {
     case 'assignees':
       return [...each('assign', edit.add), ...each('unassign', edit.remove)];
     case 'flow':
+      if (edit.design !== undefined) return [['approve', 'the design']];
       return [edit.label === null ? ['remove', 'the flow label'] : ['move', `it to ${edit.label}`]];
     case 'milestone':
     case 'status':

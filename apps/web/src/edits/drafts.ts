@@ -60,6 +60,7 @@ export function restoreDraft({ key, edit }: EditRequest): void {
     if (comments.length > 0) writeDraft(lines, JSON.stringify(comments));
     restore(key, edit.body, '\n\n');
   }
+  if ('reply' in edit && edit.reply) restore(key, edit.reply, '\n\n');
   if (edit.kind !== 'create') return;
   writeDraft(NEW_ISSUE.repo, key);
   writeDraft(NEW_ISSUE.labels, edit.labels.join('\n'));

@@ -1,23 +1,47 @@
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
+import { Link, useLocation } from 'wouter';
 import type { Card, Overview } from '../api/types.ts';
+import { useLineComments } from '../changes/line-comments.ts';
+import { type RoundState, roundFrom } from '../details/round.ts';
+import { useDraft } from '../edits/drafts.ts';
+import { useEdit } from '../edits/use-edit.ts';
 import { RetryButton } from '../item/controls.tsx';
 import { lookOfItem } from '../item/looks.ts';
+import { Action } from '../ui/action.tsx';
 import { itemPath } from '../ui/format.ts';
+import { Icon } from '../ui/icon.tsx';
 import { Excerpt } from '../ui/markdown.tsx';
 import { Badge, Elapsed, Empty, OutLink, Section } from '../ui/parts.tsx';
+import { useShortcuts } from '../ui/shortcuts.ts';
 
 const INVITATIONS: Record<string, string> = { pull: 'Review', question: 'Answer', design: 'Discuss' };
 
-export function Needs({ overview: { needs, totals } }: { overview: Overview }): ReactNode {
+export function Needs({ overview: { needs, totals, label } }: { overview: Overview }): ReactNode {
+  const [, navigate] = useLocation();
+  useShortcuts({ n: () => needs[0] && navigate(itemPath(needs[0].item), { state: roundFrom(needs, 0) }) });
   return (
-    <Section title="Needs you">
+    <Section
+      title="Needs you"
+      action={
+        needs[0] && (
+          <Link
+            href={itemPath(needs[0].item)}
+            state={roundFrom(needs, 0)}
+            className="begin-round"
+            aria-keyshortcuts="n"
+          >
+            Go through {needs.length > 1 ? `all ${needs.length}` : 'it'}
+            <Icon name="chevron" />
+          </Link>
+        )
+      }
+    >
       {needs.length === 0 ? (
         <Empty title="Nothing is waiting for you">Designs, pull requests, questions and failures land here.</Empty>
       ) : (
         <ul className="card rows">
-          {needs.map((card) => (
-            <NeedRow key={card.item} card={card} />
+          {needs.map((card, at) => (
+            <NeedRow key={card.item} card={card} round={roundFrom(needs, at)} label={label} />
           ))}
         </ul>
       )}
@@ -26,7 +50,7 @@ export function Needs({ overview: { needs, totals } }: { overview: Overview }): 
   );
 }
 
-function NeedRow({ card }: { card: Card }): ReactNode {
+function NeedRow({ card, round, label }: { card: Card; round: RoundState; label: string }): ReactNode {
   const { item, title, since, need, issue, pull } = card;
   const link = pull?.open ? pull : (issue ?? pull);
   return (
@@ -39,15 +63,43 @@ function NeedRow({ card }: { card: Card }): ReactNode {
           </span>
         </p>
         <h3 className="title" dir="auto">
-          <Link href={itemPath(item)}>{title || item}</Link>
+          <Link href={itemPath(item)} state={round}>
+            {title || item}
+          </Link>
         </h3>
         {need?.detail && <Excerpt text={need.kind === 'failure' ? firstLine(need.detail) : need.detail} />}
       </div>
       <div className="need-actions">
-        {need?.kind !== 'pull' && <RetryButton card={card} />}
+        <QuickAction card={card} label={label} />
         {link && <OutLink href={link.url}>{INVITATIONS[need?.kind ?? 'other'] ?? 'Open'} on GitHub</OutLink>}
       </div>
     </li>
+  );
+}
+
+/** What can be done without opening the item. `label` is the one that asks for work. */
+function QuickAction({ card, label }: { card: Card; label: string }): ReactNode {
+  const { item, need, pull } = card;
+  const { edit } = useEdit();
+  const [draft] = useDraft(pull?.open ? item.replace(/\d+$/, String(pull.number)) : item);
+  const onLines = useLineComments(item).count;
+  // Work that began from here would go without it.
+  if (draft.trim() || onLines > 0) return <Link href={itemPath(item)}>Finish your reply</Link>;
+  if (need?.retry !== 'approve-design') return need?.kind !== 'pull' && <RetryButton card={card} />;
+  return (
+    <Action
+      label="Approve and build"
+      subject={item}
+      kind="primary"
+      run={async (api) => {
+        const { design } = await api.details.read.query({ key: item });
+        // The row shows the start of the agent's own text, and so stands for no other.
+        if (!design || design.edited)
+          throw new Error(`The design of ${item} has changed. Open it, and read it as it is now.`);
+        edit(item, { kind: 'flow', label, design: design.text });
+        return null;
+      }}
+    />
   );
 }
 

@@ -4,7 +4,6 @@ import { Action } from '../ui/action.tsx';
 
 /** A retry is the same as labelling the item, so its button is named for what that does. */
 const RETRY_LABELS: Record<string, string> = {
-  'approve-design': 'Approve and build',
   'approve-secrets': 'Publish anyway',
   'approve-workflows': 'Approve CI changes',
   publish: 'Publish',
@@ -13,10 +12,16 @@ const RETRY_LABELS: Record<string, string> = {
 const WARNINGS: Record<string, string> = {
   'approve-secrets': 'This publishes commits that seem to hold a secret. The comment on GitHub says where.',
   'approve-workflows':
-    "This publishes changes to CI workflows, which run with the repository's secrets. Read them on GitHub first.",
+    "This publishes changes to CI workflows, which run with the repository's secrets. Read them first.",
 };
 
-export function RetryButton({ card: { item, need } }: { card: Card }): ReactNode {
+interface RetryProps {
+  card: Card;
+  shortcut?: string;
+  onDone?(): void;
+}
+
+export function RetryButton({ card: { item, need }, shortcut, onDone }: RetryProps): ReactNode {
   if (!need?.retry) return null;
   const answered = need.kind === 'question' || need.kind === 'reply';
   return (
@@ -25,9 +30,13 @@ export function RetryButton({ card: { item, need } }: { card: Card }): ReactNode
       key={need.retry}
       label={RETRY_LABELS[need.retry] ?? (answered ? 'Continue' : 'Retry')}
       subject={item}
-      kind={need.kind === 'design' ? 'primary' : undefined}
       confirm={WARNINGS[need.retry]}
-      run={(api) => api.items.retry.mutate({ item })}
+      shortcut={shortcut}
+      run={async (api) => {
+        const said = await api.items.retry.mutate({ item });
+        onDone?.();
+        return said;
+      }}
     />
   );
 }

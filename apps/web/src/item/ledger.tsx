@@ -15,25 +15,39 @@ const OUTCOMES: Record<Round['outcome'], Look> = {
 
 export function Ledger({ ledger: { rounds, findings, carryOvers } }: Pick<ItemView, 'ledger'>): ReactNode {
   if (rounds.length + findings.length === 0) return null;
+  const standing = findings.filter(({ status }) => status !== 'settled');
+  const settled = findings.filter(({ status }) => status === 'settled');
   return (
     <Section
       title="Review"
       note={`${count(rounds.filter(({ outcome }) => outcome !== 'abandoned').length, 'round')} · ${count(findings.length, 'finding')}`}
     >
-      <ul className="card rows ledger">
-        {findings.map((finding) => (
-          <FindingRow key={finding.id} finding={finding} />
-        ))}
-        {rounds.map((round) => (
-          <RoundRow key={round.number} round={round} nth={roundCount({ rounds }, round)} />
-        ))}
-        {carryOvers.map(({ from, to }) => (
-          <li key={to} className="quiet">
-            Carried over from <code>{from.slice(0, 7)}</code> to <code>{to.slice(0, 7)}</code>, a clean merge of the
-            base
-          </li>
-        ))}
-      </ul>
+      <div className="card ledger">
+        {standing.length > 0 && (
+          <ul className="rows">
+            {standing.map((finding) => (
+              <FindingRow key={finding.id} finding={finding} />
+            ))}
+          </ul>
+        )}
+        <details open={rounds.at(-1)?.outcome !== 'passed'}>
+          <summary>Rounds{settled.length > 0 && `, and ${count(settled.length, 'settled finding')}`}</summary>
+          <ul className="rows">
+            {settled.map((finding) => (
+              <FindingRow key={finding.id} finding={finding} />
+            ))}
+            {rounds.map((round) => (
+              <RoundRow key={round.number} round={round} nth={roundCount({ rounds }, round)} />
+            ))}
+            {carryOvers.map(({ from, to }) => (
+              <li key={to} className="quiet">
+                Carried over from <code>{from.slice(0, 7)}</code> to <code>{to.slice(0, 7)}</code>, a clean merge of the
+                base
+              </li>
+            ))}
+          </ul>
+        </details>
+      </div>
     </Section>
   );
 }

@@ -12,10 +12,12 @@ interface TimelineProps {
   view: ItemView | null;
   edits: EditRecord[];
   shownRun: number | undefined;
+  /** Another run's transcript was asked for. */
+  onShow(): void;
 }
 
 /** Who did what, newest first: the agents' runs, the workflow's notes, and edits from the page. */
-export function Timeline({ view, edits, shownRun }: TimelineProps): ReactNode {
+export function Timeline({ view, edits, shownRun, onShow }: TimelineProps): ReactNode {
   // An item's history tells of these itself.
   const isNoted = ({ edit, state }: EditRecord): boolean =>
     view !== null && state === 'done' && (edit.kind === 'merge' || edit.kind === 'state');
@@ -33,7 +35,7 @@ export function Timeline({ view, edits, shownRun }: TimelineProps): ReactNode {
   const runs = (view?.runs ?? []).map((run) => ({
     key: `run ${run.id}`,
     at: run.endedAt ?? new Date().toISOString(),
-    body: <RunCard run={run} shown={run.id === shownRun} />,
+    body: <RunCard run={run} shown={run.id === shownRun} onShow={onShow} />,
   }));
   const entries = [...runs, ...events].sort((a, b) => a.at.localeCompare(b.at)).reverse();
   const times = entries.map(({ at }) => clock(at));
@@ -64,7 +66,7 @@ function deedOf({ at, actor, edit, state, note }: EditRecord): { at: string; act
   };
 }
 
-function RunCard({ run, shown }: { run: Run; shown: boolean }): ReactNode {
+function RunCard({ run, shown, onShow }: { run: Run; shown: boolean; onShow(): void }): ReactNode {
   const [path] = useLocation();
   const search = new URLSearchParams(useSearchParams()[0]);
   search.set('run', String(run.id));
@@ -87,7 +89,7 @@ function RunCard({ run, shown }: { run: Run; shown: boolean }): ReactNode {
         </details>
       )}
       {!shown && (
-        <Link href={`${path}?${search}`} replace>
+        <Link href={`${path}?${search}`} replace state={history.state} onClick={onShow}>
           Show transcript
         </Link>
       )}

@@ -8,8 +8,15 @@ import { appended, blocksOf, trimmed } from './chunks.ts';
 
 const NEAR_END_PX = 40;
 
+interface TranscriptProps {
+  item: string;
+  run: Run;
+  /** The reader has scrolled up, or has come back to the end. */
+  onHold(held: boolean): void;
+}
+
 /** Follows the tail until the reader scrolls up. From then on the text holds still. */
-export function Transcript({ item, run }: { item: string; run: Run }): ReactNode {
+export function Transcript({ item, run, onHold }: TranscriptProps): ReactNode {
   const { api, online } = useSession();
   const toast = useToast();
   const [tail, setTail] = useState<Chunk[] | null>(null);
@@ -27,6 +34,10 @@ export function Transcript({ item, run }: { item: string; run: Run }): ReactNode
     const onData = (newer: Chunk[]): void => setTail((was) => trimmed(appended(was ?? [], newer)));
     return api.page.transcript.subscribe({ item, run: run.id }, { onData, onError: onFailure }).unsubscribe;
   }, [api, online, item, run.id]);
+
+  const held = frozen !== null;
+  const tell = useEffectEvent(onHold);
+  useEffect(() => tell(held), [held]);
 
   // Text comes in at the end only while following, and at the start only while holding still.
   useLayoutEffect(() => {

@@ -18,6 +18,9 @@ const HELP: [keys: string, does: string][] = [
   ['i', 'Set iteration'],
   ['e', 'Edit the open item’s title'],
   ['r', 'Reply to the open item'],
+  ['y', 'Approve, merge or continue it'],
+  ['x', 'Request changes to it'],
+  ['n', 'Go through what needs you, from Fleet'],
   ['Esc', 'Close, or cancel'],
 ];
 

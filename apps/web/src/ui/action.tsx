@@ -11,6 +11,7 @@ interface ActionProps {
   /** What it acts on, for those who hear the button without its row. */
   subject?: string;
   icon?: IconName;
+  shortcut?: string;
   kind?: 'primary' | 'subtle' | 'danger';
   /** What to warn of before going ahead. */
   confirm?: string;
@@ -19,7 +20,7 @@ interface ActionProps {
 }
 
 /** A button that changes something. Only an administrator sees it. */
-export function Action({ label, subject, icon, kind, confirm, run }: ActionProps): ReactNode {
+export function Action({ label, subject, icon, shortcut, kind, confirm, run }: ActionProps): ReactNode {
   const { api, me, online } = useSession();
   const toast = useToast();
   const [step, setStep] = useState<'ready' | 'asking' | 'running'>('ready');
@@ -46,6 +47,7 @@ export function Action({ label, subject, icon, kind, confirm, run }: ActionProps
         type="button"
         className={kind}
         aria-label={name}
+        aria-keyshortcuts={shortcut}
         aria-busy={step === 'running'}
         disabled={!online}
         onClick={press}

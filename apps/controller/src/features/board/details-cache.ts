@@ -25,11 +25,17 @@ export class DetailsCache<T> {
 
   constructor(private readonly now: () => number = Date.now) {}
 
-  /** A new `stamp` means that the entry has changed, and must be read again. */
-  async get(key: string, stamp: string, role: 'admin' | 'viewer', read: () => Promise<T>): Promise<Reading<T>> {
+  /** A new `stamp` means that the entry has changed, and must be read again. So must it for one who wants it `fresh`. */
+  async get(
+    key: string,
+    stamp: string,
+    role: 'admin' | 'viewer',
+    read: () => Promise<T>,
+    fresh = false,
+  ): Promise<Reading<T>> {
     const slot = this.#slots.get(key);
     const period = Math.floor(this.now() / PERIOD_MS);
-    if (slot?.stamp === stamp && slot.period === period) return slot.reading;
+    if (!fresh && slot?.stamp === stamp && slot.period === period) return slot.reading;
     // A viewer's open tab must not use up the allowance by merely staying open.
     if (role === 'viewer' && slot?.stamp === stamp) {
       const cached = await slot.reading.catch(() => null);

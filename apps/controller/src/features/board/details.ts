@@ -7,16 +7,18 @@ import {
   splitPageMarker,
   withoutMarker,
 } from '@nightcrew/forge';
-import { clip, type EditRecord, type MergeConcern, messageOf, UserError } from '@nightcrew/protocol';
+import { clip, type EditRecord, messageOf, type Objection, UserError } from '@nightcrew/protocol';
 import { isOurAccount } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import { commentsOn } from '../../sync/trust.ts';
+import { commentKey } from '../../workflow/item.ts';
 import { knownRows } from './compose.ts';
 import type { BoardDeps } from './deps.ts';
+import { type Design, readDesign } from './design.ts';
 import type { DetailsCache } from './details-cache.ts';
-import { concernsOf, type GateVerdict, gateVerdictOn } from './edits/merge.ts';
 import { editsOf } from './edits/store.ts';
 import { findTarget, type Target } from './lookup.ts';
+import { type GateVerdict, objectionsTo, readStanding } from './objections.ts';
 
 /** Something that was written on an issue or a pull request. */
 export interface Post {
@@ -44,9 +46,11 @@ export interface PullDetails extends Pick<Pull, 'head' | 'branch' | 'baseBranch'
   conflicts: boolean;
   /** Branch protection is not satisfied. */
   blocked: boolean;
-  checks: Pick<Check, 'name' | 'state' | 'summary'>[];
+  checks: Pick<Check, 'name' | 'state' | 'summary' | 'url'>[];
   gate: GateVerdict;
-  concerns: MergeConcern[];
+  objections: Objection[];
+  /** Their ids, which a merge gives back as `despite`. */
+  concerns: string[];
   method: 'squash' | 'merge' | 'rebase';
 }
 
@@ -58,6 +62,8 @@ export interface Details {
   omitted: number;
   /** Null for an issue. */
   change: PullDetails | null;
+  /** What asking for work would build. */
+  design: Design | null;
   edits: EditRecord[];
   /** Why it may be out of date. */
   problem: string | null;
@@ -78,17 +84,18 @@ export type DetailsReadings = DetailsCache<FromGitHub>;
 export async function readDetails(
   ctx: BoardDeps,
   cache: DetailsReadings,
-  key: string,
+  { key, fresh }: { key: string; fresh: boolean },
   role: 'admin' | 'viewer',
 ): Promise<Details> {
   const target = findTarget(ctx, key);
   const edits = await editsOf(ctx.db, key);
-  const { value, problem } = await cache.get(key.toLowerCase(), stampOf(ctx, key, edits), role, () =>
+  const read = (): Promise<FromGitHub> =>
     readGitHub(target, key).catch((error: unknown) => {
       throw error instanceof ForgeError ? new UserError(ctx.scrub(messageOf(error))) : error;
-    }),
-  );
-  const { issue, comments, pull, checks } = value;
+    });
+  const stamp = stampOf(ctx, key, edits);
+  const { value, problem } = await cache.get(key.toLowerCase(), stamp, role, read, fresh && role === 'admin');
+  const { issue, comments, pull } = value;
   const spoken = comments
     .filter(({ body, verdict }) => splitPageMarker(body).text.trim() || (verdict && verdict !== 'COMMENTED'))
     .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
@@ -97,7 +104,8 @@ export async function readDetails(
     opening: postOf(target, issue),
     discussion: spoken.slice(-MOST_REMARKS).map((comment) => remarkOf(target, comment)),
     omitted: Math.max(0, spoken.length - MOST_REMARKS),
-    change: pull && (await pullDetailsOf(ctx, target, pull, checks)),
+    change: pull && (await pullDetailsOf(ctx, target, pull, value)),
+    design: await readDesign(ctx, target, comments),
     edits,
     problem,
   };
@@ -128,10 +136,10 @@ function postOf(target: Target, { author, body }: Pick<Comment, 'author' | 'body
 }
 
 function remarkOf(target: Target, comment: Comment): ShownComment {
-  const { id, surface, createdAt, verdict, place } = comment;
+  const { createdAt, verdict, place } = comment;
   return {
     ...postOf(target, comment),
-    id: `${surface} ${id}`,
+    id: commentKey(comment),
     at: createdAt,
     verdict: verdict ?? null,
     place: place ? [place.path, place.line].filter(Boolean).join(':') : null,
@@ -144,9 +152,15 @@ function writtenAt(id: number, { path, original, inReplyTo }: NonNullable<Commen
   return { path, line: null, removed: false, ...original, thread: `inline ${inReplyTo ?? id}` };
 }
 
-async function pullDetailsOf(ctx: Store, { repo }: Target, pull: Pull, checks: Check[]): Promise<PullDetails> {
+async function pullDetailsOf(
+  ctx: Store,
+  target: Target,
+  pull: Pull,
+  { checks, comments }: FromGitHub,
+): Promise<PullDetails> {
   const { head, branch, baseBranch, draft, mergeable, mergeState } = pull;
-  const gate = await gateVerdictOn(ctx, repo, pull);
+  const standing = await readStanding(ctx, target, pull);
+  const objections = objectionsTo({ ...standing, pull, checks, comments });
   return {
     head,
     branch,
@@ -154,9 +168,15 @@ async function pullDetailsOf(ctx: Store, { repo }: Target, pull: Pull, checks: C
     draft,
     conflicts: mergeable === false,
     blocked: mergeState === 'blocked',
-    checks: checks.map(({ name, state, summary }) => ({ name, state, summary: clip(summary, LONGEST_SUMMARY) })),
-    gate,
-    concerns: concernsOf(gate, checks),
-    method: repo?.config.autopilot.mergeMethod ?? 'squash',
+    checks: checks.map(({ name, state, summary, url }) => ({
+      name,
+      state,
+      summary: clip(summary, LONGEST_SUMMARY),
+      url,
+    })),
+    gate: standing.gate,
+    objections,
+    concerns: objections.map(({ id }) => id),
+    method: target.repo?.config.autopilot.mergeMethod ?? 'squash',
   };
 }

@@ -136,7 +136,11 @@ function background({ item, discussion }: PromptInput): Section[] {
   const pullState = pull?.open ? 'Pull request' : `Earlier, ${pull?.merged ? 'merged' : 'closed'} pull request`;
   return [
     issue?.approved && quotedWording(`Issue #${issue.number}`, issue.approved),
-    proposal && quoted(`The proposal${posted ? `, ${posted.createdAt}` : ''}`, posted?.body ?? proposal.body),
+    proposal &&
+      quoted(
+        `The proposal${posted ? `, ${posted.createdAt}` : ''}`,
+        proposal.approved ?? posted?.body ?? proposal.body,
+      ),
     pull?.approved && quotedWording(`${pullState} #${pull.number}`, pull.approved),
     ...outputs
       .filter(({ text }) => text !== proposal?.body)

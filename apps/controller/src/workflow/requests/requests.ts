@@ -2,7 +2,7 @@ import { roleNamed, type Stage, sameName } from '@nightcrew/protocol';
 import { backlogMessages } from '../backlog/messages.ts';
 import type { Decision } from '../decision.ts';
 import type { Milestone } from '../effects.ts';
-import type { EventOf, Observation, RequestLabel } from '../events.ts';
+import type { EventOf, RequestLabel } from '../events.ts';
 import {
   activeSubject,
   type Item,
@@ -54,7 +54,7 @@ export function admit(decision: Decision, request: EventOf<'requested'>): boolea
     if (!isBusy(item)) decision.handToPerson(messages.editedAfterLabel(policy));
     return false;
   }
-  if (label) approve(item, label.on);
+  if (label) approve(item, label);
   if (actor.login && asksFor !== 'review' && !isBot && !actor.login.endsWith('[bot]')) item.askedBy = actor.login;
   return true;
 }
@@ -134,9 +134,11 @@ function forkMayHaveMoved(item: Item, { on: { pull }, at, commit }: RequestLabel
   return commit ? commit !== pull.head : Date.parse(pull.updatedAt) > Date.parse(at);
 }
 
-function approve(item: Item, { number, title, body, author, pull }: Observation): void {
+function approve(item: Item, { on: { number, title, body, author, pull }, design }: RequestLabel): void {
   const subject = subjectsOf(item).find((candidate) => candidate.number === number);
   if (subject) subject.approved = { title, body, author };
+  // A request on the pull request is not about the design.
+  if (item.proposal && !pull) item.proposal.approved = design;
   if (pull && item.pull?.number === number && item.pull.fork) item.pull.fork.approvedHead = pull.head;
 }
 

@@ -10,6 +10,7 @@ import { transact } from '../../../store/store.ts';
 import { refresh } from '../../../sync/ingest.ts';
 import type { BoardDeps } from '../deps.ts';
 import { findTarget, refreshEntry, type Target } from '../lookup.ts';
+import { leadUpTo } from './lead-up.ts';
 import { type EditSender, SENDERS } from './senders.ts';
 
 /** Sends people's edits, in order within an issue. They have lanes of their own, so the workflow's writes are not ahead. */
@@ -27,7 +28,9 @@ export function editOutbox(ctx: BoardDeps): Outbox<EditRow, string | null> {
         .where('id', 'in', sql<number>`(select min(id) from edits where settled_at is null group by key)`),
     async send(row, { isRepeat }) {
       const send = SENDERS[row.edit.kind] as EditSender<Edit['kind']>;
-      return (await send(ctx, { ...findTarget(ctx, row.key), row, edit: row.edit, isRepeat })) ?? null;
+      const attempt = { ...findTarget(ctx, row.key), row, edit: row.edit, isRepeat };
+      await leadUpTo(ctx, attempt);
+      return (await send(ctx, attempt)) ?? null;
     },
     retry: (error, row) => retryWrite(ctx, error, row),
     postponed: () => ctx.signals.emit('edits'),

@@ -1,4 +1,4 @@
-import { type Comment, ForgeError, projectOn, splitPageMarker, withPageMarker } from '@nightcrew/forge';
+import { ForgeError, projectOn, withPageMarker } from '@nightcrew/forge';
 import { type Edit, formatItem, sameName, UserError } from '@nightcrew/protocol';
 import { isOurAccount } from '../../../store/repos.ts';
 import { refresh } from '../../../sync/ingest.ts';
@@ -6,6 +6,7 @@ import { flowOf } from '../../../workflow/labels.ts';
 import type { BoardDeps } from '../deps.ts';
 import { findProject, nodeIdOf, refreshEntry } from '../lookup.ts';
 import { sendMerge } from './merge.ts';
+import { postOnce, wasPostedBy } from './posts.ts';
 import { postReview } from './review.ts';
 import type { Attempt } from './store.ts';
 
@@ -36,7 +37,7 @@ export const SENDERS: { [Kind in Edit['kind']]: EditSender<Kind> } = {
       remove: present.filter((other) => flowOf(other, labels) !== null && !sameName(other, label ?? '')),
     }));
   },
-  comment: sendComment,
+  comment: (_ctx, attempt) => postOnce(attempt, attempt.edit.body),
   create: sendNewIssue,
   review: sendReview,
   merge: sendMerge,
@@ -96,18 +97,6 @@ async function changeLabels(
 
 /** Allows for the difference between our clock and GitHub's when a repeat looks for an earlier try. */
 const CLOCK_SLACK_MS = 24 * 60 * 60_000;
-
-function wasPostedBy(
-  attempt: Attempt<'comment'> | Attempt<'create'>,
-): (text: Pick<Comment, 'author' | 'body'>) => boolean {
-  return ({ author, body }) => isOurAccount(attempt, author) && splitPageMarker(body).nonce === attempt.row.nonce;
-}
-
-async function sendComment(_ctx: BoardDeps, attempt: Attempt<'comment'>): Promise<void> {
-  const { row, edit, isRepeat, api, number } = attempt;
-  const earlier = isRepeat ? await api.issues.comments(number) : [];
-  if (!earlier.some(wasPostedBy(attempt))) await api.issues.comment(number, withPageMarker(edit.body, row.nonce));
-}
 
 async function sendReview(ctx: BoardDeps, attempt: Attempt<'review'>): Promise<string | null> {
   const { label } = attempt.edit;

@@ -167,7 +167,7 @@ test('an issue is written, designed, answered, approved and merged without leavi
   await section(page, 'Links').getByRole('link').click();
   await shows(section(page, 'Checks'), /0 of 1 passed.*lint/s);
   await button(page, 'Merge…').click();
-  await shows(page.getByRole('dialog'), new RegExp(`${head.sha.slice(0, 7)}.*Checks have failed: lint`, 's'));
+  await shows(page.getByRole('dialog'), new RegExp(`${head.sha.slice(0, 7)}.*A check has failed: lint`, 's'));
   await expectAccessible(page);
   const moved = (await owner.commit(REPO, head.ref, { late: '1' })).slice(0, 7);
   await button(page, 'Merge anyway').click();

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { eventually, startCrew } from '../support/crew.ts';
+import { gate } from '../support/puppet.ts';
 import {
   button,
   expectAccessible,
@@ -49,6 +50,28 @@ test('a transcript follows its tail, holds still for a reader, and keeps only th
   await eventually(async () => expect((await numbers())[0]).toBeLessThan(first));
   const shown = await numbers();
   expect(shown).toEqual(shown.map((_, index) => shown[0] + index));
+});
+
+test('a transcript keeps its place, and its place on the screen, when the run ends', async () => {
+  const finish = gate();
+  const design = Array.from({ length: 60 }, (_, n) => `Step ${n}.`).join('\n\n');
+  const crew = await startCrew({ play: () => finish.opened.then(() => ({ outcome: 'proposal', body: design })) });
+  const page = await visit(signInLink(crew.process.output));
+  await crew.ask('Think aloud');
+  await page.getByRole('link', { name: 'Think aloud' }).click();
+  (await crew.untilRun(1)).print(numbered(0, 200));
+  const log = page.getByRole('log');
+  await shows(log, 'line 199 ');
+  await page.getByRole('link', { name: 'Watch' }).click();
+  await log.evaluate((box) => box.scrollTo(0, 1000));
+  await button(page, 'Follow live').waitFor();
+  const before = await log.boundingBox();
+
+  finish.open();
+  await shows(section(page, 'Design to approve'), 'Step 59.');
+  await shows(section(page, 'Discussion'), 'as shown above');
+  expect(await log.evaluate((box) => box.scrollTop)).toBe(1000);
+  await eventually(async () => expect(Math.abs((await log.boundingBox()).y - before.y)).toBeLessThan(5));
 });
 
 const TITLE = `<img src=x onerror="document.title='hit'"> ${'W'.repeat(120)} 購物車 عربة`;

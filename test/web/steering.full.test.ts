@@ -5,7 +5,7 @@ import { button, expectAccessible, shows, signInLink, useBrowser } from './brows
 
 const visit = useBrowser();
 
-test('the box under the transcript reaches the agent, and a take-over can be offered and ended', async () => {
+test('the one box reaches the agent, and a take-over can be offered and ended', async () => {
   const crew = await startCrew({ play: (run) => run.ended });
   const issue = await crew.ask('Steer me');
   const page = await visit(signInLink(crew.process.output));
@@ -13,9 +13,9 @@ test('the box under the transcript reaches the agent, and a take-over can be off
   await page.getByRole('link', { name: 'Steer me' }).first().click();
   const text = '<img src=x> Use **tabs**';
 
-  await page.getByRole('textbox', { name: 'Tell the agent' }).fill(text);
+  await page.getByRole('textbox', { name: 'Reply' }).fill(text);
   await page.reload();
-  await button(page, 'Send').click();
+  await button(page, 'Tell the agent').click();
 
   expect((await crew.untilRun(2)).prompt).toContain(text);
   const messages = page.getByRole('list', { name: 'Messages to the agent' });

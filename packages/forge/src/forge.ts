@@ -1,3 +1,4 @@
+import type { Attachments } from './attachments.ts';
 import type { Listing } from './board.ts';
 import type { Projects } from './projects.ts';
 import type { Rules } from './rules.ts';
@@ -109,6 +110,7 @@ export interface RepoForge extends Shared {
   readonly mergeQueue?: MergeQueue;
   readonly relations?: Relations;
   readonly rules?: Rules;
+  readonly attachments?: Attachments;
 }
 
 /** Issues, and what pull requests share with them: labels, events and the conversation. */

@@ -1,3 +1,4 @@
+export { type AttachedTo, type Attachments, type ShownAddress, shownAddresses } from './attachments.ts';
 export type * from './board.ts';
 export { RECENT_ROWS } from './board.ts';
 export { type Command, type CommandWord, commandIn } from './command.ts';

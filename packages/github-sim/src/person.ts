@@ -100,6 +100,19 @@ export class Person {
       : this.call('POST', '/user/ssh_signing_keys', { key: key.trim() });
   }
 
+  /** Uploads a file as GitHub's page does when one is dropped on a text, and returns the address to put there. */
+  async attach(repo: string, name: string, bytes: Uint8Array | string, type = 'image/png'): Promise<string> {
+    const { id } = await this.call('GET', `/repos/${repo}`);
+    const query = new URLSearchParams({ name, content_type: type, repository_id: String(id) });
+    const response = await fetch(`${this.url}/_browser/attachments?${query}`, {
+      method: 'POST',
+      headers: { authorization: `Bearer ${this.token}` },
+      body: Buffer.from(bytes),
+    });
+    if (!response.ok) throw new Error(`Attaching ${name} gave ${response.status}`);
+    return ((await response.json()) as Json).url;
+  }
+
   /** Returns the fork's full name. */
   async fork(repo: string): Promise<string> {
     return (await this.call('POST', `/repos/${repo}/forks`)).full_name;

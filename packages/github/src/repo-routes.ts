@@ -18,6 +18,10 @@ export class RepoRoutes {
     return this.transport.get(`/repos/{owner}/{repo}${path}`, this.#with(params), shape);
   }
 
+  getAfresh<T>(path: string, params: Params, shape: z.ZodType<T>): Promise<T> {
+    return this.transport.getAfresh(`/repos/{owner}/{repo}${path}`, this.#with(params), shape);
+  }
+
   download(path: string, params: Params): Promise<string> {
     return this.transport.download(`/repos/{owner}/{repo}${path}`, this.#with(params));
   }

@@ -7,6 +7,7 @@ import {
   type Repository,
 } from '@nightcrew/forge';
 import { z } from 'zod';
+import { GitHubAttachments } from './attachments.ts';
 import { GitHubChecks } from './checks.ts';
 import type { Connection } from './connection.ts';
 import { gitPassword, withToken } from './credential.ts';
@@ -49,6 +50,7 @@ export class GitHubRepo implements RepoForge {
   readonly mergeQueue: GitHubMergeQueue;
   readonly relations: GitHubRelations;
   readonly rules: GitHubRules;
+  readonly attachments: GitHubAttachments;
   readonly projects: Projects;
   private readonly routes: RepoRoutes;
 
@@ -70,6 +72,7 @@ export class GitHubRepo implements RepoForge {
     this.mergeQueue = new GitHubMergeQueue(routes);
     this.relations = new GitHubRelations(routes);
     this.rules = new GitHubRules(routes);
+    this.attachments = new GitHubAttachments(connection, routes);
     this.projects = { get: (project) => new GitHubProject(routes.transport, project) };
   }
 

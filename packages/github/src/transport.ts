@@ -21,6 +21,11 @@ export class Transport {
     return (await this.#page(path, params, shape)).value;
   }
 
+  /** For a reply that goes out of date while its ETag may not, as one with signed addresses does. */
+  async getAfresh<T>(path: string, params: Params, shape: z.ZodType<T>): Promise<T> {
+    return parse(path, shape, (await this.#read(path, params)).data);
+  }
+
   /** A plain-text file, which is too large to remember. A redirect to another host is followed without the token. */
   async download(path: string, params: Params): Promise<string> {
     const { data } = await this.#read(path, params);

@@ -8,6 +8,8 @@ export interface World {
   users: Map<string, User>;
   repos: Repo[];
   projects: Project[];
+  /** By id. */
+  attachments: Map<string, Attachment>;
   revokedTokens: Set<string>;
   loginsWithoutWorkflowScope: Set<string>;
   loginsWithoutProjectScope: Set<string>;
@@ -17,6 +19,17 @@ export interface World {
   mergeQueueHolds: Set<symbol>;
   /** The repository-wide events feed shows nothing with an id above any of these. */
   eventFeedHolds: Set<number>;
+}
+
+/** A file that somebody put in a text. Whoever may read its repository may have it. */
+export interface Attachment {
+  id: string;
+  repo: Repo;
+  name: string;
+  type: string;
+  bytes: Buffer;
+  /** Stands in for the signature on its storage address. */
+  signature: string;
 }
 
 export interface User {

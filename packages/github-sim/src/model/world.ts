@@ -24,6 +24,7 @@ export function createWorld(dir: string): World {
     users: new Map(),
     repos: [],
     projects: [],
+    attachments: new Map(),
     revokedTokens: new Set(),
     loginsWithoutWorkflowScope: new Set(),
     loginsWithoutProjectScope: new Set(),

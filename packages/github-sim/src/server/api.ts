@@ -3,6 +3,7 @@ import { advanceMergeQueues } from '../model/merge-queue.ts';
 import type { World } from '../model/state.ts';
 import { scopesOf } from '../model/token-limits.ts';
 import { asSeenByInstallation } from './apps.ts';
+import { withRenderedBody } from './attachments.ts';
 import type { Incoming } from './incoming.ts';
 import { type Quotas, quotaHeaders, type Resource, spend } from './quota.ts';
 import { failure, ok, Refusal, type Reply } from './reply.ts';
@@ -45,7 +46,7 @@ export async function serveApi(world: World, quotas: Quotas, request: Incoming, 
     return { reply: path === '/graphql' ? ok({ errors }) : failure(403, message), counted: false };
   }
 
-  const served = await dispatch(world, quotas, request, match);
+  const served = withRenderedBody(world, request, await dispatch(world, quotas, request, match));
   const reply = conditional(request, request.byInstallation ? asSeenByInstallation(request, served) : served);
   const counted = !free && !(reply.status === 304 && viewer);
   if (counted) spend(quota);

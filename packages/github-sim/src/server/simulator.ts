@@ -9,6 +9,7 @@ import { isGitRequest, isPush, rejectPush, serveGit } from '../git/transport.ts'
 import { createWorld, deleteUser } from '../model/world.ts';
 import { readJson, serveApi, serveIssuer, withQuotaHeaders } from './api.ts';
 import { type AppSettings, Apps, type RegisteredApp } from './apps.ts';
+import { isAttachmentRequest, serveAttachment } from './attachments.ts';
 import { type ClientSettings, DeviceFlow, type RegisteredClient } from './device-flow.ts';
 import { type FaultRule, Faults, waitFor } from './faults.ts';
 import { type Incoming, readIncoming } from './incoming.ts';
@@ -49,7 +50,7 @@ export interface SimulatorOptions {
 
 export interface Simulator {
   url: string;
-  /** The latest API requests, oldest first. Git's are left out. */
+  /** The latest API requests, oldest first. Those for git and attachments are left out. */
   requests: LoggedRequest[];
   /** Adds a fault. This and the next five return a function that undoes them. */
   inject(rule: FaultRule): () => void;
@@ -123,12 +124,16 @@ export async function startSimulator({ port = 0, hourlyQuota, onExchange }: Simu
     return isPush(request) ? turn.runExclusive(() => serveGit(world, request)) : serveGit(world, request);
   }
 
+  async function answer(request: Incoming, fault: FaultRule | undefined): Promise<Reply> {
+    if (isGitRequest(request)) return fault?.reply ?? answerGit(request, fault?.rejectPush);
+    if (isAttachmentRequest(request)) return fault?.reply ?? serveAttachment(world, request);
+    return answerApi(request, fault?.reply);
+  }
+
   async function serve(request: Incoming, response: ServerResponse): Promise<void> {
     const fault = faults.take(request);
     await waitFor(fault?.before, request);
-    const reply = await (isGitRequest(request)
-      ? (fault?.reply ?? answerGit(request, fault?.rejectPush))
-      : answerApi(request, fault?.reply));
+    const reply = await answer(request, fault);
     await waitFor(fault?.after, request);
     if (fault?.drop) response.destroy();
     else send(response, reply);

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { eventually, REPO, startCrew } from '../support/crew.ts';
@@ -9,13 +9,14 @@ import { obliging } from '../support/puppet.ts';
 const WORKFLOW = '.github/workflows/ci.yml';
 const CONVERSATION = Buffer.from([0, 255, 10, 1, 2]);
 
-/** Issue 1 has a held commit. Issue 2 is being worked on, and has a checkpoint and a conversation. */
+/** Issue 1 has a held commit, with evidence. Issue 2 is being worked on, and has a checkpoint and a conversation. */
 export async function crewInMidFlight() {
   const crew = await startCrew({
     repo: { skipDesign: true },
     config: { fleet: { checkpointSeconds: 0.2, leaseSeconds: 5 } },
     play(run) {
       run.write(run.number === 1 ? WORKFLOW : 'half.txt', 'unpublished\n');
+      writeFileSync(join(run.env.NIGHTCREW_EVIDENCE, 'report.txt'), 'It passes.');
       return run.number === 1 ? { outcome: 'changed', body: 'Adds CI.' } : run.ended;
     },
   });
@@ -45,6 +46,8 @@ export async function restoreElsewhere(crew, file, env = {}) {
   expect(exitCode, stderr).toBe(0);
   expect(existsSync(join(machine.home, 'config.yaml'))).toBe(true);
   expect(readFileSync(join(machine.home, 'controller/conversations/2-ab'))).toEqual(CONVERSATION);
+  const files = join(machine.home, 'controller/files');
+  expect(readdirSync(files).map((name) => readFileSync(join(files, name), 'utf8'))).toEqual(['It passes.']);
   return machine;
 }
 

@@ -44,5 +44,6 @@ test.each(RELEASES)('a worker of %s designs, builds, reviews and revises for thi
   await crew.untilPull(issue);
 
   expect(crew.runs.map(({ stage }) => stage)).toEqual(['design', 'build', 'review', 'revise', 'review']);
+  expect(crew.runs.filter(({ prompt }) => /NIGHTCREW_(?:ATTACHMENTS|EVIDENCE)/.test(prompt))).toEqual([]);
   expect(await crew.owner.readFile(REPO, 'issue-1.txt', 'feature/issue-1')).toBe('build\nrevise\n');
 });

@@ -23,6 +23,6 @@ export async function openController(settings = {}) {
   const config = configSchema.parse({ repos: [{ name: repo, ...settings }], github: pacing });
   const github = { apiUrl: sim.url, token: owner.token };
   const options = { dir, config, github, version: '1', logger: createLogger({ level: 'silent' }) };
-  const { queue } = await openParts(options, new AbortController().signal, cleanups);
-  return { ctx: queue, sim, repo, owner, person: actAs(sim.url, 'maintainer', 'write') };
+  const { queue, files } = await openParts(options, new AbortController().signal, cleanups);
+  return { ctx: queue, files, sim, repo, owner, person: actAs(sim.url, 'maintainer', 'write') };
 }

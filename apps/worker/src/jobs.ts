@@ -70,7 +70,7 @@ export class Jobs {
     for (const id of this.#started) if (!assigned.has(id) && !this.#running.has(id)) this.#started.delete(id);
     for (const lease of leases) if (!this.#started.has(lease.id)) this.#start(lease, null);
     for (const [id, { job }] of this.#running) {
-      job.inbox.offer(messages.filter(({ lease }) => lease === id));
+      job.attachments.offer(messages.filter(({ lease }) => lease === id));
       if (release.includes(id)) job.release();
     }
   };

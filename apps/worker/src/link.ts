@@ -5,6 +5,7 @@ import { agentFor, type Logger, type Outgoing, type Reply, send, sleep } from '@
 import {
   type Assignments,
   clip,
+  type Evidence,
   leaseRefPrefix,
   leaseRoutes,
   PROTOCOL_VERSION,
@@ -116,13 +117,27 @@ export class Link {
   }
 
   async downloadConversation(lease: number, signal: AbortSignal): Promise<Uint8Array | null> {
-    const response = await this.#conversation(lease, { signal }, 404);
+    const response = await this.#transfer(leaseRoutes.conversation(lease), { signal }, 404);
     return response.ok ? response.body : null;
   }
 
   /** A lease that has ended stores nothing, and that is no error. */
   async uploadConversation(lease: number, body: Uint8Array, signal: AbortSignal): Promise<void> {
-    await this.#conversation(lease, { method: 'PUT', body, signal }, 409);
+    await this.#transfer(leaseRoutes.conversation(lease), { method: 'PUT', body, signal }, 409);
+  }
+
+  async downloadFile(lease: number, id: number, signal: AbortSignal): Promise<Uint8Array> {
+    return (await this.#transfer(leaseRoutes.file(lease, id), { signal })).body;
+  }
+
+  async uploadEvidence(
+    lease: number,
+    { name, problem }: Evidence,
+    body: Outgoing['body'],
+    signal: AbortSignal,
+  ): Promise<void> {
+    const query = new URLSearchParams({ name, ...(problem && { problem }) });
+    await this.#transfer(`${leaseRoutes.evidence(lease)}?${query}`, { method: 'PUT', body, signal }, 409);
   }
 
   async close(): Promise<void> {
@@ -130,11 +145,11 @@ export class Link {
     await this.#socket.close();
   }
 
-  async #conversation(lease: number, request: Outgoing, expectedRefusal: number): Promise<Reply> {
+  async #transfer(path: string, request: Outgoing, expectedRefusal?: number): Promise<Reply> {
     const headers = { authorization: `Bearer ${this.#token}`, 'content-type': 'application/octet-stream' };
-    const response = await send(this.#url + leaseRoutes.conversation(lease), { ...request, headers });
+    const response = await send(this.#url + path, { ...request, headers });
     if (response.ok || response.status === expectedRefusal) return response;
-    throw new Error(`The controller answered ${response.status} for the conversation: ${response.body}`);
+    throw new Error(`The controller answered ${response.status} for ${path}: ${response.body}`);
   }
 }
 

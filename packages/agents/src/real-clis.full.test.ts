@@ -6,7 +6,7 @@ import { git, writePrivateFile } from '@nightcrew/host';
 import { LIMITS } from '@nightcrew/protocol';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { agentNamed, newRequest, temporaryFolder } from './testing/fixtures.ts';
-import { prepareCliHome, REAL_CLIS, startModelServer } from './testing/index.ts';
+import { PNG, prepareCliHome, REAL_CLIS, startModelServer } from './testing/index.ts';
 import { RELAUNCHING } from './testing/real-clis.ts';
 import { REPLY_TOKENS } from './testing/wire.ts';
 
@@ -52,6 +52,31 @@ async function plantHooks(cwd, trace) {
 }
 
 describe.each(REAL_CLIS)('the real %s', (cli) => {
+  test('sends the images of a prompt to its model, but for those that the conversation has', async () => {
+    const model = await startModel([{ result: REVIEWED }, { result: CHANGED }]);
+    const { agent, cwd } = await newMachine(cli, model);
+    const scratchDir = join(temporaryFolder(), 'my home');
+    const images = ['cart.png', 'menu.png'].map((name) => ({
+      path: join(scratchDir, name),
+      type: 'image/png',
+      bytes: PNG,
+      seen: true,
+    }));
+    for (const { path } of images) await writePrivateFile(path, PNG);
+    const prompt = 'Ask @carol about the cart.\n\n  Then fix it.';
+    const sent = () => model.requests.at(-1).raw.split('iVBORw0KGgo').length - 1;
+
+    const first = await agent.run(
+      newRequest({ cwd, scratchDir, prompt, images: [images[0]], stage: 'review', access: 'review' }),
+    );
+    expect(first).toMatchObject({ kind: 'result' });
+    expect([sent(), model.requests[0].prompt]).toEqual([1, expect.stringContaining(prompt)]);
+
+    images[1].seen = false;
+    const second = await agent.run(newRequest({ cwd, scratchDir, prompt, images, conversation: first.conversation }));
+    expect([second.kind, sent()]).toEqual(['result', 2]);
+  });
+
   test('takes the largest prompt, edits, and resumes with only the new usage counted', async () => {
     const model = await startModel([
       { write: { path: 'hello.txt', content: 'hello\n' } },

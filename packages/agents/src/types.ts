@@ -36,11 +36,23 @@ interface Supervised {
   sandbox?: Sandbox;
 }
 
+/** A picture that belongs to a prompt. */
+export interface Image {
+  /** Within `scratchDir`. Its name needs no quoting. */
+  path: string;
+  type: string;
+  bytes: Uint8Array;
+  /** The conversation to resume has it already. */
+  seen: boolean;
+}
+
 export interface AgentRequest extends Supervised {
   stage: Stage;
   /** `owner/repo#N`. */
   item: string;
   prompt: string;
+  /** Sent with the prompt, if the CLI has a way to. */
+  images?: Image[];
   /** An existing folder outside the worktree, for this job alone. The agent may write to it. */
   scratchDir: string;
   /** `read` may do all that `write` may: the caller discards its edits. So may `review`, but only in a sandbox. */

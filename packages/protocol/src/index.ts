@@ -7,6 +7,7 @@ export * from './changes.ts';
 export * from './closing-keywords.ts';
 export * from './config/index.ts';
 export * from './edits.ts';
+export * from './files.ts';
 export * from './heartbeat.ts';
 export * from './limits.ts';
 export * from './notices.ts';

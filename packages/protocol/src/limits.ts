@@ -12,6 +12,9 @@ export const LIMITS = {
   logChunkBytes: 256 * KB,
   /** One compressed agent conversation. */
   conversationBytes: 200 * MB,
+  /** A job's attachments, and its evidence, each. */
+  jobFiles: 20,
+  jobFileBytes: 100 * MB,
   /** A file in a published commit: GitHub refuses a larger one. */
   publishedFileBytes: 100 * MB,
 } as const;

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type AgentResult, agentResultSchema, failureSchema, usageSchema } from './agent-result.ts';
+import type { GivenFile } from './files.ts';
 import type { Stage } from './item.ts';
 import { LIMITS } from './limits.ts';
 import type { Message } from './steering.ts';
@@ -8,11 +9,15 @@ import type { Message } from './steering.ts';
 export const leaseIdSchema = z.int().positive();
 export const commitSchema = z.string().regex(/^[0-9a-f]{40}(?:[0-9a-f]{24})?$/);
 
-/** HTTP routes for what is too large for a message. Both take the worker's token as `Authorization: Bearer`. */
+/** HTTP routes for what is too large for a message. All take the worker's token as `Authorization: Bearer`. */
 export const leaseRoutes = {
   git: (lease: number): string => `/leases/${lease}/git`,
   /** GET gives the conversation to continue (404 if none); PUT stores it. The body is opaque bytes. */
   conversation: (lease: number): string => `/leases/${lease}/conversation`,
+  /** GET gives a `GivenFile`'s bytes. */
+  file: (lease: number, id: number): string => `/leases/${lease}/files/${id}`,
+  /** PUT stores the body as evidence. The query holds the fields of an `Evidence`. */
+  evidence: (lease: number): string => `/leases/${lease}/evidence`,
 };
 
 /**
@@ -36,7 +41,7 @@ export interface Lease {
 export interface Assignments {
   leases: Lease[];
   /** Those that have yet to reach the agent. Each is sent until the worker says that it has. */
-  messages?: (Message & { lease: number })[];
+  messages?: (Message & { lease: number; mayHaveFiles?: boolean })[];
   /** The leases to checkpoint and hand back now, since a person is taking them over. */
   release?: number[];
 }
@@ -75,6 +80,8 @@ export interface Brief {
   prompt: string;
   /** The ids of the messages that the prompt holds. */
   messages?: number[];
+  /** Set if the worker began with `takesFiles`. The prompt then speaks of both folders, and evidence is taken. */
+  files?: GivenFile[];
   model: string | null;
   setup: string | null;
   check: string | null;

@@ -1,8 +1,10 @@
 import { UserError } from '@nightcrew/protocol';
 import { z } from 'zod';
+import { readItemFiles } from '../features/page/files.ts';
 import { watchItemView } from '../features/page/item-view.ts';
 import { followTranscript, readTail } from '../features/page/transcript.ts';
 import type { Db } from '../store/schema.ts';
+import { viewOf } from '../store/shared-view.ts';
 import { adminProcedure, itemProcedure, router, viewerProcedure } from './trpc.ts';
 
 const runProcedure = itemProcedure.input(z.object({ run: z.int32() }));
@@ -10,6 +12,9 @@ const runProcedure = itemProcedure.input(z.object({ run: z.int32() }));
 export const pageRouter = router({
   overview: viewerProcedure.subscription(({ ctx, signal }) => ctx.views.overview.watch(signal)),
   item: itemProcedure.subscription(({ ctx, signal }) => watchItemView(ctx.store, ctx.views.items, ctx.item.id, signal)),
+  files: itemProcedure.subscription(({ ctx: { store, views, item }, signal }) =>
+    viewOf(store, item.id, () => readItemFiles(store, views.fileLinks, item.id)).watch(signal),
+  ),
   transcript: runProcedure.subscription(({ ctx, input, signal }) =>
     followTranscript(ctx.store, ctx.item.id, input.run, signal),
   ),

@@ -5,7 +5,7 @@ import type { FastifyInstance, FastifyReply } from 'fastify';
 /** The build puts the page beside the bundle that this file becomes part of. */
 const PAGE_FOLDER = fileURLToPath(new URL('web', import.meta.url));
 
-const OWN_FILES_ONLY = ['script', 'style', 'font', 'img', 'connect', 'manifest', 'worker'].map(
+const OWN_FILES_ONLY = ['script', 'style', 'font', 'img', 'media', 'connect', 'manifest', 'worker'].map(
   (kind) => `${kind}-src 'self'`,
 );
 const NOTHING = ['default-src', 'base-uri', 'form-action', 'frame-ancestors'].map((name) => `${name} 'none'`);

@@ -8,6 +8,7 @@ import { type FastifyInstance, fastify } from 'fastify';
 import { DetailsCache } from '../features/board/details-cache.ts';
 import { recentEdits } from '../features/board/edits/store.ts';
 import { boardView } from '../features/board/updates.ts';
+import { FileLinks } from '../features/page/file-links.ts';
 import { readOverview } from '../features/page/overview.ts';
 import { viewOf } from '../store/shared-view.ts';
 import { addressToGive } from './access/address.ts';
@@ -15,6 +16,7 @@ import { Invitations } from './access/codes.ts';
 import { identifier } from './access/credentials.ts';
 import { Gate } from './access/gate.ts';
 import { TailnetWatch } from './access/tailnet-watch.ts';
+import { addFileRoutes } from './file-routes.ts';
 import { listen } from './listeners.ts';
 import { addOperationsRoutes } from './operations-routes.ts';
 import { addPageRoutes } from './page-routes.ts';
@@ -59,6 +61,7 @@ export async function startServer(parts: Parts, adminToken: string, tailscale: T
   app.get(HEALTH_PATH, (_request, reply) => reply.code(ready ? 200 : 503).send({ ok: ready }));
   await app.register(async (scope) => addTransferRoutes(scope, parts.files, identify));
   await app.register(async (scope) => addOperationsRoutes(scope, parts, identify));
+  await app.register((scope) => addFileRoutes(scope, parts.files, views.fileLinks));
   await app.register(addPageRoutes);
   await app.register(fastifyTRPCPlugin, {
     prefix: RPC_PATH,
@@ -90,6 +93,7 @@ function viewsOf({ store, status, board, quota }: Parts): Views {
     board: boardView(board, status),
     edits: viewOf(store, ['edits'], () => recentEdits(store.db)),
     details: new DetailsCache(),
+    fileLinks: new FileLinks(),
   };
 }
 

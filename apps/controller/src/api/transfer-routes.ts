@@ -1,6 +1,13 @@
 import { createReadStream, existsSync } from 'node:fs';
 import type { Readable } from 'node:stream';
-import { baseRoutes, leaseRefPrefix, takeoverRefPrefix, takeoverRoutes, UserError } from '@nightcrew/protocol';
+import {
+  baseRoutes,
+  evidenceSchema,
+  leaseRefPrefix,
+  takeoverRefPrefix,
+  takeoverRoutes,
+  UserError,
+} from '@nightcrew/protocol';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { basesFor, readRefusals } from '../features/fleet/bases.ts';
@@ -8,16 +15,18 @@ import { handBackConversation } from '../features/takeover/end.ts';
 import { GIT_PATHS, serveGit } from '../git/backend.ts';
 import type { Mirror } from '../git/mirror.ts';
 import { conversationFile, conversationSource, keepConversation, receiveConversation } from '../runs/conversations.ts';
+import { storeEvidence } from '../runs/files/evidence.ts';
+import { pathOf } from '../store/files.ts';
 import { readItem } from '../store/items.ts';
 import { isReviewer } from '../store/jobs.ts';
-import { findLeasedJob } from '../store/leases.ts';
+import { findLeasedJob, type LeasedJob } from '../store/leases.ts';
 import type { FileStore } from '../store/store.ts';
 import { liveTakeover, TakeoverEnded } from '../store/takeovers.ts';
 import type { WorkerIdentity } from '../workflow/placement.ts';
 import type { Identify } from './access/credentials.ts';
 import { refusalOf } from './access/rules.ts';
 
-type Request = FastifyRequest<{ Params: { lease?: string; repo?: string } }>;
+type Request = FastifyRequest<{ Params: { lease?: string; repo?: string; file?: string } }>;
 
 /** What a lease or a take-over may fetch and store. */
 interface Holder {
@@ -39,14 +48,14 @@ class Refused extends UserError {
 
 const STALE = 'This lease has ended, or belongs to another worker.';
 
-/** Git and conversations, which are too large for a message: for leases, for take-overs, and for base branches. */
+/** Git, conversations and files, which are too large for a message: for leases, for take-overs, and for base branches. */
 export function addTransferRoutes(app: FastifyInstance, ctx: FileStore, identify: Identify): void {
   // Bodies are streamed, never parsed.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', (_request, _body, done) => done(null));
   app.setErrorHandler((error, _request, reply) => {
     if (!(error instanceof UserError)) throw error;
-    // Any other is the limit on a conversation's size.
+    // Any other is a limit on size.
     const status = error instanceof Refused ? error.status : error instanceof TakeoverEnded ? 409 : 413;
     return reply.code(status).send(`${error.message}\n`);
   });
@@ -57,9 +66,17 @@ export function addTransferRoutes(app: FastifyInstance, ctx: FileStore, identify
     return caller.worker;
   }
 
+  async function leaseOf(request: Request): Promise<LeasedJob> {
+    const [worker, lease] = [await workerOf(request), idIn(request.params.lease)];
+    const leased = await findLeasedJob(ctx, { worker, lease });
+    if (!leased) throw new Refused(409, STALE);
+    return leased;
+  }
+
   addHolder(app, '/leases/:lease/git', '/leases/:lease/conversation', async (request) =>
-    leaseHolder(ctx, await workerOf(request), request.params.lease),
+    leaseHolder(ctx, await leaseOf(request)),
   );
+  addFiles(app, ctx, leaseOf);
   addHolder(app, takeoverRoutes.git, takeoverRoutes.conversation, ({ headers }) =>
     takeoverHolder(ctx, headers.authorization?.replace(/^Bearer /, '') ?? ''),
   );
@@ -103,10 +120,34 @@ function addHolder(app: FastifyInstance, gitUrl: string, conversationUrl: string
   });
 }
 
-async function leaseHolder(ctx: FileStore, worker: WorkerIdentity, id: string | undefined): Promise<Holder> {
-  const lease = z.int32().safeParse(Number(id)).data;
-  const leased = lease && (await findLeasedJob(ctx, { worker, lease }));
-  if (!leased) throw new Refused(409, STALE);
+function addFiles(app: FastifyInstance, ctx: FileStore, admit: Admit<LeasedJob>): void {
+  app.get('/leases/:lease/files/:file', async (request: Request, reply) => {
+    const { job } = await admit(request);
+    const file = await ctx.db
+      .selectFrom('files')
+      .select('stored_as')
+      .where('id', '=', idIn(request.params.file))
+      .where('item_id', '=', job.item_id)
+      .executeTakeFirst();
+    if (!file?.stored_as) throw new Refused(404, "This lease's item has no such file.");
+    return reply.type('application/octet-stream').send(createReadStream(pathOf(ctx, file.stored_as)));
+  });
+  app.put('/leases/:lease/evidence', async (request: Request, reply) => {
+    const leased = await admit(request);
+    const evidence = evidenceSchema.safeParse(request.query).data;
+    if (!evidence) throw new Refused(400, 'Evidence needs a plain file name.');
+    const answer = await storeEvidence(ctx, leased, evidence, request.raw);
+    if (answer !== 'accepted') throw answer === 'stale' ? new Refused(409, STALE) : new Refused(413, 'Too many files.');
+    return reply.code(204).send();
+  });
+}
+
+/** No row has the id 0. */
+function idIn(text: string | undefined): number {
+  return z.int32().catch(0).parse(Number(text));
+}
+
+function leaseHolder(ctx: FileStore, leased: LeasedJob): Holder {
   const file = conversationFile(ctx, leased.lease);
   return {
     mirror: ctx.repos.get(leased.job.repo_id).mirror,

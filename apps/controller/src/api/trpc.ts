@@ -6,6 +6,7 @@ import { z } from 'zod';
 import type { BoardDeps } from '../features/board/deps.ts';
 import type { DetailsReadings } from '../features/board/details.ts';
 import type { BoardView } from '../features/board/updates.ts';
+import type { FileLinks } from '../features/page/file-links.ts';
 import type { ItemViews } from '../features/page/item-view.ts';
 import type { Overview } from '../features/page/overview.ts';
 import type { QueueDeps } from '../runs/queue/backlog-limits.ts';
@@ -33,6 +34,7 @@ export interface Views {
   board: BoardView;
   edits: SharedView<EditRecord[]>;
   details: DetailsReadings;
+  fileLinks: FileLinks;
 }
 
 export interface RpcContext extends Parts {

@@ -12,10 +12,11 @@ import {
 import { z } from 'zod';
 import { assignmentsOf } from '../runs/assignments.ts';
 import { beginLease } from '../runs/brief.ts';
+import { filesForMessage } from '../runs/files/given.ts';
 import { noteHeard } from '../runs/messages/messages.ts';
 import { earlierDiscussion } from '../runs/prompts/earlier-discussion.ts';
 import { finishLease, storeCheckpoint, storeLog } from '../runs/reports.ts';
-import { findLeasedJob } from '../store/leases.ts';
+import { findLeasedJob, type LeasedJob, type WorkerLease } from '../store/leases.ts';
 import type { Store } from '../store/store.ts';
 import { takeHeartbeat } from '../store/workers.ts';
 import type { WorkerIdentity } from '../workflow/placement.ts';
@@ -36,8 +37,10 @@ export const workerRouter = router({
     .mutation(({ ctx, input }) => takeHeartbeat(ctx.store, ctx.worker, input)),
 
   begin: workerProcedure
-    .input(leased)
-    .mutation(({ ctx: { store, worker }, input: { lease } }) => beginLease(store, { worker, lease })),
+    .input(leased.extend({ takesFiles: z.boolean().optional() }))
+    .mutation(({ ctx: { files, worker }, input: { lease, takesFiles } }) =>
+      beginLease(files, { worker, lease }, takesFiles),
+    ),
 
   log: workerProcedure
     .input(logChunkSchema)
@@ -49,11 +52,15 @@ export const workerRouter = router({
 
   discussion: workerProcedure
     .input(leased.extend({ number: z.int32().positive() }))
-    .query(async ({ ctx: { store, worker }, input: { lease, number } }) => {
-      const found = await findLeasedJob(store, { worker, lease });
-      if (!found) throw new UserError('This job has ended.');
-      return earlierDiscussion(store, found, number);
-    }),
+    .query(async ({ ctx: { store, worker }, input: { lease, number } }) =>
+      earlierDiscussion(store, await runningJob(store, { worker, lease }), number),
+    ),
+
+  messageFiles: workerProcedure
+    .input(leased.extend({ message: z.int32() }))
+    .mutation(async ({ ctx: { files, worker }, input: { lease, message } }) =>
+      filesForMessage(files, await runningJob(files, { worker, lease }), message),
+    ),
 
   heard: workerProcedure
     .input(leased.extend(heardSchema.shape))
@@ -63,6 +70,12 @@ export const workerRouter = router({
     .input(leased.extend({ report: reportSchema }))
     .mutation(({ ctx: { store, worker }, input: { lease, report } }) => finishLease(store, { worker, lease }, report)),
 });
+
+async function runningJob(ctx: Store, claimed: WorkerLease): Promise<LeasedJob> {
+  const found = await findLeasedJob(ctx, claimed);
+  if (!found) throw new UserError('This job has ended.');
+  return found;
+}
 
 /** Always the whole list, never a change to it, so a reconnecting worker has nothing to catch up on. */
 async function* watchAssignments(

@@ -14,6 +14,7 @@ import { forges } from './migrations/011-forges.ts';
 import { columns } from './migrations/012-columns.ts';
 import { checkouts } from './migrations/013-checkouts.ts';
 import { commands } from './migrations/014-commands.ts';
+import { files } from './migrations/015-files.ts';
 import type { UntypedDb } from './sql.ts';
 
 /** In order; a migration's number is its place here. A released one is never edited. Keep them valid on Postgres 15. */
@@ -32,6 +33,7 @@ export const MIGRATIONS: readonly string[] = [
   columns,
   checkouts,
   commands,
+  files,
 ];
 
 /** Brings the schema up to date, all or nothing. */

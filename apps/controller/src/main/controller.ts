@@ -102,7 +102,7 @@ function startLoops({ store, files, queue, board }: Parts, finish: () => void): 
     );
   return [
     startDispatcher(queue),
-    workflowOutbox(store).start(),
+    workflowOutbox(files).start(),
     editOutbox(board).start(),
     noticeOutbox(files).start(),
     startPoller(store, [trackWatches(store), backlogPolls(queue), boardPolls(board), commentPolls(store)]),
@@ -110,7 +110,7 @@ function startLoops({ store, files, queue, board }: Parts, finish: () => void): 
     // The clock is polled, since a timer set for the hour would run late by however long the machine slept.
     every(30_000, 'the digest', () => sendDigestIfDue(store, new Date())),
     every(10 * MINUTE_MS, 'tidying', () => tidyMirrors(store)),
-    every(HOUR_MS, 'removing old logs and checkpoints', (signal) => expireOld(store, signal)),
+    every(HOUR_MS, 'removing old logs, checkpoints and files', (signal) => expireOld(files, signal)),
     ...(queue.backlog.maxItems ? [every(500, 'counting finished items', () => finishIfSettled(queue, finish))] : []),
   ];
 }

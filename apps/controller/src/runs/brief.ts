@@ -19,7 +19,7 @@ import { fenced, findLeasedJob, type LeasedJob, type WorkerLease } from '../stor
 import { runsOn } from '../store/lookup.ts';
 import { type Repo, signerOf } from '../store/repos.ts';
 import { settleSetback } from '../store/setbacks.ts';
-import type { Store } from '../store/store.ts';
+import type { FileStore, Store } from '../store/store.ts';
 import { readBlockers } from '../sync/blockers.ts';
 import { fetchTips, type Tips } from '../sync/branch.ts';
 import { watchItem } from '../sync/inspect.ts';
@@ -33,6 +33,7 @@ import type { Setback } from '../workflow/retry.ts';
 import { listensToComments } from '../workflow/review/comments.ts';
 import { openRound } from '../workflow/review/ledger.ts';
 import { conversationSource } from './conversations.ts';
+import { filesForJob } from './files/given.ts';
 import { notePrompted, readForPrompt } from './messages/messages.ts';
 import { composePrompt } from './prompts/compose.ts';
 import { otherWork, readRepoRules, readStageContext } from './prompts/context.ts';
@@ -54,7 +55,7 @@ interface Prepared {
 }
 
 /** Prepares a lease from GitHub as it is now. Null if the lease has ended, or ends here because it cannot begin. */
-export async function beginLease(ctx: Store, claimed: WorkerLease): Promise<Brief | null> {
+export async function beginLease(ctx: FileStore, claimed: WorkerLease, takesFiles = false): Promise<Brief | null> {
   const leased = await findLeasedJob(ctx, claimed);
   if (!leased) return null;
   if (leased.lease.commits && !(await countRestart(ctx, leased))) return null;
@@ -63,7 +64,7 @@ export async function beginLease(ctx: Store, claimed: WorkerLease): Promise<Brie
     prepared =
       leased.job.kind === 'checkout-review'
         ? { brief: await checkoutBrief(ctx, leased), remarks: [] }
-        : await prepareBrief(ctx, leased);
+        : await prepareBrief(ctx, leased, takesFiles);
   } catch (error) {
     const setback = await setbackFor(ctx, leased, error);
     await fenced(ctx, leased, (tx, item, job) => settleSetback(tx, item, job, setback));
@@ -102,7 +103,7 @@ async function setbackFor(ctx: Store, { job }: LeasedJob, error: unknown): Promi
   return { kind: 'postponed', reason: ctx.scrub(waitingReason(error)), delayMs };
 }
 
-async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
+async function prepareBrief(ctx: FileStore, leased: LeasedJob, takesFiles: boolean): Promise<Prepared> {
   const { job, lease } = leased;
   const repo = ctx.repos.of(job);
   const found = await readItem(ctx.db, job.item_id);
@@ -133,6 +134,7 @@ async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
   const { config } = repo;
   const { jobs, fleet } = ctx.config;
   const remarks = await readForPrompt(ctx, leased, item, discussion);
+  const given = await filesForJob(ctx, leased, { item, discussion: remarks, commit: commits.start, takesFiles });
   const settings = commitSettings(config, tips.baseBranch);
   const heldChange = heldFor(item, commits, settings, remarks);
   const brief: Brief = {
@@ -156,9 +158,11 @@ async function prepareBrief(ctx: Store, leased: LeasedJob): Promise<Prepared> {
       item: await itemAsSeen(repo, item),
       discussion: remarks,
       rules,
-      context: [...context, ...templates.sections, ...others],
+      context: [...given.sections, ...context, ...templates.sections, ...others],
       role: isReviewer(job) ? null : item.role,
+      takesFiles,
     }),
+    files: takesFiles ? given.files : undefined,
     model: modelFor(leased, item, config),
     held: heldChange,
     checkRounds: jobs.checkRounds,

@@ -1,10 +1,7 @@
-import { randomUUID } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { formatBytes, LIMITS, UserError } from '@nightcrew/protocol';
+import { formatBytes, LIMITS } from '@nightcrew/protocol';
+import { receive } from '../store/files.ts';
 import { readItem } from '../store/items.ts';
 import { isReviewer } from '../store/jobs.ts';
 import { fenced, type LeasedJob } from '../store/leases.ts';
@@ -47,28 +44,11 @@ export function keepConversation(ctx: Store, leased: LeasedJob, keep: () => Prom
   });
 }
 
-/** Reads the whole of an upload. It takes the place of `file` only if `settle` calls `keep`. */
-export async function receiveConversation<T>(
+export function receiveConversation<T>(
   file: string,
   body: Readable,
   settle: (keep: () => Promise<void>) => Promise<T>,
 ): Promise<T> {
-  const upload = `${file}.${randomUUID()}.part`;
-  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  try {
-    await pipeline(body, withinLimit, createWriteStream(upload, { mode: 0o600, flush: true }));
-    return await settle(() => rename(upload, file));
-  } finally {
-    await rm(upload, { force: true });
-  }
-}
-
-async function* withinLimit(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let bytes = 0;
-  for await (const chunk of chunks) {
-    bytes += chunk.length;
-    if (bytes > LIMITS.conversationBytes)
-      throw new UserError(`A conversation may hold ${formatBytes(LIMITS.conversationBytes)}.`);
-    yield chunk;
-  }
+  const bytes = LIMITS.conversationBytes;
+  return receive(file, body, { bytes, refusal: `A conversation may hold ${formatBytes(bytes)}.` }, settle);
 }

@@ -11,12 +11,14 @@ import {
 } from '@nightcrew/protocol';
 import type { z } from 'zod';
 import { json } from '../db/sql.ts';
+import { followCommit } from '../store/files.ts';
 import { applyEvents, readItem } from '../store/items.ts';
 import { endLease } from '../store/jobs.ts';
 import { fenced, findLeasedJob, type LeasedJob, type WorkerLease } from '../store/leases.ts';
 import { settleSetback } from '../store/setbacks.ts';
 import type { Store } from '../store/store.ts';
 import type { Setback } from '../workflow/retry.ts';
+import { commitShown } from './files/evidence.ts';
 import { takeInLastComments } from './messages/comments.ts';
 import { missedMessages } from './messages/messages.ts';
 import { countLateUsage } from './queue/costs.ts';
@@ -125,8 +127,11 @@ async function takeResult(ctx: Store, leased: LeasedJob, report: ResultReport): 
   const { result, usage } = report;
   const { agent, commits, settings } = leased.lease;
   const [head] = await Promise.all([changeToPublish(ctx, leased, report), takeInLastComments(ctx, leased)]);
+  const remade = await remadeCommit(ctx, leased, head);
   return fenced(ctx, leased, async (tx, item, job) => {
-    await endLease(tx, job, { ending: result.outcome, result: json(result), usage: json(usage) }, { state: 'done' });
+    const record = { ending: result.outcome, result: json(result), usage: json(usage) };
+    await endLease(tx, job, { ...record, head: commitShown(leased, result, head ?? report.head) }, { state: 'done' });
+    if (remade && head) await followCommit(tx.db, item.id, remade, head);
     if (report.head) {
       // The work is delivered, so the next job starts from the branch.
       await tx.db
@@ -151,6 +156,17 @@ async function takeResult(ctx: Store, leased: LeasedJob, report: ResultReport): 
     ]);
     return 'accepted' as const;
   });
+}
+
+/** The unpublished commit that the job began with, if `head` has the very same files. */
+async function remadeCommit(
+  { repos }: Store,
+  { job, lease: { commits } }: LeasedJob,
+  head: string | null,
+): Promise<string | null> {
+  if (!head || !commits || commits.start === commits.published) return null;
+  const trees = await repos.get(job.repo_id).mirror.run(['rev-parse', `${commits.start}^{tree}`, `${head}^{tree}`]);
+  return new Set(trees.trim().split('\n')).size === 1 ? commits.start : null;
 }
 
 /** Ends a lease whose report brings nothing that can be used. The worker must not think that its work is safe here. */

@@ -20,6 +20,7 @@ export interface Tables {
   log_chunks: { id: Generated<number>; item_id: number; lease_id: number; sequence: number; text: string };
   /** Which lease last stored an agent's conversation about an item. The bytes are in a file. */
   conversations: { item_id: number; agent: string; lease_id: number; handed_back_for_lease: Generated<number> };
+  files: FileTable;
   account_pauses: { account: string; until: Date };
   outbox: OutboxTable;
   label_intents: LabelIntentTable;
@@ -216,10 +217,30 @@ interface LeaseTable {
   commits: Brief['commits'] | null;
   settings: CommitSettings | null;
   result: AgentResult | null;
+  /** The commit that its result is about, by the id under which that is published. */
+  head: string | null;
   problem: string | null;
   usage: Usage | null;
   /** How often taking its report has thrown. */
   failed_reports: Generated<number>;
+}
+
+/** An attachment, or a piece of evidence. */
+interface FileTable {
+  id: Generated<number>;
+  item_id: number;
+  /** The lease that it was fetched for, or whose agent left it. */
+  lease_id: number;
+  /** An attachment's address in its text. Null for evidence. */
+  source: string | null;
+  name: string;
+  /** Its name in the controller's folder. Null when `problem` says why it is not there. */
+  stored_as: string | null;
+  type: Generated<string>;
+  bytes: Generated<number>;
+  problem: string | null;
+  /** The address that the forge gave it, if it was uploaded for a pull request. */
+  posted_as: string | null;
 }
 
 /** A write to a forge, which the outbox tries until it is settled. */

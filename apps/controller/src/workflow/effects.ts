@@ -13,6 +13,8 @@ export type GitHubWrite =
   /** Brings a pull request to the notice of the person who asked for it. */
   | { kind: 'review-request'; number: number; login: string }
   | { kind: 'open-pull'; head: string; title: string; body: string; draft?: boolean }
+  /** Shows the pictures among a commit's evidence, if it has any. */
+  | { kind: 'evidence'; number: number; head: string }
   | { kind: 'draft'; number: number; draft: boolean }
   | { kind: 'close-issue'; number: number }
   | { kind: 'review'; number: number; head: string; body: string; lines: LineComment[] }

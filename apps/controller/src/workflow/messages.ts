@@ -110,6 +110,15 @@ export const messages = {
 
   templateUnused: (problems: string[]): string => paragraphs('**Going on without a template.**', ...problems),
 
+  filesMissing: (files: { address: string; problem: string | null }[]): string =>
+    paragraphs(
+      `**Going on without ${files.length === 1 ? 'an attachment' : `${files.length} attachments`}.** The agent is told what it has not seen.`,
+      files
+        .map(({ address, problem }) => `- ${inlineCode(address.slice(0, 300))}: ${said(problem ?? '', 500)}`)
+        .join('\n'),
+      footer('If it matters, attach it to a comment as an image, or put it in words.'),
+    ),
+
   notReady: (failure: Failure, policy: Policy): string =>
     paragraphs(
       '**Not ready: this fails its check.**',

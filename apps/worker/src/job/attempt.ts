@@ -32,7 +32,10 @@ export async function attempt(job: Job, onBrief: (brief: Brief) => void): Promis
   const { signal, lease } = job;
   try {
     await job.saveRecord();
-    const brief = await link.persist(() => link.api.begin.mutate({ lease: lease.id }, { signal }), signal);
+    const brief = await link.persist(
+      () => link.api.begin.mutate({ lease: lease.id, takesFiles: true }, { signal }),
+      signal,
+    );
     if (!brief) return null;
     onBrief(brief);
     job.inbox.ignore(brief.messages ?? []);
@@ -57,8 +60,10 @@ async function review(job: Job, brief: Brief, agent: Agent): Promise<Ending> {
     const { runner } = session;
     const failure = await setUpForReview(checkout, runner, brief);
     if (failure) job.log.note(`${failure.message} The review goes on without it.`);
-    const result = await session.runAgent(withNotes(brief.prompt, [environmentNote(brief, runner.limits, failure)]));
-    return { report: resultReport(job, { result, head: null }), checkpoint: null };
+    const notes = [environmentNote(brief, runner.limits, failure), ...(await session.openFolders())];
+    const result = await session.runAgent(withNotes(brief.prompt, notes));
+    const evidence = await session.takeEvidence();
+    return { report: resultReport(job, { result, head: null }), checkpoint: null, evidence };
   } finally {
     await session.close();
   }
@@ -88,7 +93,7 @@ async function workOnItem(job: Job, brief: Brief, agent: Agent): Promise<Ending 
   await session.close();
 
   // The work stays in the worktree whatever fails from here on, so nothing may take the report's place.
-  const ending: Ending = { report, checkpoint: null };
+  const ending: Ending = { report, checkpoint: null, evidence: await session.takeEvidence() };
   try {
     await worktree.undo();
     if (job.lost) return null;

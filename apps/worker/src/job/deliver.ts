@@ -1,3 +1,5 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { readFileIfPresent, sleep } from '@nightcrew/host';
 import { type Fenced, messageOf, type Report } from '@nightcrew/protocol';
 import type { RepoCache } from '../git/cache.ts';
@@ -15,7 +17,7 @@ const PUSH_PATIENCE_MS = 12 * 3_600_000;
 const NEVER_ACCEPTABLE = /exceeds maximum allowed size|(?:HTTP|error:) 413|bad object/;
 
 /**
- * Hands over a job's commits, conversation, log and report, in that order: the report ends the lease, and with it the
+ * Hands over a job's commits, conversation, evidence, log and report, in that order: the report ends the lease, and with it the
  * right to write. Every step is safe to repeat. Throws if `signal` aborts before the controller has answered.
  */
 export async function deliver(job: Job, ending: Ending, signal: AbortSignal): Promise<Fenced> {
@@ -48,6 +50,12 @@ export async function deliver(job: Job, ending: Ending, signal: AbortSignal): Pr
   const conversation = await readFileIfPresent(job.folder.conversationFile);
   if (conversation)
     await step('The conversation could not be sent', () => link.uploadConversation(lease, conversation, signal));
+  for (const evidence of ending.evidence ?? []) {
+    await step(`The evidence ${evidence.name} could not be sent`, async () => {
+      const body = evidence.problem ? '' : await readFile(join(job.folder.evidenceDir, evidence.name));
+      await link.uploadEvidence(lease, evidence, body, signal);
+    });
+  }
   await step('The messages that arrived could not be reported', () => reportHeard(job, signal));
   job.log.end();
   await step('The end of the log could not be sent', () => uploadLog(job, signal));

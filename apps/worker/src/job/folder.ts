@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { commitSchema, reportSchema, STAGES, usageSchema } from '@nightcrew/protocol';
+import { commitSchema, evidenceSchema, reportSchema, STAGES, usageSchema } from '@nightcrew/protocol';
 import { z } from 'zod';
 import type { RepoCache } from '../git/cache.ts';
 import { snapshotSchema } from '../git/snapshot.ts';
@@ -24,7 +24,11 @@ const checkpointSchema = z.object({
 });
 export type Checkpoint = z.infer<typeof checkpointSchema>;
 
-const endingSchema = z.object({ report: reportSchema, checkpoint: checkpointSchema.nullable() });
+const endingSchema = z.object({
+  report: reportSchema,
+  checkpoint: checkpointSchema.nullable(),
+  evidence: z.array(evidenceSchema).optional(),
+});
 /** All that is left to tell the controller once a job's work is over. */
 export type Ending = z.infer<typeof endingSchema>;
 
@@ -38,6 +42,7 @@ export class LeaseFolder {
   readonly path: string;
   readonly logDir: string;
   readonly conversationFile: string;
+  readonly evidenceDir: string;
   readonly reviewPath: string;
   readonly mark: string;
   readonly #reviewName: string;
@@ -46,6 +51,7 @@ export class LeaseFolder {
     this.path = join(leasesDir, String(lease));
     this.logDir = join(this.path, 'log');
     this.conversationFile = join(this.path, 'conversation');
+    this.evidenceDir = join(this.path, 'evidence');
     this.#reviewName = `review-${lease}`;
     this.reviewPath = join(this.path, this.#reviewName);
     this.mark = markOf(this.path);

@@ -4,6 +4,7 @@ import { type Fenced, type Lease, NO_USAGE } from '@nightcrew/protocol';
 import type { WorkerContext } from '../context.ts';
 import type { Notify } from '../git/rescue.ts';
 import { JobLog } from '../log/job-log.ts';
+import { Attachments } from './attachments.ts';
 import { LeaseFolder, type LeaseRecord } from './folder.ts';
 
 /** One lease, from the moment it is assigned until its report is answered. */
@@ -15,6 +16,7 @@ export class Job {
   readonly logger: Logger;
   readonly record: LeaseRecord;
   readonly inbox: Inbox = openInbox(this);
+  readonly attachments: Attachments = new Attachments(this);
   readonly #stopping = new AbortController();
   #lost = false;
 

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { AgentResult, Brief, Failure } from '@nightcrew/protocol';
 import type { Doubt } from '../publish/doubts.ts';
 import { listed } from '../publish/obstacles.ts';
@@ -45,6 +46,14 @@ export function environmentNote(
     ...(limits ?? ['There is no sandbox: the network, and Docker if it is installed, are those of the machine.']),
   ];
   return lines.map((line) => `- ${line}`).join('\n');
+}
+
+/** Gives the paths, since a reviewer may have no shell to read a variable with. */
+export function foldersNote(folders: Record<string, string>, images: { path: string }[]): string {
+  const lines = Object.entries(folders).map(([name, path]) => `- \`$${name}\` is \`${path}\`, outside the checkout.`);
+  const names = images.map(({ path }) => `\`${basename(path)}\``).join(', ');
+  const order = `- Any images that come with this prompt are from among ${names}, in that order. Open the others yourself.`;
+  return [...lines, ...(names ? [order] : [])].join('\n');
 }
 
 export function leftoversNote(files: string[]): string {

@@ -1,12 +1,17 @@
+import { mkdir } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
-import type { Agent, AgentRequest, Conversation } from '@nightcrew/agents';
-import { type AgentResult, addUsage, type Brief, messageOf } from '@nightcrew/protocol';
+import type { Agent, AgentRequest, Conversation, Image } from '@nightcrew/agents';
+import { type AgentResult, addUsage, type Brief, type Evidence, messageOf } from '@nightcrew/protocol';
 import type { JobCheckout } from '../clone/clone.ts';
+import { findLocalFiles } from '../git/local-files.ts';
 import type { Item } from '../item.ts';
 import { JobFailure } from '../job-failure.ts';
 import { Runner } from '../runner.ts';
+import { attachmentsIn } from './attachments.ts';
 import { DISCUSSION_COMMAND, type DiscussionService, serveDiscussions } from './discussion.ts';
+import { collectEvidence, evidenceIn } from './evidence.ts';
 import type { Job } from './job.ts';
+import { foldersNote } from './prompts.ts';
 
 export interface SessionOptions {
   job: Job;
@@ -23,6 +28,7 @@ export class Session {
   readonly #options: SessionOptions;
   readonly #discussions: DiscussionService;
   #conversation: Conversation | null = null;
+  #images: Image[] = [];
 
   private constructor(options: SessionOptions, runner: Runner, discussions: DiscussionService) {
     this.#options = options;
@@ -46,7 +52,41 @@ export class Session {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#discussions.stop(), this.runner.close()]);
+    await Promise.all([this.#discussions.stop(), this.runner.close(), this.#options.job.attachments.close()]);
+  }
+
+  /** Makes the agent's two folders and fetches its attachments. Returns the notes about them for its prompt. */
+  async openFolders(): Promise<string[]> {
+    const { job, brief } = this.#options;
+    const { images, missing } = await job.attachments.open(this.runner.scratchDir, brief);
+    if (!brief.files) return [];
+    await mkdir(evidenceIn(this.runner.scratchDir), { recursive: true });
+    this.#images = images;
+    return [foldersNote(this.#folders, images), ...missing];
+  }
+
+  /** For when the agent has ended. A result matters more than its pictures, so this never throws. */
+  async takeEvidence(): Promise<Evidence[] | undefined> {
+    const { job, brief } = this.#options;
+    if (!brief.files) return undefined;
+    try {
+      const localFiles = await findLocalFiles(job.worker.filesDir, brief.repo.name);
+      job.log.hide(localFiles.flatMap(({ values }) => values));
+      const secrets = { localFiles, redact: job.log.redact };
+      const evidence = await collectEvidence(this.runner.scratchDir, job.folder.evidenceDir, secrets);
+      for (const { name, problem } of evidence)
+        if (problem) job.log.note(`${name} is left out of the evidence. ${problem}`);
+      return evidence;
+    } catch (error) {
+      job.notify('The evidence could not be collected', { reason: messageOf(error) });
+      return undefined;
+    }
+  }
+
+  get #folders(): Record<string, string> {
+    const { scratchDir } = this.runner;
+    if (!this.#options.brief.files) return {};
+    return { NIGHTCREW_ATTACHMENTS: attachmentsIn(scratchDir), NIGHTCREW_EVIDENCE: evidenceIn(scratchDir) };
   }
 
   /** Finds the item's conversation, here or at the controller. The prompt stands alone, so none is no failure. */
@@ -89,12 +129,17 @@ export class Session {
       stage: job.lease.stage,
       item: job.lease.item,
       prompt,
+      images: this.#images,
       scratchDir: this.runner.scratchDir,
       access: brief.access,
       trusted: brief.trusted,
       model: brief.model,
       conversation: this.#conversation,
-      env: { ...this.runner.variables, PATH: [binDir, this.runner.env.PATH].filter(Boolean).join(delimiter) },
+      env: {
+        ...this.runner.variables,
+        ...this.#folders,
+        PATH: [binDir, this.runner.env.PATH].filter(Boolean).join(delimiter),
+      },
       writableDirs: brief.access === 'review' || this.runner.sandbox ? [] : [join(checkout.path, '.git')],
       helperCommand: DISCUSSION_COMMAND,
       silenceMs: brief.silenceMs,
@@ -105,6 +150,7 @@ export class Session {
       },
     };
     const run = await this.runner.inClone(() => agent.run(request));
+    this.#images = this.#images.map((image) => ({ ...image, seen: true }));
     job.record.usage = addUsage(before, run.usage);
     await this.#remember(run.conversation);
     if (run.kind === 'result') return run.result;

@@ -28,6 +28,7 @@ export async function doWork(work: Work): Promise<Done> {
   // A conflict in a manifest breaks `setup`, and only the agent can resolve that. It runs again before the commit.
   if (failure && !prepared.start.merging) throw new JobFailure(failure);
   await session.resumeConversation();
+  notes.push(...(await session.openFolders()));
   const left = prepared.worktree.item.state.leftovers.filter(([, , blob]) => blob !== undefined);
   if (left.length > 0 && brief.access === 'write') notes.push(leftoversNote(left.map(([path]) => path)));
   const prompt = withNotes(brief.prompt, [environmentNote(brief, session.runner.limits, failure), ...notes]);

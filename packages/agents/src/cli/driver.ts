@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { DriverName, Usage } from '@nightcrew/protocol';
 import type { Policy, Rule } from '../sandbox/policy.ts';
-import type { AgentRequest } from '../types.ts';
+import type { AgentRequest, Image } from '../types.ts';
 import type { Environment } from '../variables.ts';
 
 /** What is particular to one agent CLI. Running, supervising and judging it are the same for all. */
@@ -35,7 +35,7 @@ export interface Driver {
   /** For a CLI that tells of trouble only on stderr. */
   readStderr?(line: string): AgentEvent[];
   /** For a CLI that takes messages in mid-turn: one as a line of its input. It answers with a `heard` event. */
-  inputLine?(text: string, id: string): string;
+  inputLine?(text: string, id: string, images?: Image[]): string;
   /** The arguments that open it for a person. */
   interactiveArgs(place: Pick<Turn, 'cwd' | 'resume'>, cli: Cli): string[] | Promise<string[]>;
   store?: ConversationStore;
@@ -97,6 +97,7 @@ export interface Turn extends Pick<AgentRequest, 'stage' | 'cwd' | 'scratchDir' 
   writableDirs: string[];
   model: string | null;
   resume: string | null;
+  images: Image[];
   /** Whether its input stays open, and comes as the driver's `inputLine`s. */
   listens: boolean;
 }

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { PassThrough, type Readable } from 'node:stream';
 import type { Message } from '@nightcrew/protocol';
-import { type Inbox, withMessages } from '../inbox.ts';
+import { Inbox, withMessages } from '../inbox.ts';
 import type { AgentRequest } from '../types.ts';
-import type { AgentEvent, Driver } from './driver.ts';
+import type { AgentEvent, Driver, Turn } from './driver.ts';
 import type { TurnState } from './turn-state.ts';
 
 /** What one process of a CLI is told: its prompt, and the messages that come while it runs. */
@@ -17,21 +17,23 @@ export interface Input {
 
 export function openInput(
   { driver, request: { inbox, signal } }: { driver: Driver; request: AgentRequest },
+  { listens, images }: Turn,
   prompt: string,
   state: TurnState,
 ): Input {
   const ignore = (): void => {};
+  const line = listens && driver.inputLine;
+  if (line) return { ...liveInput(inbox ?? new Inbox(), line(prompt, randomUUID(), images), line), signal };
   if (!inbox) return { data: prompt, signal, add: ignore, close: ignore };
-  if (driver.inputLine) return { ...liveInput(inbox, prompt, driver.inputLine), signal };
   // One that has answered is about to exit anyway.
   return { ...inbox.interruption(signal, () => state.progress === 'working'), data: prompt, add: ignore };
 }
 
 /** A message waits until the CLI says that it has heard it, so one that comes too late is there for the next turn. */
-function liveInput(inbox: Inbox, prompt: string, line: Required<Driver>['inputLine']): Omit<Input, 'signal'> {
+function liveInput(inbox: Inbox, first: string, line: Required<Driver>['inputLine']): Omit<Input, 'signal'> {
   const data = new PassThrough();
   const sent = new Map<string, Message>();
-  data.write(`${line(prompt, randomUUID())}\n`);
+  data.write(`${first}\n`);
   const unlisten = inbox.listen(() => {
     for (const message of inbox.waiting.filter((waiting) => ![...sent.values()].includes(waiting))) {
       const id = randomUUID();

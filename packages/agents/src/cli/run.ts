@@ -25,9 +25,11 @@ export async function converse(run: Run, model: string | null): Promise<AgentEnd
   }
 
   const writableDirs = [request.scratchDir, ...(readOnly ? [] : request.writableDirs)];
-  const listens = Boolean(request.inbox && driver.inputLine);
-  const turn = (): Turn => {
+  const turn = (text: string): Turn => {
     const resume = meter.conversation?.id ?? null;
+    const hasPrompt = text.startsWith(request.prompt.trimEnd());
+    const images = (request.images ?? []).filter(({ seen }) => hasPrompt && !(seen && resume));
+    const listens = Boolean((request.inbox || images.length > 0) && driver.inputLine);
     return {
       ...request,
       readOnly,
@@ -36,6 +38,7 @@ export async function converse(run: Run, model: string | null): Promise<AgentEnd
       writableDirs,
       model,
       listens,
+      images,
       resume,
     };
   };
@@ -50,7 +53,7 @@ export async function converse(run: Run, model: string | null): Promise<AgentEnd
   const say = async (first: string): Promise<Ended> => {
     for (let text = first; ; ) {
       const told = withMessages(text, inbox.take());
-      const ending = await runTurn(run, turn(), told);
+      const ending = await runTurn(run, turn(told), told);
       if (ending.kind === 'failure' && (await recovers(ending.failure))) {
         request.onLog('! The login has been renewed.\n');
         text = meter.conversation && ending.worked ? CARRY_ON : told;

@@ -45,7 +45,7 @@ export async function runTurn(run: Run, turn: Turn, text: string): Promise<TurnE
   const { args, env } = await driver.invocation(turn, cli);
   const heard: Heard = { state: new TurnState(), output: new Tail(), droppedLine: false };
   const transcript = createTranscript(request.onLog);
-  const input = openInput(run, `${text}\n\n${driver.handBack}\n`, heard.state);
+  const input = openInput(run, turn, `${text}\n\n${driver.handBack}\n`, heard.state);
   const streams = createStreams(driver, heard, (event) => {
     heard.state.add(event);
     input.add(event);

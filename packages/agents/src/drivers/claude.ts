@@ -280,7 +280,14 @@ export const claude: Driver = {
   unknownConversation: /No conversation found/,
   createReader,
   needs,
-  inputLine: (content, uuid) => JSON.stringify({ type: 'user', uuid, message: { role: 'user', content } }),
+  inputLine(text, uuid, images = []) {
+    const pictures = images.map(({ type, bytes }) => ({
+      type: 'image',
+      source: { type: 'base64', media_type: type, data: Buffer.from(bytes).toString('base64') },
+    }));
+    const content = pictures.length > 0 ? [...pictures, { type: 'text', text }] : text;
+    return JSON.stringify({ type: 'user', uuid, message: { role: 'user', content } });
+  },
   interactiveArgs: ({ resume }) => option('--resume', resume),
   subscription(cli) {
     // On macOS, its login is in the keychain. With a key, the file still has the logins of MCP servers.

@@ -205,6 +205,8 @@ export const codex: Driver = {
         ...option('-m', turn.model),
         ...cli.args,
         ...option('resume', turn.resume),
+        // As two words, it would take what follows for more images. It splits a path at commas.
+        ...turn.images.filter(({ path }) => !path.includes(',')).map(({ path }) => `--image=${path}`),
         '-',
       ],
     };

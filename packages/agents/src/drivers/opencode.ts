@@ -168,6 +168,7 @@ export const opencode: Driver = {
       ...['--print-logs', '--log-level', 'ERROR'],
       ...option('--model', turn.model),
       ...option('--session', turn.resume),
+      ...turn.images.map(({ path }) => `--file=${path}`),
       ...cli.args,
     ],
     env: {

@@ -65,7 +65,9 @@ const SETUPS: Record<RealCli, (url: string, home: string) => Setup> = {
           scripted: {
             npm: '@ai-sdk/openai-compatible',
             options: { baseURL: `${url}/v1`, apiKey: KEY },
-            models: { model: { cost: { input: 2, output: 10 } } },
+            models: {
+              model: { cost: { input: 2, output: 10 }, modalities: { input: ['text', 'image'], output: ['text'] } },
+            },
           },
         },
       }),

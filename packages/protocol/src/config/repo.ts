@@ -15,6 +15,10 @@ export const repoSchema = z
     setup: text.optional().describe('A shell command that prepares a worktree, such as `npm ci`.'),
     check: text.optional().describe('A shell command that must pass before a change is published.'),
     draftOnFailure: z.boolean().default(false).describe('Publish work that fails `check` as a draft pull request.'),
+    evidenceInPull: z
+      .boolean()
+      .default(false)
+      .describe("Upload the pictures among a change's evidence to GitHub, and show them in its pull request."),
     env: variables.default({}).describe('Variables to set for its agents, `setup` and `check`.'),
     sandboxWritable: z
       .array(localPath)

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { type Logger, tryFileLock } from '@nightcrew/host';
 import { UserError } from '@nightcrew/protocol';
 import { embeddedDir, openUnmigrated } from '../../db/open.ts';
+import { FILES_FOLDER } from '../../store/files.ts';
 import type { Db } from '../../store/schema.ts';
 import { CONFIG_FILE, type Deliver, packArchive } from './archive.ts';
 import { bundleMirrors, checkpointPins } from './bundles.ts';
@@ -14,7 +15,7 @@ import { dumpRows } from './rows.ts';
 export const BACKUP_PATH = '/backup';
 
 /** What in the controller's folder is saved just as it is. */
-export const PLAIN_FILES: readonly string[] = ['conversations', METRICS_TOKEN_FILE];
+export const PLAIN_FILES: readonly string[] = ['conversations', FILES_FOLDER, METRICS_TOKEN_FILE];
 
 /** Where a controller keeps its state. */
 export interface Storage {

@@ -63,7 +63,7 @@ export async function messagesFor({ db }: Store, leases: Lease[]): Promise<Assig
       .slice(0, MOST_WAITING_MESSAGES)
       .map(({ id, actor, at, text }) => {
         const section = quoted(`Message by ${actor}, ${at.toISOString()}`, text);
-        return { id, lease: lease.id, text: section.render(section.text) };
+        return { id, lease: lease.id, text: section.render(section.text), mayHaveFiles: /https?:\/\//i.test(text) };
       }),
   );
 }

@@ -15,6 +15,7 @@ import { unsettled } from '../../workflow/review/ledger.ts';
 import build from './build.md?raw';
 import common from './common.md?raw';
 import design from './design.md?raw';
+import evidence from './evidence.md?raw';
 import fixCi from './fix-ci.md?raw';
 import judge from './judge.md?raw';
 import { withoutOldTrouble } from './old-trouble.ts';
@@ -58,6 +59,8 @@ export interface PromptInput {
   context: Section[];
   /** Null for a reviewer, whatever role the item is in. */
   role: Item['role'];
+  /** Whether its worker has a folder for evidence. */
+  takesFiles: boolean;
 }
 
 /** The whole prompt for a job, within the size limit. Does no I/O. */
@@ -71,6 +74,7 @@ export function composePrompt(input: PromptInput): string {
     task,
     ...(findings.length > 0 && stage !== 'review' ? [verdicts] : []),
     ...(mayCorrect ? [pullText] : []),
+    ...(input.takesFiles && accessOf(stage) === 'write' ? [evidence] : []),
     common,
   ];
   const instructions = [

@@ -2,12 +2,14 @@ import { sql } from 'kysely';
 import { anyOf } from '../../db/sql.ts';
 import { DUE, LANES_AT_ONCE, retryWrite, type WriteAttempt } from '../../outbox/forge-writes.ts';
 import { Outbox, type Outcome } from '../../outbox/outbox.ts';
+import { followCommit } from '../../store/files.ts';
 import { addNote, applyEvents, itemName, readItem, withItem } from '../../store/items.ts';
 import type { Row } from '../../store/schema.ts';
-import type { Store } from '../../store/store.ts';
+import type { FileStore, Store } from '../../store/store.ts';
 import type { GitHubWrite } from '../../workflow/effects.ts';
 import type { ItemEvent } from '../../workflow/events.ts';
 import { sendInspection } from '../inspect.ts';
+import { ensureEvidenceShown } from './evidence.ts';
 import { ensureLabel } from './label.ts';
 import { ensureBranchRetired, ensureDequeued, ensureMerged } from './merge.ts';
 import {
@@ -24,7 +26,7 @@ import { ensurePushed } from './push.ts';
 
 /** Makes one write, safely however often it is called, and returns what the workflow should hear of it, if anything. */
 type Sender<Kind extends GitHubWrite['kind']> = (
-  ctx: Store,
+  ctx: FileStore,
   attempt: WriteAttempt<Kind>,
 ) => Promise<ItemEvent[]> | Promise<void>;
 
@@ -35,6 +37,7 @@ const SENDERS: { [Kind in GitHubWrite['kind']]: Sender<Kind> } = {
   push: ensurePushed,
   'open-pull': ensurePull,
   'pull-edit': ensureEdited,
+  evidence: ensureEvidenceShown,
   'review-request': (_ctx, attempt) => ensureReviewRequested(attempt),
   draft: (_ctx, attempt) => ensureDraft(attempt),
   async 'close-issue'(_ctx, { write: { number }, repo: { forge } }) {
@@ -56,7 +59,7 @@ const SENDERS: { [Kind in GitHubWrite['kind']]: Sender<Kind> } = {
 };
 
 /** Sends what the workflow has asked for, in order within an item. */
-export function workflowOutbox(ctx: Store): Outbox<Row<'outbox'>, ItemEvent[]> {
+export function workflowOutbox(ctx: FileStore): Outbox<Row<'outbox'>, ItemEvent[]> {
   return new Outbox<Row<'outbox'>, ItemEvent[]>(ctx, {
     table: 'outbox',
     reasonColumn: 'waiting_for',
@@ -90,6 +93,8 @@ function settle(ctx: Store, { id, item_id, write }: Row<'outbox'>, outcome: Outc
     await tx.db.deleteFrom('outbox').where('id', '=', id).execute();
     if ('refusal' in outcome) await addNote(tx, item, `A ${write.kind} write was given up: ${outcome.refusal}`);
     const events = 'refusal' in outcome ? eventsOfRefusal(write, outcome.refusal) : outcome.result;
+    for (const event of events)
+      if (event.type === 'signed') await followCommit(tx.db, item_id, event.head, event.signed);
     if (events.length > 0) await applyEvents(tx, item, events);
     else tx.afterCommit(() => tx.signals.emit('item', item_id));
   });

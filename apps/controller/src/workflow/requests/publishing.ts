@@ -114,7 +114,10 @@ export function onPullOpened(decision: Decision, { head, subject, adopted }: Eve
   else if (item.phase === 'closed' && item.pull?.open) decision.handToPerson();
 }
 
-export function afterChange(decision: Decision, { result, failedCheck }: Finished): void {
+export function afterChange(decision: Decision, { result, failedCheck, head }: Finished): void {
+  const { pull } = decision.item;
+  if (decision.policy.repo.evidenceInPull && pull && head)
+    decision.write({ kind: 'evidence', number: pull.number, head });
   postVerdicts(decision, result);
   if (failedCheck) {
     decision.note("It fails the repository's check");

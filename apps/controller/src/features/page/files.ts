@@ -1,0 +1,48 @@
+import type { Stage } from '@nightcrew/protocol';
+import { attachmentsOf, evidenceOf, type FileRow } from '../../store/files.ts';
+import { readItem } from '../../store/items.ts';
+import type { Store } from '../../store/store.ts';
+import type { FileLinks } from './file-links.ts';
+
+export interface ShownFile extends Pick<FileRow, 'id' | 'name' | 'type' | 'bytes' | 'problem' | 'source'> {
+  /** Null when there is a `problem`. */
+  url: string | null;
+}
+
+export interface RunEvidence {
+  run: number;
+  stage: Stage;
+  agent: string;
+  /** Null while the run goes on, and if it ended in no commit. */
+  commit: string | null;
+  files: ShownFile[];
+}
+
+export interface ItemFiles {
+  /** The item's newest commit, published or not, as far as the workflow knows. */
+  head: string | null;
+  attachments: ShownFile[];
+  /** Newest first. */
+  evidence: RunEvidence[];
+}
+
+const MOST_RUNS = 40;
+
+export async function readItemFiles({ db }: Store, links: FileLinks, itemId: number): Promise<ItemFiles> {
+  const shown = (file: FileRow): ShownFile => {
+    const { id, name, type, bytes, problem, source, stored_as } = file;
+    return { id, name, type, bytes, problem, source, url: stored_as && links.to(file) };
+  };
+  const runs = new Map<number, RunEvidence>();
+  for (const file of await evidenceOf(db, itemId)) {
+    const { lease_id: run, stage, agent, head: commit } = file;
+    if (!runs.has(run)) runs.set(run, { run, stage, agent, commit, files: [] });
+    runs.get(run)?.files.push(shown(file));
+  }
+  const { unpublished, head } = (await readItem(db, itemId)).state;
+  return {
+    head: unpublished?.head ?? head?.sha ?? null,
+    attachments: (await attachmentsOf(db, itemId)).map(shown),
+    evidence: [...runs.values()].slice(0, MOST_RUNS),
+  };
+}

@@ -46,7 +46,7 @@ export async function restoreElsewhere(crew, file, env = {}) {
   expect(exitCode, stderr).toBe(0);
   expect(existsSync(join(machine.home, 'config.yaml'))).toBe(true);
   expect(readFileSync(join(machine.home, 'controller/conversations/2-ab'))).toEqual(CONVERSATION);
-  const files = join(machine.home, 'controller/files');
+  const files = join(machine.home, 'controller/stored-files');
   expect(readdirSync(files).map((name) => readFileSync(join(files, name), 'utf8'))).toEqual(['It passes.']);
   return machine;
 }

@@ -11,7 +11,7 @@ import type { FileStore } from './store.ts';
 // Attachments and evidence are rows, each with a file under a random name. A file never changes, and is in place before
 // its row is committed. One that no row names is litter, which retention removes.
 
-export const FILES_FOLDER = 'files';
+export const FILES_FOLDER = 'stored-files';
 
 export type FileRow = Row<'files'>;
 export type Contents = Pick<FileRow, 'type' | 'bytes'> & { stored_as: string; ending: string };

@@ -1,7 +1,7 @@
 import { execaSync } from 'execa';
 import { chromium } from 'playwright-core';
 
-/** It can resolve no name, so it reaches nothing but 127.0.0.1. */
+/** It reaches nothing but 127.0.0.1, for which the one name that it can resolve also stands. */
 export function launchChromium() {
   const found = execaSync('sh', ['-c', 'command -v chromium || command -v google-chrome'], { reject: false }).stdout;
   if (!found) throw new Error('This needs chromium or google-chrome on the PATH.');
@@ -9,6 +9,9 @@ export function launchChromium() {
     executablePath: found,
     env: { PATH: process.env.PATH },
     chromiumSandbox: false,
-    args: ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+    args: [
+      '--no-proxy-server',
+      '--host-resolver-rules=MAP nas.tailnet.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+    ],
   });
 }

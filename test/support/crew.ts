@@ -76,7 +76,7 @@ export async function startCrew({ play, files, repo, config = {}, env, args = []
       const given = typeof overrides === 'function' ? overrides(crew) : overrides;
       const defaults = {
         github: { pollSeconds, lagSeconds: 0.2, writeIntervalMs: 0, requestsPerMinute: 6000 },
-        server: { port },
+        server: { port, previewPorts: [0, 0] },
         jobs: { retrySeconds: 0.05 },
         worker: { sandbox: 'off', agents: { puppet: puppet.agent('puppet') } },
       };

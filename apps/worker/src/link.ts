@@ -1,19 +1,22 @@
 import { randomUUID } from 'node:crypto';
+import { addAbortSignal, type Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { ControllerRouter } from '@nightcrew/controller/router-type';
 import { agentFor, type Logger, type Outgoing, type Reply, send, sleep } from '@nightcrew/host';
 import {
   type Assignments,
+  type BaseSource,
   clip,
   type Evidence,
   leaseRefPrefix,
   leaseRoutes,
   PROTOCOL_VERSION,
+  previewRoutes,
   RPC_PATH,
   UserError,
 } from '@nightcrew/protocol';
 import { createTRPCClient, createWSClient, isTRPCClientError, type TRPCClient, wsLink } from '@trpc/client';
-import { WebSocket } from 'ws';
+import { createWebSocketStream, WebSocket } from 'ws';
 import type { Remote } from './git/cache.ts';
 
 const RETRY_MS = 250;
@@ -42,6 +45,7 @@ export interface LinkOptions {
   token: string;
   logger: Logger;
   onConnect(): void;
+  onDisconnect?(): void;
 }
 
 /** The connection to the controller. It mends itself, and calls made while it is down wait. */
@@ -55,7 +59,7 @@ export class Link {
   #quiet = false;
   #turnedAwayFor = '';
 
-  constructor({ url, token, logger, onConnect }: LinkOptions) {
+  constructor({ url, token, logger, onConnect, onDisconnect }: LinkOptions) {
     this.#url = url.replace(/\/+$/, '');
     this.#token = token;
     this.#socket = createWSClient({
@@ -81,6 +85,7 @@ export class Link {
         this.#connected = false;
         this.#quiet = true;
         this.#drops++;
+        onDisconnect?.();
       },
     });
     this.api = createTRPCClient<ControllerRouter>({ links: [wsLink({ client: this.#socket })] }).worker;
@@ -114,6 +119,18 @@ export class Link {
 
   remote(lease: number): Remote {
     return { id: lease, refPrefix: leaseRefPrefix(lease), url: this.#url + leaseRoutes.git(lease), token: this.#token };
+  }
+
+  previewSource(id: string): BaseSource {
+    return { url: this.#url + previewRoutes.git(id), token: this.#token };
+  }
+
+  /** One connection from the controller to a preview's app. */
+  tunnel(id: string, signal: AbortSignal): Duplex {
+    const url = this.#url.replace(/^http/, 'ws') + previewRoutes.tunnel(id);
+    const headers = { authorization: `Bearer ${this.#token}` };
+    const socket = new WebSocket(url, { agent: agentFor(url), headers, perMessageDeflate: false });
+    return addAbortSignal(signal, createWebSocketStream(socket)).on('error', () => {});
   }
 
   async downloadConversation(lease: number, signal: AbortSignal): Promise<Uint8Array | null> {

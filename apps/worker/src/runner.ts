@@ -33,12 +33,15 @@ interface Command {
   /** Starts the sentence that says how it failed. */
   subject: string;
   env?: Record<string, string>;
+  /** In place of the runner's own, which it extends. */
+  sandbox?: Sandbox;
 }
 
 /** Runs programs in a checkout as a job does. They share a sandbox, a port and one time limit. */
 export class Runner {
+  /** What its programs get as `PORT`. */
+  readonly port: number;
   readonly #options: RunnerOptions;
-  readonly #port: number;
   readonly #confinement: Confinement | null;
   /** Counts in ticks, which a suspended machine does not make up for. */
   readonly #clock: NodeJS.Timeout;
@@ -46,7 +49,7 @@ export class Runner {
 
   private constructor(options: RunnerOptions, port: number, confinement: Confinement | null) {
     this.#options = options;
-    this.#port = port;
+    this.port = port;
     this.#confinement = confinement;
     this.#remainingMs = options.brief.timeoutMs;
     this.#clock = setInterval(() => {
@@ -89,7 +92,7 @@ export class Runner {
 
   /** Set on top of each program's own environment. */
   get variables(): Record<string, string> {
-    return { ...this.#options.brief.env, PORT: String(this.#port), ...KEEP_LFS_POINTERS };
+    return { ...this.#options.brief.env, PORT: String(this.port), ...KEEP_LFS_POINTERS };
   }
 
   /** For what runs outside the sandbox, which the repository's variables must not steer. */
@@ -107,17 +110,24 @@ export class Runner {
     return { cwd: checkout.path, mark, timeoutMs: this.#remainingMs, signal, onLog: log.write, sandbox: this.sandbox };
   }
 
-  /** Runs the repository's `setup` or `check`. Null means that it passed. Throws the signal's reason if it is stopped. */
-  runCommand(kind: 'setup' | 'check', command: string): Promise<Failure | null> {
+  /** Runs one of the repository's commands. Null means that it passed. Throws the signal's reason if it is stopped. */
+  runCommand(
+    name: 'setup' | 'check' | 'preview',
+    command: string,
+    more?: Pick<Command, 'env' | 'sandbox'>,
+  ): Promise<Failure | null> {
     this.#options.signal.throwIfAborted();
-    this.#options.log.note(`Running ${kind}: ${command}`);
-    return this.run({ kind, command, subject: `The repository's ${kind} command, \`${command}\`,` });
+    this.#options.log.note(`Running ${name}: ${command}`);
+    const kind = name === 'check' ? name : 'setup';
+    return this.run({ ...more, kind, command, subject: `The repository's ${name} command, \`${command}\`,` });
   }
 
   /** The same, for any command. */
-  async run({ kind, command, subject, env }: Command): Promise<Failure | null> {
+  async run({ kind, command, subject, env, sandbox = this.sandbox }: Command): Promise<Failure | null> {
     const { signal, log } = this.#options;
-    const run = await this.inClone(() => runShell({ ...this.supervision, command, env: { ...this.env, ...env } }));
+    const run = await this.inClone(() =>
+      runShell({ ...this.supervision, sandbox, command, env: { ...this.env, ...env } }),
+    );
     if (run.kind === 'aborted') throw signal.reason;
     if (run.kind === 'passed') return null;
     const output = clipStart(log.redact(run.output), OUTPUT_CHARACTERS);

@@ -5,6 +5,7 @@ import { baseEnvironment, createAgents, type Sandbox } from '@nightcrew/agents';
 import { type Logger, type Loop, sleep, startLoop, tryFileLock } from '@nightcrew/host';
 import {
   type AgentStatus,
+  type Assignments,
   clip,
   messageOf,
   type SandboxStatus,
@@ -22,6 +23,7 @@ import { keepToBudget } from './disk-budget.ts';
 import { openCaches } from './git/cache.ts';
 import { type Inherited, inheritLeases, Jobs } from './jobs.ts';
 import { Link, refusalIn } from './link.ts';
+import { Previews } from './preview/previews.ts';
 import { Roster } from './roster.ts';
 import { type Chosen, chooseSandbox, withWritable } from './sandbox/choose.ts';
 import { within } from './signals.ts';
@@ -113,6 +115,7 @@ class Worker implements RunningWorker {
   #roster: Roster;
   readonly #jobs: Jobs;
   readonly #spares: Spares;
+  readonly #previews: Previews;
   readonly #cleanup: Cleanup;
   readonly #heartbeats: Loop;
   readonly #assignments: Loop;
@@ -130,7 +133,7 @@ class Worker implements RunningWorker {
     this.#machine = store.machine;
     this.#itemsDir = store.itemsDir;
     this.#roster = this.#newRoster();
-    this.#link = new Link({ url, token, logger, onConnect: beat });
+    this.#link = new Link({ url, token, logger, onConnect: beat, onDisconnect: () => this.#previews.stopAll() });
     const shared: Omit<WorkerContext, 'spares' | 'baseChecks'> = {
       ...store,
       link: this.#link,
@@ -150,11 +153,12 @@ class Worker implements RunningWorker {
       this.#spares.setBusy(running > 0);
       this.#pruning?.wake();
     });
+    this.#previews = new Previews(context);
     this.#cleanup = new Cleanup(context);
     this.#pruning = this.#startPruning(context);
     this.#heartbeats = startLoop((signal) => this.#beat(signal), this.#onError);
     this.#assignments = startLoop(
-      (signal) => this.#link.watch(this.#jobs.assign, signal).then(() => RESUBSCRIBE_MS),
+      (signal) => this.#link.watch(this.#assign, signal).then(() => RESUBSCRIBE_MS),
       this.#onError,
     );
     this.done = new Promise<UserError | null>((resolve) => {
@@ -188,6 +192,11 @@ class Worker implements RunningWorker {
     await replaced?.stop();
   }
 
+  readonly #assign = (assignments: Assignments): void => {
+    this.#jobs.assign(assignments);
+    this.#previews.assign(assignments.previews ?? []);
+  };
+
   #newRoster(): Roster {
     const { config, env, logger } = this.#options;
     const sandbox = (): Sandbox | undefined =>
@@ -213,6 +222,7 @@ class Worker implements RunningWorker {
       // Or a job that is handed back could be leased to this worker again.
       declining: this.#stopping ? 'shutting down' : this.#declining,
       steerable: true,
+      previews: !this.#stopping && !this.#shortOfDisk,
       sandbox: this.#sandbox,
       rehearsals,
       leases: this.#jobs.held(),
@@ -267,7 +277,7 @@ class Worker implements RunningWorker {
     this.#stopping = true;
     this.#heartbeats.wake();
     this.#jobs.release();
-    const sparesGone = this.#spares.stop();
+    const checkoutsGone = Promise.all([this.#spares.stop(), this.#previews.close()]);
     const handedBack = new AbortController();
     const deadline = (refused ? Promise.resolve() : this.#outOfPatience(handedBack.signal)).then(() =>
       this.#jobs.giveUp(),
@@ -283,7 +293,7 @@ class Worker implements RunningWorker {
       this.#cleanup.idle(),
       this.#pruning.stop(),
       this.#roster.stop(),
-      sparesGone,
+      checkoutsGone,
     ]);
   }
 

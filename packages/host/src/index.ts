@@ -6,4 +6,5 @@ export * from './http.ts';
 export * from './lock.ts';
 export * from './logger.ts';
 export * from './loop.ts';
+export * from './splice.ts';
 export * from './tokens.ts';

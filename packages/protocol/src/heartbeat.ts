@@ -36,6 +36,8 @@ export const heartbeatSchema = z.object({
   declining: z.string().max(500).nullable(),
   /** It passes messages on to its agents. */
   steerable: z.boolean().optional(),
+  /** Whether it can start a preview just now. Absent if its release has none. */
+  previews: z.boolean().optional(),
   sandbox: sandboxStatusSchema.optional(),
   /** The last of each repository. */
   rehearsals: z.array(rehearsalSchema).max(MOST_REHEARSALS).optional(),

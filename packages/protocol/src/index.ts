@@ -13,6 +13,7 @@ export * from './limits.ts';
 export * from './notices.ts';
 export * from './plain.ts';
 export * from './plan.ts';
+export * from './preview.ts';
 export * from './receivers.ts';
 export * from './redact.ts';
 export * from './rehearsal.ts';

@@ -44,6 +44,8 @@ export interface Assignments {
   messages?: (Message & { lease: number; mayHaveFiles?: boolean })[];
   /** The leases to checkpoint and hand back now, since a person is taking them over. */
   release?: number[];
+  /** The ids of the previews that it is to run. */
+  previews?: string[];
 }
 
 /** All that a worker needs to run a lease. */

@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server } from 'node:net';
 import { errorCode, startLoop } from '@nightcrew/host';
 import { messageOf, UserError } from '@nightcrew/protocol';
-import type { FastifyInstance } from 'fastify';
 import type { Store } from '../store/store.ts';
 import { isEveryInterface, tailnetListeners } from './access/address.ts';
 import type { TailnetWatch } from './access/tailnet-watch.ts';
@@ -15,11 +14,27 @@ export interface Listeners {
   close(): Promise<void>;
 }
 
+interface HttpServer {
+  server: Server;
+  listen(at: { host: string; port: number }): Promise<unknown>;
+}
+
+/** A port, and where a person can choose another. */
+interface Wanted {
+  port: number;
+  setting: string;
+}
+
 /** Listens on loopback, on `server.host`, and on this machine's tailnet addresses for as long as it has them. */
-export async function listen(app: FastifyInstance, { config, log }: Store, watch: TailnetWatch): Promise<Listeners> {
-  const { host = LOOPBACK, port: wanted } = config.server;
+export async function listen(
+  app: HttpServer,
+  wanted: Wanted,
+  { config, log }: Store,
+  watch: TailnetWatch,
+): Promise<Listeners> {
+  const { host = LOOPBACK } = config.server;
   const first = isEveryInterface(host) ? host : LOOPBACK;
-  await app.listen({ host: first, port: wanted }).catch((error: unknown) => explain(error, first, wanted));
+  await app.listen({ host: first, port: wanted.port }).catch((error: unknown) => explain(error, first, wanted));
   const { port } = app.server.address() as AddressInfo;
   const others = new Map<string, Server>();
   const failing = new Set<string>();
@@ -48,7 +63,7 @@ export async function listen(app: FastifyInstance, { config, log }: Store, watch
     return FOLLOW_EVERY_MS;
   }
 
-  if (host !== first) await open(host).catch((error: unknown) => explain(error, host, port));
+  if (host !== first) await open(host).catch((error: unknown) => explain(error, host, { ...wanted, port }));
   // The first links that are printed must already name the tailnet address.
   await follow();
   const following = startLoop(follow, warn);
@@ -61,10 +76,10 @@ export async function listen(app: FastifyInstance, { config, log }: Store, watch
   };
 }
 
-function explain(error: unknown, host: string, port: number): never {
+function explain(error: unknown, host: string, { port, setting }: Wanted): never {
   const code = errorCode(error);
   if (code === 'EADDRNOTAVAIL') throw new UserError(`${host} is not an address of this machine. Correct server.host.`);
   if (code !== 'EADDRINUSE' && code !== 'EACCES') throw error;
   const cause = code === 'EACCES' ? 'needs privileges that Nightcrew does not have' : 'is in use by another program';
-  throw new UserError(`Port ${port} ${cause}. Choose another with --port, or server.port in config.yaml.`);
+  throw new UserError(`Port ${port} ${cause}. Choose another with ${setting} in config.yaml.`);
 }

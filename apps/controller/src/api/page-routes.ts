@@ -13,7 +13,6 @@ const NOTHING = ['default-src', 'base-uri', 'form-action', 'frame-ancestors'].ma
 const SECURITY_HEADERS = {
   'content-security-policy': [...NOTHING, ...OWN_FILES_ONLY].join('; '),
   'cross-origin-opener-policy': 'same-origin',
-  'cross-origin-resource-policy': 'same-origin',
   'permissions-policy': 'camera=(), microphone=(), geolocation=()',
   'referrer-policy': 'no-referrer',
   'x-content-type-options': 'nosniff',

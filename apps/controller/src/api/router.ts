@@ -10,6 +10,7 @@ import { boardRouter, detailsRouter, editsRouter } from './board-router.ts';
 import { changesRouter } from './changes-router.ts';
 import { fleetRouter } from './fleet-router.ts';
 import { pageRouter, savedViewsRouter } from './page-router.ts';
+import { previewRouter } from './preview-router.ts';
 import { reviewRouter } from './review-router.ts';
 import { sessionRouter } from './session-router.ts';
 import { takeoverRouter } from './takeover-router.ts';
@@ -59,6 +60,7 @@ export const controllerRouter = router({
   }),
 
   takeover: takeoverRouter,
+  previews: previewRouter,
   fleet: fleetRouter,
   reviews: reviewRouter,
   session: sessionRouter,

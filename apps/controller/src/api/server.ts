@@ -1,4 +1,4 @@
-import { type IncomingMessage, STATUS_CODES } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { networkInterfaces } from 'node:os';
 import type { Duplex } from 'node:stream';
 import { LIMITS, PROTOCOL_HEADER, PROTOCOL_VERSION, RPC_PATH } from '@nightcrew/protocol';
@@ -10,16 +10,19 @@ import { recentEdits } from '../features/board/edits/store.ts';
 import { boardView } from '../features/board/updates.ts';
 import { FileLinks } from '../features/page/file-links.ts';
 import { readOverview } from '../features/page/overview.ts';
+import { Previews } from '../features/previews/previews.ts';
 import { viewOf } from '../store/shared-view.ts';
-import { addressToGive } from './access/address.ts';
+import { type Address, addressToGive } from './access/address.ts';
 import { Invitations } from './access/codes.ts';
 import { identifier } from './access/credentials.ts';
-import { Gate } from './access/gate.ts';
+import { Gate, refuseUpgrade } from './access/gate.ts';
 import { TailnetWatch } from './access/tailnet-watch.ts';
 import { addFileRoutes } from './file-routes.ts';
 import { listen } from './listeners.ts';
 import { addOperationsRoutes } from './operations-routes.ts';
 import { addPageRoutes } from './page-routes.ts';
+import { PreviewSites } from './previews/sites.ts';
+import { type AcceptTunnel, tunnelAcceptor } from './previews/tunnels.ts';
 import { controllerRouter } from './router.ts';
 import { type ContextFor, type Sockets, startSockets } from './sockets.ts';
 import { addTransferRoutes } from './transfer-routes.ts';
@@ -41,13 +44,16 @@ export async function startServer(parts: Parts, adminToken: string, tailscale: T
   const watch = new TailnetWatch(ctx.config.tailscale.mode === 'off' ? null : tailscale, ctx.log);
   const gate = new Gate(ctx.config, watch);
   const identify = identifier(ctx.db, gate, adminToken);
-  const invitations: Invitations = new Invitations(() =>
-    addressToGive(ctx.config, watch.current, listeners.port, lanAddress()),
-  );
+  const address = (): Address => addressToGive(ctx.config, watch.current, listeners.port, lanAddress());
+  const invitations = new Invitations(address);
+  const previews = new Previews(ctx);
+  const sites = new PreviewSites(ctx, gate, watch, () => address().url);
   const contextFor: ContextFor = async (request, params) => ({
     ...parts,
     views,
     invitations,
+    previews,
+    sites,
     peer: gate.peerOf(request),
     caller: await identify(request, params?.token),
     protocol: Number(params?.protocol ?? request.headers[PROTOCOL_HEADER] ?? 0),
@@ -55,11 +61,15 @@ export async function startServer(parts: Parts, adminToken: string, tailscale: T
 
   const app = fastify({ forceCloseConnections: true, bodyLimit: LIMITS.messageBytes });
   const sockets = startSockets(ctx, contextFor);
+  app.addHook('preClose', async () => {
+    await previews.close();
+    await sites.close();
+  });
   app.addHook('preClose', sockets.close);
-  guard(app, sockets, gate);
+  guard(app, sockets, tunnelAcceptor(previews, identify), gate);
   let ready = false;
   app.get(HEALTH_PATH, (_request, reply) => reply.code(ready ? 200 : 503).send({ ok: ready }));
-  await app.register(async (scope) => addTransferRoutes(scope, parts.files, identify));
+  await app.register(async (scope) => addTransferRoutes(scope, parts.files, identify, previews));
   await app.register(async (scope) => addOperationsRoutes(scope, parts, identify));
   await app.register((scope) => addFileRoutes(scope, parts.files, views.fileLinks));
   await app.register(addPageRoutes);
@@ -72,7 +82,8 @@ export async function startServer(parts: Parts, adminToken: string, tailscale: T
     },
   });
 
-  const listeners = await listen(app, ctx, watch).catch(async (error: unknown) => {
+  const wanted = { port: ctx.config.server.port, setting: '--port, or server.port' };
+  const listeners = await listen(app, wanted, ctx, watch).catch(async (error: unknown) => {
     await app.close();
     throw error;
   });
@@ -98,20 +109,20 @@ function viewsOf({ store, status, board, quota }: Parts): Views {
 }
 
 /** Puts the gate before every request and every upgrade, but for the health check, which tells nothing. */
-function guard(app: FastifyInstance, sockets: Sockets, gate: Gate): void {
+function guard(app: FastifyInstance, sockets: Sockets, acceptTunnel: AcceptTunnel, gate: Gate): void {
   app.addHook('onRequest', async (request, reply) => {
     // This is how the command tells a controller from anything else that answers.
     reply.header(PROTOCOL_HEADER, PROTOCOL_VERSION);
+    // Over plain HTTP a browser does not say who asks for an image or a script, so it is told to withhold the answer.
+    reply.header('cross-origin-resource-policy', 'same-origin');
     const refusal = request.routeOptions.url === HEALTH_PATH ? null : await gate.check(request.raw);
     return refusal && reply.code(refusal.status).type('text/plain').send(refusal.message);
   });
   app.server.on('upgrade', async (request: IncomingMessage, socket: Duplex, head: Buffer) => {
     socket.on('error', () => socket.destroy());
     const refusal = await gate.check(request);
-    if (!refusal) return sockets.accept(request, socket, head);
-    const { status, message } = refusal;
-    const headers = `Content-Type: text/plain\r\nContent-Length: ${Buffer.byteLength(message)}\r\nConnection: close`;
-    socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${message}`, () => socket.destroy());
+    if (refusal) refuseUpgrade(socket, refusal);
+    else if (!(await acceptTunnel(request, socket, head))) sockets.accept(request, socket, head);
   });
 }
 

@@ -4,6 +4,8 @@ import {
   baseRoutes,
   evidenceSchema,
   leaseRefPrefix,
+  previewRefPrefix,
+  previewRoutes,
   takeoverRefPrefix,
   takeoverRoutes,
   UserError,
@@ -11,6 +13,7 @@ import {
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { basesFor, readRefusals } from '../features/fleet/bases.ts';
+import type { Previews } from '../features/previews/previews.ts';
 import { handBackConversation } from '../features/takeover/end.ts';
 import { GIT_PATHS, serveGit } from '../git/backend.ts';
 import type { Mirror } from '../git/mirror.ts';
@@ -26,7 +29,7 @@ import type { WorkerIdentity } from '../workflow/placement.ts';
 import type { Identify } from './access/credentials.ts';
 import { refusalOf } from './access/rules.ts';
 
-type Request = FastifyRequest<{ Params: { lease?: string; repo?: string; file?: string } }>;
+type Request = FastifyRequest<{ Params: { lease?: string; repo?: string; file?: string; preview?: string } }>;
 
 /** What a lease or a take-over may fetch and store. */
 interface Holder {
@@ -48,8 +51,8 @@ class Refused extends UserError {
 
 const STALE = 'This lease has ended, or belongs to another worker.';
 
-/** Git, conversations and files, which are too large for a message: for leases, for take-overs, and for base branches. */
-export function addTransferRoutes(app: FastifyInstance, ctx: FileStore, identify: Identify): void {
+/** Git, conversations and files, which are too large for a message: for leases, take-overs, base branches and previews. */
+export function addTransferRoutes(app: FastifyInstance, ctx: FileStore, identify: Identify, previews: Previews): void {
   // Bodies are streamed, never parsed.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', (_request, _body, done) => done(null));
@@ -92,6 +95,12 @@ export function addTransferRoutes(app: FastifyInstance, ctx: FileStore, identify
     const refusal = (await readRefusals(ctx, worker))(repo);
     if (refusal) throw new Refused(403, refusal);
     return { mirror: repo.mirror, refPrefix: null };
+  });
+  addGit(app, previewRoutes.git(':preview'), async (request) => {
+    const preview = previews.heldBy(await workerOf(request), request.params.preview);
+    if (!preview) throw new Refused(409, 'This preview has ended, or belongs to another worker.');
+    if (request.routeOptions.url?.endsWith('/git-receive-pack')) throw new Refused(403, 'A preview only fetches.');
+    return { mirror: ctx.repos.get(preview.plan.brief.base.repo.id).mirror, refPrefix: previewRefPrefix(preview.id) };
   });
 }
 

@@ -9,6 +9,7 @@ import type { BoardView } from '../features/board/updates.ts';
 import type { FileLinks } from '../features/page/file-links.ts';
 import type { ItemViews } from '../features/page/item-view.ts';
 import type { Overview } from '../features/page/overview.ts';
+import type { Previews } from '../features/previews/previews.ts';
 import type { QueueDeps } from '../runs/queue/backlog-limits.ts';
 import type { StatusDeps } from '../runs/queue/status.ts';
 import { findItem } from '../store/lookup.ts';
@@ -16,6 +17,7 @@ import type { SharedView } from '../store/shared-view.ts';
 import type { FileStore, Store } from '../store/store.ts';
 import type { Invitations } from './access/codes.ts';
 import { type Caller, refusalOf } from './access/rules.ts';
+import type { PreviewSites } from './previews/sites.ts';
 
 /** The controller's parts. A procedure or route hands the function that it calls only the one that it needs. */
 export interface Parts {
@@ -40,6 +42,8 @@ export interface Views {
 export interface RpcContext extends Parts {
   views: Views;
   invitations: Invitations;
+  previews: Previews;
+  sites: PreviewSites;
   /** The tailnet machine that the call comes from, if it comes from one. */
   peer: Peer | null;
   /** Worked out once a connection. A refusal is thrown later, in a procedure, where the client can read its reason. */

@@ -6,10 +6,13 @@ import {
   heartbeatSchema,
   leaseIdSchema,
   logChunkSchema,
+  previewIdSchema,
+  previewReportSchema,
   reportSchema,
   UserError,
 } from '@nightcrew/protocol';
 import { z } from 'zod';
+import type { Previews } from '../features/previews/previews.ts';
 import { assignmentsOf } from '../runs/assignments.ts';
 import { beginLease } from '../runs/brief.ts';
 import { filesForMessage } from '../runs/files/given.ts';
@@ -30,7 +33,9 @@ const leased = z.object({ lease: leaseIdSchema });
 export const workerRouter = router({
   me: workerProcedure.query(({ ctx }) => ({ name: ctx.worker.name })),
 
-  assignments: workerProcedure.subscription(({ ctx, signal }) => watchAssignments(ctx.store, ctx.worker, signal)),
+  assignments: workerProcedure.subscription(({ ctx, signal }) =>
+    watchAssignments(ctx.store, ctx.previews, ctx.worker, signal),
+  ),
 
   heartbeat: workerProcedure
     .input(heartbeatSchema)
@@ -69,6 +74,18 @@ export const workerRouter = router({
   finish: workerProcedure
     .input(leased.extend({ report: reportSchema }))
     .mutation(({ ctx: { store, worker }, input: { lease, report } }) => finishLease(store, { worker, lease }, report)),
+
+  preview: workerProcedure.input(z.object({ id: previewIdSchema })).subscription(async function* ({
+    ctx,
+    input,
+    signal,
+  }) {
+    yield* ctx.previews.heldBy(ctx.worker, input.id)?.attend(signal) ?? [];
+  }),
+
+  previewed: workerProcedure
+    .input(previewReportSchema)
+    .mutation(({ ctx, input }) => ctx.previews.hear(ctx.worker, input)),
 });
 
 async function runningJob(ctx: Store, claimed: WorkerLease): Promise<LeasedJob> {
@@ -80,6 +97,7 @@ async function runningJob(ctx: Store, claimed: WorkerLease): Promise<LeasedJob> 
 /** Always the whole list, never a change to it, so a reconnecting worker has nothing to catch up on. */
 async function* watchAssignments(
   ctx: Store,
+  previews: Previews,
   worker: WorkerIdentity,
   signal?: AbortSignal,
 ): AsyncGenerator<Assignments> {
@@ -91,7 +109,7 @@ async function* watchAssignments(
   ctx.log.info({ worker: worker.name }, 'worker connected');
   try {
     while (!signal?.aborted) {
-      yield await assignmentsOf(ctx, worker.id);
+      yield { ...(await assignmentsOf(ctx, worker.id)), previews: previews.on(worker.id).map(({ id }) => id) };
       await bell.wait(RECHECK_MS, signal);
     }
   } finally {

@@ -7,7 +7,7 @@ interface SignalMap {
   notices: [];
   /** An edit from the page was stored, or has moved on. */
   edits: [];
-  /** A worker's leases changed. */
+  /** A worker's leases or previews changed. */
   leases: [workerId: number];
   /** An item's state, jobs or log changed. */
   item: [itemId: number];
@@ -19,6 +19,8 @@ interface SignalMap {
   board: [];
   /** A poll is worth running early. The first words of a key stand for every poll that begins so. */
   poll: [key: string];
+  /** A preview began, ended or printed something. */
+  preview: [];
   /** A token has stopped working. */
   credentials: [];
 }

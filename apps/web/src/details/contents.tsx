@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { useSession } from '../api/session.ts';
 import { Changes } from '../changes/changes.tsx';
+import { TryIt } from '../preview/try-it.tsx';
 import { commentsIn, Discussion } from './discussion.tsx';
 import { Fields } from './fields.tsx';
 import { OtherActions } from './handover.tsx';
@@ -22,7 +23,8 @@ export function Contents({ subject }: { subject: Subject }): ReactNode {
       <div className={`column details-body ${isPlain ? 'plain' : ''}`}>
         <div className="stack details-summary" tabIndex={-1}>
           <Summary subject={subject} />
-          {/* The "Try it" button and the evidence go here. */}
+          {view && <TryIt item={view.item} />}
+          {/* The evidence goes here. */}
         </div>
         <div className="stack details-changes" tabIndex={-1}>
           <Changes entryKey={subject.key} />

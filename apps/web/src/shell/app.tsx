@@ -10,6 +10,7 @@ import { useEditFeed } from '../edits/use-edit.ts';
 import { FleetPage } from '../fleet/fleet-page.tsx';
 import { useNotifications } from '../offline/notifications.ts';
 import { PasteLink } from '../offline/paste-link.tsx';
+import { OpenPreview } from '../preview/open-preview.tsx';
 import { SettingsPage } from '../settings/settings-page.tsx';
 import { messageOf } from '../ui/format.ts';
 import { MarkdownOf } from '../ui/markdown-place.tsx';
@@ -61,6 +62,7 @@ function Pages(): ReactNode {
           <Route path="/" component={FleetPage} />
           <Route path={/^\/(board|table|graph)$/} component={BacklogPage} />
           <Route path="/settings" component={SettingsPage} />
+          <Route path="/preview" component={OpenPreview} />
           <Route path="/items/:owner/:repo/:number">
             {({ owner, repo, number }) => (
               <MarkdownOf item={`${owner}/${repo}#${number}`}>

@@ -3,6 +3,7 @@ import { endMarkedProcesses } from '@nightcrew/agents';
 import { type Base, createRedactor, type Failure, mapStrings, type Redactor } from '@nightcrew/protocol';
 import { runRemovalHook } from '../cleanup.ts';
 import type { WorkerContext } from '../context.ts';
+import { fetchedRefPrefix } from '../git/cache.ts';
 import type { LocalFile } from '../git/local-files.ts';
 import { startBranch } from '../git/prepare.ts';
 import type { Notify } from '../git/rescue.ts';
@@ -21,6 +22,12 @@ export interface BaseRun extends SourcedBase {
   worker: Pick<WorkerContext, 'env' | 'secrets' | 'sandboxSettings'>;
   /** Not yet on disk. Its item has a `baseState`. */
   worktree: Worktree;
+  /** A commit to check out in place of the base, the source's refs that hold it, and what to run in place of `check`. */
+  change?: {
+    commit: string;
+    refPrefix: string;
+    use(runner: Runner, log: RunnerOptions['log']): Promise<Failure | null>;
+  };
   localFiles: LocalFile[];
   signal: AbortSignal;
   onLog(text: string): void;
@@ -33,10 +40,12 @@ export function baseState({ repo, beforeRemoval = null }: Base): NewItemState {
 
 /** Checks a base out as a job would, and runs its commands up to the first that fails. Throws only when it is stopped. */
 export async function runBase(run: BaseRun): Promise<{ seconds: Seconds; failure: Failure | null }> {
-  const { worker, base, source, worktree, localFiles, signal } = run;
+  const { worker, base, source, change, worktree, localFiles, signal } = run;
+  const { commit } = change ?? base;
   const { item, cache } = worktree;
   const log = openLog([...worker.secrets, ...localFiles.flatMap(({ values }) => values)], run.onLog);
-  const brief = { ...base, access: 'write', trusted: true } as const;
+  // As for a review, what a change writes to the home folder must not reach the repository's jobs.
+  const brief = { ...base, access: change ? 'review' : 'write', trusted: true } as const;
   const seconds: Seconds = {};
   const timed = (kind: keyof Seconds, step: () => Promise<Failure | null>): Promise<Failure | null> => {
     const start = performance.now();
@@ -46,21 +55,23 @@ export async function runBase(run: BaseRun): Promise<{ seconds: Seconds; failure
   };
   let runner: Runner | undefined;
   try {
-    log.note(`Checking out ${base.baseBranch} of ${base.repo.name} at ${base.commit.slice(0, 7)}`);
+    log.note(`Checking out ${change ? '' : `${base.baseBranch} of `}${base.repo.name} at ${commit.slice(0, 7)}`);
     // The state goes first, so that all that a crash leaves can be found from it.
     await item.update({});
-    await cache.fetchBase(source, base, signal);
-    await worktree.create(base.commit, base.author);
-    // A clone has this branch anyway, so the job that takes a spare finds no stray one.
-    await startBranch(worktree, base.baseBranch, base.commit);
+    const refspecs = change ? [`+${change.refPrefix}*:${fetchedRefPrefix(worktree.name)}*`] : [];
+    await cache.fetchBase(source, base, signal, refspecs);
+    await worktree.create(commit, base.author);
+    // A clone has the base's branch anyway, so the job that takes a spare finds no stray one.
+    await startBranch(worktree, change ? item.state.branch : base.baseBranch, commit);
     await worktree.localFiles.use(localFiles);
     const { folder: dir } = item;
     const opened = await Runner.open({ worker, brief, checkout: worktree, dir, mark: markOf(dir), signal, log });
     runner = opened;
     const { check } = base;
+    const last = change?.use ?? (check ? () => timed('check', () => opened.runCommand('check', check)) : null);
     const failure =
-      (await timed('setup', () => setUp(worktree, opened, brief, cleanAt(base.commit)))) ??
-      (check ? await timed('check', () => opened.runCommand('check', check)) : null);
+      (await timed('setup', () => setUp(worktree, opened, brief, cleanAt(commit)))) ??
+      (last && (await last(opened, log)));
     return { seconds, failure };
   } catch (error) {
     signal.throwIfAborted();

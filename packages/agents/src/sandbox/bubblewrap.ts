@@ -11,6 +11,23 @@ net.createServer({ allowHalfOpen: true }, (near) =>
   require('node:stream').pipeline(near, net.connect({ path: socket, allowHalfOpen: true }), near, () => {}),
 ).listen(Number(port), '127.0.0.1', () => console.log('ready'));`;
 
+/** The other way. It keeps a call to the socket waiting, joins it to the port at its first byte, and answers with one. */
+const INLET = `
+const net = require('node:net');
+const [port, path] = process.argv.slice(1);
+(function call() {
+  const near = net.connect({ path, allowHalfOpen: true }).on('error', () => {});
+  near.once('data', () => {
+    call();
+    const far = net.connect({ port, allowHalfOpen: true, noDelay: true }).on('error', () => near.destroy());
+    far.on('connect', () => {
+      near.write('.');
+      require('node:stream').pipeline(near, far, near, () => {});
+    });
+  });
+})();
+console.log('ready');`;
+
 /** The program takes the shell's place once the relay listens, and so gets its input and signals. */
 const AFTER_RELAY = '{ NODE_OPTIONS= "$1" -e "$2" "$3" "$4" </dev/null & } | read -r _; shift 4; exec "$@"';
 
@@ -27,7 +44,8 @@ export function bubblewrapArgs(layout: Layout, network: Policy['network'], cwd: 
     ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc'],
     ...mounts.sort((a, b) => a.path.length - b.path.length).flatMap(({ args }) => args),
     ...['--chdir', cwd, '--'],
-    ...(typeof network === 'string' ? [] : relayTo(network)),
+    ...(typeof network === 'string' ? [] : relay(RELAY, network)),
+    ...(typeof network !== 'string' && network.inlet ? relay(INLET, network.inlet) : []),
   ];
 }
 
@@ -56,6 +74,6 @@ export function mountFolders({ places }: Layout): string[] {
   return places.flatMap(({ path, kind }) => (kind === 'missing' ? [] : [kind === 'folder' ? path : dirname(path)]));
 }
 
-function relayTo({ port, socket }: Gateway): string[] {
-  return ['/bin/sh', '-c', AFTER_RELAY, 'sh', process.execPath, RELAY, String(port), socket];
+function relay(script: string, { port, socket }: Gateway): string[] {
+  return ['/bin/sh', '-c', AFTER_RELAY, 'sh', process.execPath, script, String(port), socket];
 }

@@ -36,6 +36,8 @@ export interface Gateway {
   port: number;
   /** Leads to `port` from another network namespace. */
   socket: string;
+  /** A way in as well: to a `port` in that namespace, for whoever listens on `socket`. */
+  inlet?: { port: number; socket: string };
 }
 
 /** What a confined program may do. All that no rule covers can be read, and not written. */

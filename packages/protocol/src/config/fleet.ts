@@ -19,7 +19,8 @@ export const fleetSchema = z.strictObject({
 });
 
 export const jobsSchema = z.strictObject({
-  timeoutMinutes: minutes.default(120).describe('The longest one attempt may run.'),
+  timeoutMinutes: minutes.default(120).describe('The longest one attempt, or one preview, may run.'),
+  previewIdleMinutes: minutes.default(15).describe('A preview that nobody has used for this long is stopped.'),
   silenceMinutes: minutes.default(15).describe('An agent that prints nothing for this long is stopped.'),
   attempts: z.int().min(1).default(3).describe('How many times a failing job is tried.'),
   retrySeconds: seconds.default(2).describe('The pause before the second attempt. It grows fourfold with each one.'),

@@ -14,12 +14,13 @@ export const repoSchema = z
     model: text.optional().describe("The model for `agent`, in place of the worker's setting."),
     setup: text.optional().describe('A shell command that prepares a worktree, such as `npm ci`.'),
     check: text.optional().describe('A shell command that must pass before a change is published.'),
+    preview: text.optional().describe('A shell command that serves the change on `$PORT`, to try it from the page.'),
     draftOnFailure: z.boolean().default(false).describe('Publish work that fails `check` as a draft pull request.'),
     evidenceInPull: z
       .boolean()
       .default(false)
       .describe("Upload the pictures among a change's evidence to GitHub, and show them in its pull request."),
-    env: variables.default({}).describe('Variables to set for its agents, `setup` and `check`.'),
+    env: variables.default({}).describe('Variables to set for its agents, `setup`, `check` and `preview`.'),
     sandboxWritable: z
       .array(localPath)
       .default([])

@@ -7,9 +7,16 @@ const origin = z
   .refine((url) => `${new URL(url).origin}/` === new URL(url).href, 'must have no path, as in https://crew.example.com')
   .transform((url) => new URL(url).origin);
 
+const port = z.int().min(0).max(65_535);
+
 const serverSchema = z
   .strictObject({
-    port: z.int().min(0).max(65_535).default(7420).describe("The controller's port. 0 picks a free one."),
+    port: port.default(7420).describe("The controller's port. 0 picks a free one."),
+    previewPorts: z
+      .array(port)
+      .min(1)
+      .default([7421, 7422, 7423])
+      .describe('One for each preview that may run at once, opened when first needed. 0 picks a free one.'),
     host: ipAddress
       .optional()
       .describe('An IP address to listen on besides loopback and the tailnet. `0.0.0.0` is every interface.'),

@@ -9,30 +9,32 @@ const REMEMBERED_MS = 24 * 60 * MINUTE_MS;
 /** Without the letters that are mistaken for digits. Twelve of these are 60 bits. */
 const ALPHABET = '0123456789ABCDEFGHJKMNPQRSTVWXYZ';
 
-interface Code {
+interface Code<Holder> {
+  holder: Holder | undefined;
   uses: number;
   spent: number;
   expiresAt: number;
 }
 
 /** Short-lived codes that a person carries to another machine. They live in memory, so a restart ends them. */
-export class Codes {
-  readonly #entries = new Map<string, Code>();
+export class Codes<Holder = never> {
+  readonly #entries = new Map<string, Code<Holder>>();
   #wrongAt: number[] = [];
 
-  /** `noun` is what a person calls one, and `command` is how they get another. */
+  /** `noun` is what a person calls one, and `command` is how they get another, if it takes one. */
   constructor(
     private readonly noun: string,
-    private readonly command: string,
+    private readonly command?: string,
   ) {}
 
-  issue(uses = 1): { code: string; expiresAt: string } {
+  /** `holder` is whom it is for, and comes back when it is redeemed. */
+  issue(uses = 1, holder?: Holder): { code: string; expiresAt: string } {
     const now = Date.now();
     for (const [key, { expiresAt }] of this.#entries) if (now > expiresAt + REMEMBERED_MS) this.#entries.delete(key);
     const group = (): string => Array.from({ length: 4 }, () => ALPHABET[randomInt(ALPHABET.length)]).join('');
     const code = [group(), group(), group()].join('-');
     const expiresAt = now + CODE_MINUTES * MINUTE_MS;
-    this.#entries.set(keyOf(code), { uses, spent: 0, expiresAt });
+    this.#entries.set(keyOf(code), { holder, uses, spent: 0, expiresAt });
     return { code, expiresAt: new Date(expiresAt).toISOString() };
   }
 
@@ -41,26 +43,26 @@ export class Codes {
   }
 
   /** Spends one use of a code on `use`, and gives it back if that fails. */
-  async redeem<T>(code: string, use: (grant: { shared: boolean }) => Promise<T>): Promise<T> {
+  async redeem<T>(code: string, use: (grant: { shared: boolean; holder?: Holder }) => Promise<T>): Promise<T> {
     const entry = this.#find(code, Date.now());
     entry.spent++;
     try {
-      return await use({ shared: entry.uses > 1 });
+      return await use({ shared: entry.uses > 1, holder: entry.holder });
     } catch (error) {
       entry.spent--;
       throw error;
     }
   }
 
-  #find(code: string, now: number): Code {
+  #find(code: string, now: number): Code<Holder> {
     this.#wrongAt = this.#wrongAt.filter((at) => now - at < MINUTE_MS);
     if (this.#wrongAt.length >= WRONG_TRIES_A_MINUTE) {
       throw new UserError(
         `There have been ${WRONG_TRIES_A_MINUTE} wrong tries in a minute. Wait a minute, then try again.`,
       );
     }
-    const refusal = (problem: string): UserError =>
-      new UserError(`This ${this.noun} ${problem}. Run \`${this.command}\` on the controller for a new one.`);
+    const fix = this.command ? ` Run \`${this.command}\` on the controller for a new one.` : '';
+    const refusal = (problem: string): UserError => new UserError(`This ${this.noun} ${problem}.${fix}`);
     const entry = this.#entries.get(keyOf(code));
     if (!entry) {
       this.#wrongAt.push(now);

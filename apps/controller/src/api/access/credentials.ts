@@ -21,10 +21,18 @@ export async function openSession({ db, log }: Store, name: string): Promise<str
 }
 
 export function sessionWithToken(db: Db, token: string): Promise<Session | undefined> {
+  return sessionWithHash(db, hashToken(token));
+}
+
+export async function isSignedIn(db: Db, { token_hash }: Session): Promise<boolean> {
+  return (await sessionWithHash(db, token_hash)) !== undefined;
+}
+
+function sessionWithHash(db: Db, hash: string): Promise<Session | undefined> {
   return db
     .selectFrom('sessions')
     .select(['token_hash', 'name'])
-    .where('token_hash', '=', hashToken(token))
+    .where('token_hash', '=', hash)
     .where('expires_at', '>', NOW)
     .executeTakeFirst();
 }

@@ -1,5 +1,6 @@
-import type { IncomingMessage } from 'node:http';
+import { type IncomingMessage, STATUS_CODES } from 'node:http';
 import { isIP, type Socket } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { hostOf, isLoopback, messageOf } from '@nightcrew/protocol';
 import { NoTailscale, type Peer, type Tailnet } from '@nightcrew/tailnet';
 import { headerRefusal, type Settings, sourceRefusal } from './rules.ts';
@@ -81,6 +82,11 @@ export class Gate {
     if (!peer) this.#local.add(socket);
     return peer;
   }
+}
+
+export function refuseUpgrade(socket: Duplex, { status, message }: Refusal): void {
+  const headers = `Content-Type: text/plain\r\nContent-Length: ${Buffer.byteLength(message)}\r\nConnection: close`;
+  socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${headers}\r\n\r\n${message}`, () => socket.destroy());
 }
 
 /** A tailscaled that has gone is passing nobody on. */

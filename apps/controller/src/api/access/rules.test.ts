@@ -25,6 +25,9 @@ test.each([
   [{}, 'does not go by the name'],
   [{ host: 'localhost:7420', origin: 'http://localhost:3000' }, 'may not call'],
   [{ host: 'localhost:7420', origin: 'null' }, 'may not call'],
+  [{ host: 'localhost:7420', 'sec-fetch-site': 'same-site', 'sec-fetch-mode': 'no-cors' }, 'may not load'],
+  [{ host: 'localhost:7420', 'sec-fetch-site': 'same-origin', 'sec-fetch-mode': 'no-cors' }, 'admitted'],
+  [{ host: 'localhost:7420', 'sec-fetch-site': 'cross-site', 'sec-fetch-mode': 'navigate' }, 'admitted'],
   [{ host: 'nas.tailnet.test', 'tailscale-funnel-request': '?1' }, 'public internet'],
 ])('headers %j: %s', (headers, expected) => {
   const config = settings({ server: { url: 'https://crew.example.com/' } });

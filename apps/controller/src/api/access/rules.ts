@@ -48,6 +48,10 @@ export function headerRefusal(
   if (origin !== undefined && origin !== server.url && URL.parse(origin)?.host !== host) {
     return `A page from ${origin} may not call this controller. If that is its own address, set server.url to it.`;
   }
+  // An image or a script is asked for without an origin. A preview is the same site, since only its port differs.
+  if (headers['sec-fetch-mode'] === 'no-cors' && /-site$/.test(String(headers['sec-fetch-site']))) {
+    return 'A page from another address may not load anything from this controller.';
+  }
   return null;
 }
 

@@ -1,0 +1,15 @@
+import { lazy, type ReactNode, Suspense } from 'react';
+import { useSession } from '../api/session.ts';
+
+const Panel = lazy(() =>
+  import('./preview-panel.tsx').then(
+    ({ PreviewPanel }) => ({ default: PreviewPanel }),
+    () => ({ default: (): ReactNode => null }),
+  ),
+);
+
+/** Starts and opens the item's app. It shows nothing where there is none to try, or to somebody who only views. */
+export function TryIt({ item }: { item: string }): ReactNode {
+  const { me } = useSession();
+  return <Suspense>{me.role === 'admin' && <Panel key={item} item={item} />}</Suspense>;
+}

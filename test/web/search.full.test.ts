@@ -29,6 +29,10 @@ test('a search is typed with help, saved, found on another device, and imported 
   });
   const desk = await visit(signInLink(crew.process.output).replace('/#', '/table#'));
   await listed(desk, 'Cart icon', 'Cart is slow', 'Receipts');
+  await desk.goto(`${crew.url}/table?q=assignee:carol`);
+  await shows(desk.getByRole('main'), /Nothing has assignee:carol.*Nothing matches this search/s);
+  await button(desk, 'Show everything').click();
+  await listed(desk, 'Cart icon', 'Cart is slow', 'Receipts');
   await desk.keyboard.press('/');
   await desk.keyboard.type('cart la');
   await desk.getByRole('option', { name: 'label:' }).click();

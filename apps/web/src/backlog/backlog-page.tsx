@@ -32,7 +32,8 @@ function Backlog({ synced }: { synced: Board }): ReactNode {
   const [view, changeView] = useView();
   const item = useOpenItem();
   const pending = usePendingEdits();
-  const { board, all, found } = useShown(synced, pending, view);
+  const [caret, setCaret] = useState<number | null>(null);
+  const { board, all, found } = useShown(synced, pending, view, caret);
   const [cursor, setCursor] = useState<Cursor | null>(null);
   const { catalogue } = board;
   const underRepos = view.layout === 'board' ? view.swimlanes : view.group === 'repo';
@@ -60,7 +61,9 @@ function Backlog({ synced }: { synced: Board }): ReactNode {
             onChange={(query) => changeView({ query })}
             entries={all}
             catalogue={catalogue}
-            ignored={found.ignored}
+            doubts={found.doubts}
+            caret={caret}
+            setCaret={setCaret}
           />
           <span className="tally" role="status">
             {count(found.entries.length, 'item')}

@@ -14,7 +14,12 @@ interface Shown {
 }
 
 /** Sorting comes before the search, so that a keystroke has only to filter. */
-export function useShown(synced: Board, pending: PendingEdits, { sort: { by, descending }, query }: View): Shown {
+export function useShown(
+  synced: Board,
+  pending: PendingEdits,
+  { sort: { by, descending }, query }: View,
+  caret: number | null,
+): Shown {
   const { entries: confirmed, catalogue } = synced;
   const all = useMemo(
     () =>
@@ -22,6 +27,9 @@ export function useShown(synced: Board, pending: PendingEdits, { sort: { by, des
     [confirmed, pending, by, descending, catalogue],
   );
   const entries = useMemo(() => new Map(all.map((entry) => [entry.key, entry])), [all]);
-  const found = useMemo(() => filterEntries(all, query, catalogue, new Date()), [all, query, catalogue]);
+  const found = useMemo(
+    () => filterEntries(query, { entries: all, catalogue, now: new Date() }, caret),
+    [all, query, catalogue, caret],
+  );
   return { board: { ...synced, entries }, all, found };
 }

@@ -34,16 +34,22 @@ test('a board keeps its filter, columns, swimlanes and order', () => {
 test('all that cannot be carried over is listed', () => {
   const sortBy = [SIZE, STATUS].map((by) => ({ field: by, direction: 'asc' }));
   const fields = [field('Title'), SIZE, STATUS];
-  const { view, lost } = convert({ layout: 'roadmap', filter: 'size:L status:Gone', groupBy: SIZE, sortBy, fields });
+  const { view, lost } = convert({
+    layout: 'roadmap',
+    filter: 'size:L status:Gone is:locked',
+    groupBy: SIZE,
+    sortBy,
+    fields,
+  });
   expect(view).toMatchObject({
     layout: 'table',
-    query: 'project:acme/1 status:Gone',
+    query: 'project:acme/1 status:Gone is:locked',
     group: 'none',
     fields: ['status'],
   });
   expect(lost).toEqual([
     'The filter size:L.',
-    'The filter status:Gone. No status is called Gone.',
+    'The filter is:locked. No state is called locked.',
     'The roadmap layout. It becomes a table.',
     'Groups by Size.',
     'The column Size.',

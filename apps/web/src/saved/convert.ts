@@ -77,8 +77,7 @@ function convertFilter(
     }
     const named = name === 'no' || name === 'has' ? values.map(renamed) : values;
     const term = name ? `${negated ? '-' : ''}${name}:${named.map(quoted).join(',')}` : typed;
-    // A value that is unknown today, such as @next, may be known tomorrow, so it stays.
-    const { ignored } = filterEntries(scope.entries, `${term} `, scope.catalogue, scope.now);
+    const ignored = filterEntries(term, scope).doubts.filter((doubt) => doubt.ignored);
     lost.push(...ignored.map(({ text, reason }) => `The filter ${text}. ${reason}`));
     return [term];
   });

@@ -1,64 +1,58 @@
-import type { Catalogue, Entry } from '@nightcrew/protocol';
+import type { Entry } from '@nightcrew/protocol';
 import { folded, parseQuery, quoted, type Term } from './parse.ts';
-import { type Choice, QUALIFIERS, type Scope, type Test } from './qualifiers.ts';
+import { type Choice, finishes, QUALIFIERS, type Scope, type Test } from './qualifiers.ts';
 
-export interface Ignored {
-  /** The term, or the one value of it, that has no effect. */
+/** A term, or one value of it, that may not be what was meant. */
+export interface Doubt {
   text: string;
   reason: string;
+  /** It has no effect. Otherwise it counts, and matches nothing. */
+  ignored: boolean;
   /** Where its term ends in the query. */
   end: number;
 }
 
 export interface Found {
   entries: Entry[];
-  ignored: Ignored[];
+  doubts: Doubt[];
 }
 
 /** `#12`, `shop#12` or `acme/shop#12`, also before the digits are typed. */
 const REFERENCE = /^([\w.-]+\/)?([\w.-]+)?#(\d*)$/;
 const OPERATOR = /^(AND|OR|NOT)$|^\(.*:|^[()]+$/;
 
-/** The entries that match every term that can be understood, and the terms that cannot. */
-export function filterEntries(entries: readonly Entry[], query: string, catalogue: Catalogue, now: Date): Found {
-  const scope = { entries, catalogue, now };
-  const ignored: Ignored[] = [];
-  let found = [...entries];
+/** The entries that match every term that can be understood. `caret` is where somebody is typing, if anywhere. */
+export function filterEntries(query: string, scope: Scope, caret: number | null = null): Found {
+  const doubts: Doubt[] = [];
+  let found = [...scope.entries];
   for (const term of parseQuery(query)) {
     const typed = query.slice(term.start, term.end);
-    const ignore = (reason: string, text = typed): null => {
-      ignored.push({ text, reason, end: term.end });
+    const doubt: Doubting = (reason, { text = typed, ignored = true } = {}) => {
+      doubts.push({ text, reason, ignored, end: term.end });
       return null;
     };
     const test = OPERATOR.test(typed)
-      ? ignore('Operators and brackets are not supported. A comma means “or”.')
-      : testOf(term, scope, ignore);
-    if (!test) continue;
-    const kept = found.filter((entry) => test(entry) !== term.negated);
-    const begun = term.end === query.length && found.length > 0 && kept.length === 0 && qualifierBegunBy(typed);
-    if (begun) ignore(`No title has this word. It may be the start of ${begun}:`);
-    else found = kept;
+      ? doubt('Operators and brackets are not supported. A comma means “or”.')
+      : testOf(term, scope, term.end === caret, doubt);
+    if (test) found = found.filter((entry) => test(entry) !== term.negated);
   }
-  return { entries: found, ignored };
+  return { entries: found, doubts };
 }
 
-function qualifierBegunBy(typed: string): string | undefined {
-  return [...QUALIFIERS.keys()].find((name) => name.startsWith(folded(typed).replace(/^-/, '')));
-}
+type Doubting = (reason: string, about?: Partial<Pick<Doubt, 'text' | 'ignored'>>) => null;
 
-function testOf(
-  { qualifier, values }: Term,
-  scope: Scope,
-  ignore: (reason: string, text?: string) => null,
-): Test | null {
+function testOf({ qualifier, values }: Term, scope: Scope, isBeingTyped: boolean, doubt: Doubting): Test | null {
   if (qualifier === null) return values[0] ? textTest(folded(values[0])) : null;
   const known = QUALIFIERS.get(qualifier);
-  if (!known) return ignore('That qualifier is not supported. To look for the text, put it in quotes.');
+  if (!known) return doubt('That qualifier is not supported. To look for the text, put it in quotes.');
   const choices = known.choices(scope);
-  const tests = values.flatMap((value) => {
+  const tests = values.flatMap((value, nth): Test[] => {
     const meant = choices.filter(isCalled(folded(value)));
-    if (meant.length === 0) ignore(`${known.unknown} ${value}.`, `${qualifier}:${quoted(value)}`);
-    return meant.map(({ test }) => test);
+    if (meant.length > 0) return meant.map(({ test }) => test);
+    const isUnfinished = isBeingTyped && nth === values.length - 1 && choices.some(finishes(folded(value)));
+    const ignored = isUnfinished || Boolean(known.keywords);
+    doubt(`${known.unknown} ${value}.`, { text: `${qualifier}:${quoted(value)}`, ignored });
+    return ignored ? [] : [() => false];
   });
   return tests.length > 0 ? (entry) => tests.some((test) => test(entry)) : null;
 }

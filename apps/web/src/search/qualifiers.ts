@@ -1,4 +1,5 @@
 import type { Catalogue, Entry, ProjectSource } from '@nightcrew/protocol';
+import { folded } from './parse.ts';
 
 export interface Scope {
   entries: readonly Entry[];
@@ -17,10 +18,17 @@ export interface Choice {
   test: Test;
 }
 
+/** Whether a choice is worth offering for what has been typed of it, which must be folded. */
+export function finishes(typed: string): (choice: Choice) => boolean {
+  return ({ value, alias = '' }) => folded(`${value}\n${alias}`).includes(typed);
+}
+
 interface Qualifier {
   hint: string;
   /** Begins the sentence that says a value is not known. */
   unknown: string;
+  /** Its values are our own words, so any other is not supported. An unknown name, though, is one that nothing has. */
+  keywords?: true;
   choices(scope: Scope): Choice[];
 }
 
@@ -40,15 +48,21 @@ const FIELDS = {
 
 type Field = keyof typeof FIELDS;
 
-const STATES: Record<string, Test> = {
-  open: ({ state }) => state === 'open',
-  closed: ({ state }) => state !== 'open',
-  merged: ({ state }) => state === 'merged',
-  issue: ({ kind }) => kind === 'issue',
-  pr: ({ kind }) => kind === 'pull',
-  draft: ({ draft }) => draft,
-  running: ({ work }) => Boolean(work?.running.length),
-};
+const STATES: Choice[] = [
+  { value: 'open', test: ({ state }) => state === 'open' },
+  { value: 'closed', test: ({ state }) => state !== 'open' },
+  { value: 'merged', test: ({ state }) => state === 'merged' },
+];
+
+const TYPES: Choice[] = [
+  { value: 'issue', test: ({ kind }) => kind === 'issue' },
+  { value: 'pr', alias: 'pull-request', test: ({ kind }) => kind === 'pull' },
+];
+
+const DRAFTS: Choice[] = [true, false].map((wanted) => ({
+  value: String(wanted),
+  test: ({ kind, draft }) => kind === 'pull' && draft === wanted,
+}));
 
 function used({ entries }: Scope, field: Field): string[] {
   const values = new Set<string>();
@@ -84,7 +98,14 @@ function states(scope: Scope): Choice[] {
     );
     return blockedBy.some((key) => open?.has(key));
   };
-  return Object.entries({ ...STATES, blocked }).map(([value, test]) => ({ value, test }));
+  return [
+    ...STATES,
+    ...TYPES,
+    { value: 'draft', test: ({ draft }) => draft },
+    { value: 'unmerged', test: ({ kind, state }) => kind === 'pull' && state !== 'merged' },
+    { value: 'running', test: ({ work }) => Boolean(work?.running.length) },
+    { value: 'blocked', test: blocked },
+  ];
 }
 
 function filled(wanted: boolean): Choice[] {
@@ -120,7 +141,7 @@ function relativeIterations({ catalogue, now }: Scope): Choice[] {
 
 export const QUALIFIERS = new Map<string, Qualifier>(
   Object.entries({
-    is: { hint: 'open, closed, issue, pr, blocked…', unknown: 'No state is called', choices: states },
+    is: { hint: 'open, closed, issue, pr, blocked…', unknown: 'No state is called', keywords: true, choices: states },
     label: {
       hint: 'has a label',
       unknown: 'No label is called',
@@ -180,7 +201,10 @@ export const QUALIFIERS = new Map<string, Qualifier>(
         ),
       ],
     },
-    no: { hint: 'lacks a field', unknown: 'No field is called', choices: () => filled(false) },
-    has: { hint: 'has a field', unknown: 'No field is called', choices: () => filled(true) },
+    no: { hint: 'lacks a field', unknown: 'No field is called', keywords: true, choices: () => filled(false) },
+    has: { hint: 'has a field', unknown: 'No field is called', keywords: true, choices: () => filled(true) },
+    state: { hint: 'open, closed or merged', unknown: 'No state is called', keywords: true, choices: () => STATES },
+    type: { hint: 'issue or pr', unknown: 'The types are issue and pr, not', keywords: true, choices: () => TYPES },
+    draft: { hint: 'true or false', unknown: 'It is true or false, not', keywords: true, choices: () => DRAFTS },
   } satisfies Record<string, Qualifier>),
 );

@@ -2,7 +2,7 @@ import type { Catalogue, Entry } from '@nightcrew/protocol';
 import { type KeyboardEvent, type ReactNode, useId, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
 import { Icon } from '../ui/icon.tsx';
-import type { Ignored } from './filter.ts';
+import type { Doubt } from './filter.ts';
 import { type Suggestion, suggest } from './suggest.ts';
 
 interface SearchBoxProps {
@@ -12,20 +12,21 @@ interface SearchBoxProps {
   /** All of them, not only those that match. */
   entries: readonly Entry[];
   catalogue: Catalogue;
-  ignored: Ignored[];
+  doubts: Doubt[];
+  /** Where the suggestions are for. Null while their list is closed. */
+  caret: number | null;
+  setCaret(caret: number | null): void;
 }
 
 /** A combobox in which nothing is chosen until an arrow key says so, since any text is a query. */
-export function SearchBox({ query, onChange, entries, catalogue, ignored }: SearchBoxProps): ReactNode {
+export function SearchBox({ query, onChange, entries, catalogue, doubts, caret, setCaret }: SearchBoxProps): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   const id = useId();
-  /** Null while the list is closed. */
-  const [caret, setCaret] = useState<number | null>(null);
   const [active, setActive] = useState(-1);
   const suggestions = caret === null ? [] : suggest(query, caret, { entries, catalogue, now: new Date() });
   const open = suggestions.length > 0;
   // A term that is still being typed is not a mistake yet.
-  const mistakes = ignored.filter(({ end }) => !open || end !== caret);
+  const mistakes = doubts.filter(({ end }) => !open || end !== caret);
 
   function offerAt(position: number | null): void {
     setCaret(position);
@@ -122,9 +123,10 @@ export function SearchBox({ query, onChange, entries, catalogue, ignored }: Sear
         )}
       </div>
       <div className="ignored" role="status">
-        {[...new Map(mistakes.map(({ text, reason }) => [text, reason]))].map(([text, reason]) => (
+        {[...new Map(mistakes.map((doubt) => [doubt.text, doubt])).values()].map(({ text, reason, ignored }) => (
           <p key={text} className="caution">
-            <Icon name="warning" /> Ignored <code>{text}</code> <span className="quiet">{reason}</span>
+            <Icon name="warning" /> {ignored ? 'Ignored' : 'Nothing has'} <code>{text}</code>{' '}
+            <span className="quiet">{reason}</span>
           </p>
         ))}
       </div>

@@ -34,8 +34,8 @@ const catalogue = {
   outsiders: [],
 };
 const now = new Date(2026, 2, 9, 0, 30);
-const search = (query) => filterEntries(entries, query, catalogue, now);
-const numbers = (query) => search(query).entries.map(({ number }) => number);
+const search = (query, caret) => filterEntries(query, { entries, catalogue, now }, caret);
+const numbers = (query, caret) => search(query, caret).entries.map(({ number }) => number);
 const ALL = [1, 2, 3, 12, 13];
 
 test.each([
@@ -66,30 +66,49 @@ test.each([
   ['iteration:@current', [2, 3]],
   ['iteration:@previous,@next', [1, 13]],
   ['is:closed is:pr', [3]],
+  ['state:open', [1, 2, 12, 13]],
+  ['state:closed', [3]],
+  ['type:pr', [3]],
+  ['-type:issue', [3]],
+  ['is:pull-request draft:false -is:unmerged', [3]],
+  ['auth', []],
+  ['status', []],
   ['is:blocked', [12]],
   ['no:label', [2, 3]],
   ['has:status -no:assignee', [2]],
 ])('%s', (query, expected) => {
   expect(numbers(query)).toEqual(expected);
-  expect(search(query).ignored).toEqual([]);
+  expect(search(query).doubts).toEqual([]);
 });
 
 test.each([
   ['cart updated:>2026', 'updated:>2026', [1, 3]],
-  ['label:ui,nope', 'label:nope', [13]],
+  ['type:Bug', 'type:Bug', ALL],
   ['-is:locked', 'is:locked', ALL],
   ['constructor:x', 'constructor:x', ALL],
-  ['iteration:@current+1', 'iteration:@current+1', ALL],
   ['cart OR', 'OR', [1, 3]],
-  ['cart mile', 'mile', [1, 3]],
 ])('%s names what it ignores', (query, text, expected) => {
-  expect(search(query).ignored).toMatchObject([{ text }]);
+  expect(search(query).doubts).toMatchObject([{ text, ignored: true }]);
   expect(numbers(query)).toEqual(expected);
 });
 
-test('no keystroke on the way to a query empties the view', () => {
-  const query = 'repo:acme/shop label:"good first issue",ui -milestone:v1 iteration:@previous #1';
-  for (let length = 0; length <= query.length; length++) expect(numbers(query.slice(0, length))).not.toEqual([]);
+test.each([
+  ...'assignee author label milestone repo project status iteration'.split(' ').map((name) => [`${name}:carol`, []]),
+  ['-assignee:carol', ALL],
+  ['label:ui,nope', [13]],
+  ['label:goo', []],
+])('%s names what nothing has', (query, expected) => {
+  expect(search(query).doubts).toMatchObject([{ ignored: false }]);
+  expect(numbers(query)).toEqual(expected);
+});
+
+test('a value does not count while it is being typed, for as long as a suggestion finishes it', () => {
+  const query = 'cart label:"good first issue",ui';
+  for (let caret = query.indexOf(':') + 1; caret <= query.length; caret++)
+    expect(numbers(query.slice(0, caret), caret)).toContain(1);
+  expect(numbers('label:goop', 10)).toEqual([]);
+  expect(numbers('label:goo cart', 14)).toEqual([]);
+  expect(numbers('auth', 4)).toEqual([]);
 });
 
 test('suggestions finish the term at the caret', () => {

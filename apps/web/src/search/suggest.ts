@@ -1,5 +1,5 @@
 import { folded, parseQuery, quoted, unquoted } from './parse.ts';
-import { QUALIFIERS, type Scope } from './qualifiers.ts';
+import { finishes, QUALIFIERS, type Scope } from './qualifiers.ts';
 
 export interface Suggestion {
   text: string;
@@ -34,7 +34,8 @@ export function suggest(query: string, caret: number, scope: Scope): Suggestion[
   const taken = new Set(term.values.map(folded).filter((value) => value !== typed));
   const begins = (value: string): number => Number(folded(value).startsWith(typed));
   return (QUALIFIERS.get(term.qualifier)?.choices(scope) ?? [])
-    .filter(({ value, alias = '' }) => !taken.has(folded(value)) && folded(`${value}\n${alias}`).includes(typed))
+    .filter(({ value }) => !taken.has(folded(value)))
+    .filter(finishes(typed))
     .sort((a, b) => begins(b.value) - begins(a.value))
     .slice(0, MOST)
     .map(({ value, note = '' }) => offer(value, note, `${quoted(value)} `));

@@ -119,3 +119,38 @@ test('repositories and a Project make one board, which follows GitHub and costs 
   // The repository's count of open issues has changed, and it may not have been read since.
   expect([[], [`/repos/${REPO}`]]).toContainEqual(counted.map(({ path }) => path));
 });
+
+test('a blocker outside the sources that replaces another is found, at no cost in quota while none does', async () => {
+  const VENDOR = 'acme/vendor';
+  const crew = await startCrew({
+    args: ['--no-worker'],
+    env: { GITHUB_TOKEN: 'sim_reader_read' },
+    config: { repos: [], github: { relistSeconds: 0.5 }, sources: { repos: [REPO] } },
+    async before({ owner }) {
+      await owner.createRepo('vendor');
+      for (const title of ['Old', 'New']) await owner.openIssue(VENDOR, { title });
+      await owner.addBlocker(REPO, await owner.openIssue(REPO, { title: 'Blocked' }), 1, VENDOR);
+    },
+  });
+  const { owner, sim } = crew;
+  const board = watchBoard(crew);
+  await shows(board, 'acme/shop#1', { blockedBy: ['acme/vendor#1'] });
+
+  const ours = () => sim.requests.filter(({ login }) => login === 'reader');
+  const looks = () => ours().filter(({ path }) => path.endsWith('/blocked_by')).length;
+  await eventually(() => expect(looks()).toBeGreaterThan(1));
+  const idleFrom = ours().length;
+  await eventually(() => expect(looks()).toBeGreaterThan(3));
+  expect(
+    ours()
+      .slice(idleFrom)
+      .filter(({ counted, path }) => counted || path === '/graphql'),
+  ).toEqual([]);
+
+  // Or a poll could see the count of its blockers change in between.
+  const resume = sim.inject({ path: /\/issues$/, login: 'reader', reply: { status: 502, body: { message: 'Down' } } });
+  await owner.removeBlocker(REPO, 1, 1, VENDOR);
+  await owner.addBlocker(REPO, 1, 2, VENDOR);
+  resume();
+  await shows(board, 'acme/shop#1', { blockedBy: ['acme/vendor#2'] });
+});

@@ -91,3 +91,33 @@ test('the graph draws parents, blockers, outsiders, cycles and running work, and
   await link('Add a cart').click();
   await page.getByRole('dialog', { name: 'acme/shop#2' }).waitFor();
 });
+
+test('a blocker that replaces another shows in the graph, the details and the search, and ends a cycle', async () => {
+  const crew = await startCrew({
+    args: ['--no-worker'],
+    config: { github: { relistSeconds: 3600 } },
+    async before({ owner }) {
+      for (const title of ['Chicken', 'Egg', 'Nest']) await owner.openIssue(REPO, { title });
+      await owner.addBlocker(REPO, 1, 2);
+      await owner.addBlocker(REPO, 2, 1);
+    },
+  });
+  const page = await visit(signInLink(crew.process.output).replace('/#', '/graph?item=acme/shop%231#'));
+  const egg = page.locator('.graph-node', { hasText: 'Egg' });
+  await shows(egg, 'In a cycle');
+
+  // Or a poll could see the count of its blockers change in between.
+  const resume = crew.sim.inject({ path: /\/issues$/, reply: { status: 502, body: { message: 'Bad gateway' } } });
+  await crew.owner.removeBlocker(REPO, 1, 2);
+  await crew.owner.addBlocker(REPO, 1, 3);
+  resume();
+  await shows(page.getByRole('dialog', { name: 'acme/shop#1' }), /Blocked by\s+#3 Nest/);
+  await page
+    .locator('.graph-arrows path[data-from="acme/shop#3"][data-to="acme/shop#1"]')
+    .waitFor({ state: 'attached' });
+  expect(await egg.innerText()).not.toContain('In a cycle');
+
+  await crew.owner.editIssue(REPO, 3, { state: 'closed' });
+  await page.goto(`${crew.url}/table?q=is:blocked`);
+  await eventually(async () => expect(await page.locator('.entry-link').allInnerTexts()).toEqual(['Egg']));
+});

@@ -11,6 +11,8 @@ export interface Listed {
   closedAt: string | null;
   /** Differs whenever its links may. Null when it has none, which saves asking. */
   linkStamp: string | null;
+  /** How many issues it blocks, where that is told. */
+  blocks?: number;
 }
 
 /** What lists do not tell about an issue or a pull request. */

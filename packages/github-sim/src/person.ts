@@ -154,6 +154,11 @@ export class Person {
     await this.call('POST', `/repos/${repo}/issues/${number}/dependencies/blocked_by`, { issue_id: id });
   }
 
+  async removeBlocker(repo: string, number: number, blocker: number, blockerRepo = repo): Promise<void> {
+    const { id } = await this.issue(blockerRepo, blocker);
+    await this.call('DELETE', `/repos/${repo}/issues/${number}/dependencies/blocked_by/${id}`);
+  }
+
   /** Returns the milestone's number. */
   async createMilestone(repo: string, title: string, dueOn?: string): Promise<number> {
     return (await this.call('POST', `/repos/${repo}/milestones`, { title, due_on: dueOn })).number;

@@ -18,7 +18,9 @@ const issue = issueFields.extend({
   closed_at: z.string().nullish(),
   parent_issue_url: z.string().nullish(),
   sub_issues_summary: z.object({ total: z.number(), completed: z.number() }).nullish(),
-  issue_dependencies_summary: z.object({ blocked_by: z.number(), total_blocked_by: z.number() }).nullish(),
+  issue_dependencies_summary: z
+    .object({ blocked_by: z.number(), total_blocked_by: z.number(), total_blocking: z.number() })
+    .nullish(),
 });
 
 function toListed(row: z.infer<typeof issue>): Listed {
@@ -26,11 +28,12 @@ function toListed(row: z.infer<typeof issue>): Listed {
   const { pull_request: pull, parent_issue_url: parent, issue_dependencies_summary: blockers } = row;
   const hasLinks = pull || parent || blockers?.total_blocked_by;
   // Times stop at the second, and a new link moves none.
-  const stamp = JSON.stringify([row.updated_at, row.body, parent, blockers]);
+  const stamp = JSON.stringify([row.updated_at, row.body, parent, blockers?.blocked_by, blockers?.total_blocked_by]);
   return {
     nodeId: row.node_id,
     closedAt: row.state === 'open' ? null : (row.closed_at ?? row.updated_at),
     linkStamp: hasLinks ? createHash('sha1').update(stamp).digest('base64') : null,
+    blocks: blockers?.total_blocking ?? 0,
     summary: {
       key: formatItem(repo, row.number),
       repo,

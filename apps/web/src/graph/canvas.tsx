@@ -8,6 +8,7 @@ import { Arrows } from './arrows.tsx';
 import { nearest } from './geometry.ts';
 import { badgeOf, GraphNode, type ItemNode } from './graph-node.tsx';
 import type { Layout } from './layout.ts';
+import { isInRingOfParents } from './model.ts';
 import { useCamera, ZOOM } from './use-camera.ts';
 
 interface CanvasProps {
@@ -41,12 +42,11 @@ function nodesOf(
 ): ItemNode[] {
   const matches = new Set(matching.map(({ key }) => key));
   const isYourTurn = turnReader(catalogue.labelNames);
-  const drawn = new Set(layout.nodes.map(({ key }) => key));
   const outsiders = new Map(catalogue.outsiders.map((outsider) => [outsider.key, outsider]));
-  return layout.nodes.map(({ key, x, y, width, height, box, isBox }) => {
+  return layout.nodes.map(({ key, x, y, width, height, isBox }) => {
     const entry = all.get(key);
     const out = layout.routes.filter(({ from }) => from === key);
-    const inCycle = out.some(({ cyclic }) => cyclic) || (!box && drawn.has(entry?.parent ?? ''));
+    const inCycle = out.some(({ cyclic }) => cyclic) || isInRingOfParents(key, all);
     const links = Object.entries({
       'Sub-issue of': entry?.parent,
       'Blocked by': entry?.blockedBy.join(', '),

@@ -2,7 +2,7 @@ import Elk from 'elkjs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { layOut } from './layout.ts';
-import { graphOf, MOST_ARROWS, MOST_NODES } from './model.ts';
+import { graphOf, isInRingOfParents, MOST_ARROWS, MOST_NODES } from './model.ts';
 
 const entry = (key, more = {}) => ({ key, state: 'open', parent: null, blockedBy: [], work: null, ...more });
 const keysOf = ({ clusters }) => clusters.map(({ nodes }) => nodes.map(({ key }) => key));
@@ -33,6 +33,17 @@ test('only the arrows of a ring are cyclic, and a ring of parents is opened', ()
   ]).clusters;
   expect(arrows.map(({ from, to, cyclic }) => `${from}${to} ${cyclic}`)).toEqual(['ba true', 'ab true', 'bc false']);
   expect(nodes.map(({ box }) => box)).toEqual([null, 'a', null]);
+});
+
+test('a closed blocker breaks a ring, and what hangs from a ring of parents is not in it', () => {
+  const entries = [
+    entry('a', { blockedBy: ['b'], parent: 'b' }),
+    entry('b', { blockedBy: ['c'], parent: 'a' }),
+    entry('c', { blockedBy: ['a'], parent: 'a', state: 'closed' }),
+  ];
+  expect(draw(entries).clusters[0].arrows.map(({ cyclic }) => cyclic)).toEqual([false, false, false]);
+  const all = new Map(entries.map((one) => [one.key, one]));
+  expect(entries.map(({ key }) => isInRingOfParents(key, all))).toEqual([true, true, false]);
 });
 
 test('past the limits, running work is kept and the rest is counted', () => {

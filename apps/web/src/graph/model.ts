@@ -102,7 +102,11 @@ function clusterOf(keys: string[], all: Entries): Cluster {
     if (!reachable(parent, (at) => [boxes.get(at) ?? at]).has(key)) boxes.set(key, parent);
   }
   const blockersOf = (key: string): string[] => all.get(key)?.blockedBy.filter((other) => drawn.has(other)) ?? [];
-  const upstream = new Map(keys.map((key) => [key, reachable(key, blockersOf)]));
+  // What is closed blocks nothing, and so breaks a ring.
+  const isOpen = (key: string): boolean => all.get(key)?.state === 'open';
+  const upstream = new Map(
+    keys.filter(isOpen).map((key) => [key, reachable(key, (at) => blockersOf(at).filter(isOpen))]),
+  );
   return {
     nodes: keys.map((key) => ({ key, box: boxes.get(key) ?? null })),
     arrows: keys.flatMap((to) =>
@@ -111,4 +115,10 @@ function clusterOf(keys: string[], all: Entries): Cluster {
         .map((from) => ({ from, to, cyclic: Boolean(upstream.get(from)?.has(to)) })),
     ),
   };
+}
+
+/** Whether an entry is among its own ancestors. */
+export function isInRingOfParents(key: string, all: Entries): boolean {
+  const parent = all.get(key)?.parent;
+  return Boolean(parent && reachable(parent, (at) => [all.get(at)?.parent ?? at]).has(key));
 }

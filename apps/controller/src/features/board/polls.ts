@@ -4,7 +4,7 @@ import { pollKey } from '../../store/signals.ts';
 import { feedMs, type PollSource, type PollSpec } from '../../sync/poller.ts';
 import type { BoardDeps } from './deps.ts';
 import type { ProjectCopy, RepoCopy, RepoRow } from './source.ts';
-import { RepoSync } from './sync-repo.ts';
+import { comparisonsIn, RepoSync } from './sync-repo.ts';
 
 type Poll = Omit<PollSpec, 'repo'>;
 
@@ -51,13 +51,14 @@ function repoPolls(ctx: BoardDeps, syncOf: (copy: RepoCopy) => RepoSync): PollSp
   const gapMs = ctx.forge.budget.pollGapMs;
   const turns = repos.reduce((sum, { mode }) => sum + (mode === 'project' ? 0 : ONE_TURN_IN[mode]), 0);
   const recentMs = Math.max(feedMs(ctx, ctx.forge) * PACE.recent, turns * gapMs);
-  const wholeRequests = pagesOf(repos.map(({ copy }) => copy)) + WHOLE_OVERHEAD * repos.length;
+  const overheadOf = (copy: RepoCopy): number => WHOLE_OVERHEAD + comparisonsIn(copy);
+  const wholeRequests = repos.reduce((sum, { copy }) => sum + pagesOf([copy]) + overheadOf(copy), 0);
   const wholeMs = Math.max(ctx.config.github.relistSeconds * 1000, wholeRequests * ONE_TURN_IN.whole * gapMs);
   return repos.flatMap(({ copy, mode }) => {
     const sync = syncOf(copy);
     const about = { key: 'about', cost: 3, run: () => sync.readAbout() };
     if (mode === 'project') return specsOf(ctx, copy, [{ ...about, key: 'vocabulary', everyMs: wholeMs }]);
-    const whole = { key: 'whole', everyMs: wholeMs, cost: WHOLE_OVERHEAD + 1, run: () => sync.readWhole() };
+    const whole = { key: 'whole', everyMs: wholeMs, cost: overheadOf(copy) + 1, run: () => sync.readWhole() };
     if (!copy.syncedAt) return specsOf(ctx, copy, [whole]);
     return specsOf(ctx, copy, [
       whole,

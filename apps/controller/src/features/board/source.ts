@@ -13,7 +13,7 @@ export interface RepoAbout extends Vocabulary {
 
 export interface RepoRow extends Listed {
   links: Links | null;
-  /** The `linkStamp` that it had when `links` was read. */
+  /** The `linkStamp` that it had when `links` was read. Null has them read again. */
   linkedAt: string | null;
 }
 

@@ -1,14 +1,27 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type Check, type Listed, type ListedIssue, RECENT_ROWS, type RepoForge } from '@nightcrew/forge';
-import { type Entry, sameName, UserError } from '@nightcrew/protocol';
+import { type Entry, formatItem, sameName, UserError } from '@nightcrew/protocol';
 import type { BoardDeps } from './deps.ts';
 import type { RepoAbout, RepoCopy, RepoRow } from './source.ts';
 import { closedCutoff, closedSince, isShown } from './sources.ts';
+
+/** How many issues' blockers one whole reading compares, at a request each. */
+const MOST_COMPARED = 20;
+
+const blockedIn = (copy: RepoCopy): RepoRow[] => [...copy.rows.values()].filter(({ links }) => links?.blockedBy.length);
+const openAndBlockedIn = (copy: RepoCopy): RepoRow[] => blockedIn(copy).filter(({ closedAt }) => closedAt === null);
+
+/** The requests that a whole reading spends on comparing blockers. */
+export function comparisonsIn(copy: RepoCopy): number {
+  return Math.min(MOST_COMPARED, openAndBlockedIn(copy).length);
+}
 
 /** Reads one repository into our copy of it. It writes nothing to GitHub. */
 export class RepoSync {
   /** The list of recently changed issues, as it was at the last poll that stored everything in it. */
   #recent: ListedIssue[] | null = null;
+  /** The number of the issue whose blockers were compared last. */
+  #compared = 0;
 
   constructor(
     private readonly ctx: BoardDeps,
@@ -51,13 +64,11 @@ export class RepoSync {
     }
     const kept = new Set(listed.filter((row) => isShown(row, since)).map(({ nodeId }) => nodeId));
     const gone = [...this.copy.rows.keys()].filter((id) => !kept.has(id));
-    await this.copy.save({
-      readAt,
-      rows: this.#toRows(listed.filter(({ nodeId }) => kept.has(nodeId))),
-      gone,
-      whole: true,
-    });
+    const shown = listed.filter(({ nodeId }) => kept.has(nodeId));
+    await this.#noticeBlocking(shown);
+    await this.copy.save({ readAt, rows: this.#toRows(shown), gone, whole: true });
     await this.#dropOldestClosed(readAt);
+    await this.#compareBlockers();
     await this.#readLinks();
     this.#recent = recent;
   }
@@ -94,6 +105,7 @@ export class RepoSync {
 
   async #take(listed: Listed[], readAt: number): Promise<void> {
     const { copy } = this;
+    await this.#noticeBlocking(listed);
     const rows = this.#toRows(listed);
     const stale = rows.filter(({ nodeId, summary }) => copy.rows.get(nodeId)?.summary.state !== summary.state);
     if (rows.some(({ summary }) => hasUnknownLabelOrMilestone(summary, copy.about))) await this.readAbout();
@@ -125,6 +137,33 @@ export class RepoSync {
         const known = row.linkStamp === null ? undefined : this.copy.rows.get(row.nodeId);
         return { ...row, links: known?.links ?? null, linkedAt: known?.linkedAt ?? null };
       });
+  }
+
+  /** When one blocker replaces another, nothing in the blocked issue's row changes. In the blockers' rows, a count does. */
+  async #noticeBlocking(listed: Listed[]): Promise<void> {
+    const { copy } = this;
+    const hasMoved = ({ nodeId, blocks = 0 }: Listed): boolean => blocks !== (copy.rows.get(nodeId)?.blocks ?? 0);
+    if (this.#toRows(listed).some(hasMoved)) await this.#doubtLinks(blockedIn(copy));
+  }
+
+  /** For what no count shows, such as a blocker in another repository. Issues take turns, and an unchanged one is free. */
+  async #compareBlockers(): Promise<void> {
+    const isNext = ({ summary }: RepoRow): number => Number(summary.number > this.#compared);
+    const due = openAndBlockedIn(this.copy)
+      .filter(({ linkStamp, linkedAt }) => linkStamp === linkedAt)
+      .sort((a, b) => isNext(b) - isNext(a) || a.summary.number - b.summary.number);
+    for (const row of due.slice(0, MOST_COMPARED)) {
+      this.#compared = row.summary.number;
+      const found = await this.#forge.relations?.blockersOf(row.summary.number);
+      const now = found?.map(({ repo, number, title, open }) => [formatItem(repo, number), title, open]);
+      const known = row.links?.blockedBy.map(({ key, title, open }) => [key, title, open]);
+      if (now && !isDeepStrictEqual(now.sort(), known?.sort())) await this.#doubtLinks([row]);
+    }
+  }
+
+  #doubtLinks(rows: RepoRow[]): Promise<void> {
+    const nodeIds = rows.map(({ nodeId }) => nodeId);
+    return this.copy.amend(nodeIds, (row) => ({ ...row, linkedAt: null }));
   }
 
   /** GraphQL always costs quota, so it is asked only about what has changed. */

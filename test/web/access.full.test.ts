@@ -28,7 +28,7 @@ test('a link signs one browser in, which outlasts a restart until it signs out',
   expect(await button(page, 'Pause queue').isDisabled()).toBe(true);
   await crew.start();
   await crew.ask('Asked after the restart');
-  await shows(row(page, 'Queue', 'Asked after the restart'), /Waiting for .*worker/);
+  await shows(row(page, 'Queue', 'Asked after the restart'), 'Waiting for a worker to come online');
   expect(await page.getByRole('alert').count()).toBe(0);
 
   await page.goto(`${crew.url}/items/acme/shop/99`);
@@ -36,13 +36,23 @@ test('a link signs one browser in, which outlasts a restart until it signs out',
   await page.goto(`${crew.url}/items/acme/shop/1`);
   await shows(section(page, 'Transcript'), 'No run yet');
 
-  const token = await page.evaluate(() => localStorage.getItem('nightcrew.token'));
-  const status = async () =>
+  const stored = () => page.evaluate(() => localStorage.getItem('nightcrew.token'));
+  const status = async (token) =>
     (await fetch(`${crew.url}/trpc/status`, { headers: { authorization: `Bearer ${token}` } })).status;
-  expect(await status()).toBe(200);
+  const first = await stored();
+  expect(await status(first)).toBe(200);
+  const otherTab = await page.context().newPage();
+  await otherTab.goto(signInLink((await crew.machine.run(['open'])).stdout));
+  await button(otherTab, 'Sign out').waitFor();
+  const second = await stored();
+  expect([await status(first), await status(second)]).toEqual([401, 200]);
+  await page.getByRole('link', { name: 'Fleet' }).click();
+  await button(page, 'Pause queue').click();
+  await button(otherTab, 'Resume queue').waitFor();
   await button(page, 'Sign out').click();
   await shows(page.getByRole('main'), 'nightcrew open');
-  expect(await status()).toBe(401);
+  await shows(otherTab.getByRole('main'), 'nightcrew open');
+  expect(await status(second)).toBe(401);
 
   const { headers } = await fetch(crew.url);
   expect(headers.get('content-security-policy')).toMatch(

@@ -24,7 +24,7 @@ test('work is followed, approved, cancelled and retried from the page', async ()
   await button(page, 'Pause queue').click();
   await button(page, 'Resume queue').waitFor();
   await crew.ask('Add a cart');
-  await shows(row(page, 'Queue', 'Add a cart'), /Waiting for .*(resume|pause)/);
+  await shows(row(page, 'Queue', 'Add a cart'), 'Waiting for the queue to be resumed');
   await button(page, 'Resume queue').click();
   await shows(row(page, 'Needs you', 'Add a cart'), /Design to approve.*A plan for #1/s);
   expect(await page.title()).toBe('(1) Nightcrew');
@@ -80,6 +80,7 @@ test('machines are paired, drained, resumed and revoked from the page', async ()
   const page = await visit(signInLink(crew.process.output));
   await button(page, 'Pair a machine').click();
   const [, ...join] = (await page.getByRole('dialog').locator('pre').innerText()).split(' ');
+  await shows(page.getByRole('dialog'), "Only the controller's own machine can reach that address");
   await page.keyboard.press('Escape');
   expect(await page.locator(':focus').innerText()).toBe('Pair a machine');
   expect((await newMachine().run([...join, '--name', 'laptop'])).exitCode).toBe(0);
@@ -101,4 +102,25 @@ test('machines are paired, drained, resumed and revoked from the page', async ()
   await button(page.getByRole('dialog'), 'Revoke').click();
   await nas.waitFor({ state: 'detached' });
   await eventually(async () => expect(await names()).toEqual(['laptop']));
+});
+
+test('a rejected configuration is shown, and so is a view that has fallen behind', async () => {
+  const crew = await startCrew({ args: ['--no-worker'] });
+  const page = await visit(signInLink(crew.process.output), { viewport: PHONE });
+  const main = page.getByRole('main');
+  await shows(main, 'All quiet');
+  crew.configure({ jobs: { attempts: 'many' } });
+  await shows(main, /The configuration was rejected.*jobs\.attempts/s);
+
+  let ageMs = 40_000;
+  await page.routeWebSocket(/trpc/, (socket) =>
+    socket.connectToServer().onMessage((text) => socket.send(text.replace(/"data":[\d.]+/, `"data":${ageMs}`))),
+  );
+  await page.reload();
+  await shows(main, /may be out of date. It was read \d+s ago/);
+  await expectNoSidewaysScroll(page);
+  await expectAccessible(page);
+  ageMs = 0;
+  crew.configure({});
+  await eventually(async () => expect(await main.innerText()).not.toMatch(/rejected|out of date/));
 });

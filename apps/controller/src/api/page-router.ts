@@ -11,6 +11,7 @@ const runProcedure = itemProcedure.input(z.object({ run: z.int32() }));
 
 export const pageRouter = router({
   overview: viewerProcedure.subscription(({ ctx, signal }) => ctx.views.overview.watch(signal)),
+  overviewAge: viewerProcedure.subscription(({ ctx, signal }) => ctx.views.overview.ages(signal)),
   item: itemProcedure.subscription(({ ctx, signal }) => watchItemView(ctx.store, ctx.views.items, ctx.item.id, signal)),
   files: itemProcedure.subscription(({ ctx: { store, views, item }, signal }) =>
     viewOf(store, item.id, () => readItemFiles(store, views.fileLinks, item.id)).watch(signal),

@@ -23,7 +23,7 @@ function counterView() {
     onTestFinished(leave);
     return { seen, leave };
   }
-  return { source, watch };
+  return { source, view, watch };
 }
 
 const until = (check) => vi.waitFor(check, { timeout: 60_000 });
@@ -64,4 +64,17 @@ test('a failed read is reported and tried again', async () => {
   const { seen } = watch();
   await until(() => expect(seen).toEqual([0]));
   expect(source.onError).toHaveBeenCalledOnce();
+});
+
+test('a slow read shows in the age of the value, and holds back the next only briefly', async () => {
+  const { source, view, watch } = counterView();
+  const age = async () => (await view.ages().next()).value;
+  source.read.mockImplementationOnce(async () => vi.advanceTimersByTime(3_600_000) && 0);
+  const { seen } = watch();
+  await until(() => expect(seen).toEqual([0]));
+  expect(await age()).toBeGreaterThanOrEqual(3_600_000);
+  source.value = 1;
+  source.changed();
+  await until(() => expect(seen).toEqual([0, 1]));
+  expect(await age()).toBeLessThan(3_600_000);
 });

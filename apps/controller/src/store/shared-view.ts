@@ -13,14 +13,19 @@ export interface ViewSource<T> {
 /** Signals are only hints, and some things (the quota, a lapsed delay) change without one. */
 const REREAD_MS = 5000;
 const SHORTEST_REST_MS = 400;
-/** A slow read is followed by a longer rest, so that watching never takes more than a tenth of the database's time. */
+/** A slow read is followed by a longer rest, so that watching takes about a tenth of the database's time. */
 const REST_PER_READ = 9;
+/** On a busy machine a read is slow from waiting its turn, and that is when people look. */
+const LONGEST_REST_MS = 2000;
+const PULSE_MS = 3000;
 
 /** A value that is computed once for all who watch it, and not at all while nobody does. */
 export class SharedView<T> {
   readonly #watchers = new Set<Bell>();
   #latest: { value: T; json: string } | null = null;
   #stop: (() => void) | null = null;
+  /** When the last read that succeeded began, or else the watching. */
+  #readAt = 0;
 
   constructor(private readonly source: ViewSource<T>) {}
 
@@ -46,7 +51,13 @@ export class SharedView<T> {
     }
   }
 
+  /** Keeps yielding how many milliseconds old the value is, since silence may mean no change or no reading. */
+  async *ages(signal?: AbortSignal): AsyncGenerator<number> {
+    for (; !signal?.aborted; await sleep(PULSE_MS, signal)) if (this.watched) yield performance.now() - this.#readAt;
+  }
+
   #start(): () => void {
+    this.#readAt = performance.now();
     const loop: Loop = startLoop((signal) => this.#refresh(signal), this.source.onError);
     const unlisten = this.source.listen(loop.wake);
     return () => {
@@ -61,11 +72,13 @@ export class SharedView<T> {
     const startedAt = performance.now();
     const value = await this.source.read();
     const json = JSON.stringify(value);
+    if (!signal.aborted) this.#readAt = startedAt;
     if (!signal.aborted && json !== this.#latest?.json) {
       this.#latest = { value, json };
       for (const bell of this.#watchers) bell.ring();
     }
-    await sleep(Math.max(SHORTEST_REST_MS, (performance.now() - startedAt) * REST_PER_READ), signal);
+    const restMs = (performance.now() - startedAt) * REST_PER_READ;
+    await sleep(Math.min(Math.max(SHORTEST_REST_MS, restMs), LONGEST_REST_MS), signal);
     return REREAD_MS;
   }
 }

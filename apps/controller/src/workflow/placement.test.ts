@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { aFleet, aNeed, aWorker, CLAUDE, CODEX } from '../testing/fleet.ts';
-import { place, whyWaiting } from './placement.ts';
+import { place, whatIsAwaited, whyWaiting } from './placement.ts';
 
 const ITEM = 7;
 const BUSY = { freeSlots: 0 };
@@ -35,6 +35,15 @@ test.each([
   [{ agent: 'claude' }, { agents: [{ ...CLAUDE, problem: 'Not found.' }] }, {}, 'cannot use claude: Not found.'],
 ])('a repository with %j passes over a worker with %j %j', (repo, profile, state, reason) => {
   expect(outcome(aNeed(repo), [aWorker('nas', profile, state)])).toBe(`waits: nas ${reason}`);
+});
+
+test.each([
+  [[aWorker('nas')], { paused: true }, 'the queue to be resumed'],
+  [[], {}, 'a worker to come online'],
+  [[aWorker('nas', {}, { draining: true })], {}, 'a worker that can run it: nas is draining'],
+  [[aWorker('nas', {}, BUSY)], {}, 'a free slot'],
+])('what is awaited finishes a sentence: %#', (workers, state, words) => {
+  expect(whatIsAwaited(aNeed(), aFleet(workers, state))).toBe(words);
 });
 
 test('a repository keeps to its share', () => {

@@ -98,18 +98,38 @@ export function ableNow(need: Need, fleet: Fleet): { worker: Candidate; agent: A
   });
 }
 
+/** Most reasons name what is waited for. One that says what is wrong has that in `awaited`. */
+interface Wait {
+  reason: string;
+  awaited?: string;
+}
+
 export function whyWaiting(need: Need, fleet: Fleet): string {
-  const reason = reasonToWait(need, fleet);
-  if (reason) return reason;
-  if (fleet.workers.length === 0) return 'no worker is online';
+  return waitOf(need, fleet).reason;
+}
+
+/** The same, in words that can follow "Waiting for". */
+export function whatIsAwaited(need: Need, fleet: Fleet): string {
+  const { reason, awaited = reason } = waitOf(need, fleet);
+  return awaited;
+}
+
+function waitOf(need: Need, fleet: Fleet): Wait {
+  const wait = reasonToWait(need, fleet);
+  if (wait) return wait;
+  if (fleet.workers.length === 0) return { reason: 'no worker is online', awaited: 'a worker to come online' };
   const refusals = fleet.workers.flatMap((worker) => {
     const answer = offer(worker, need, fleet);
     return 'refusal' in answer ? [`${worker.name} ${answer.refusal}`] : [];
   });
-  if (refusals.length === fleet.workers.length) return refusals.slice(0, 5).join('; ');
+  if (refusals.length === fleet.workers.length) {
+    const reason = refusals.slice(0, 5).join('; ');
+    return { reason, awaited: `a worker that can run it: ${reason}` };
+  }
   const failing = fleet.workers.filter((worker) => leavesToOthers(worker, need, fleet)).map(({ name }) => name);
-  if (failing.length === 0) return 'a free slot';
-  return `a free slot on another worker, since the setup of ${need.repo.name} fails on ${failing.slice(0, 5).join(', ')}`;
+  if (failing.length === 0) return { reason: 'a free slot' };
+  const names = failing.slice(0, 5).join(', ');
+  return { reason: `a free slot on another worker, since the setup of ${need.repo.name} fails on ${names}` };
 }
 
 /** Whether an offline worker could take a job. What it last declined for may have passed. */
@@ -119,11 +139,12 @@ export function worthWaking(worker: Member, need: Need, fleet: Fleet): boolean {
 }
 
 /** Why no worker at all may start the job. */
-function reasonToWait({ repo }: Need, fleet: Fleet): string | null {
-  if (fleet.paused) return 'the queue is paused; run "nightcrew resume"';
-  if (fleet.capped) return fleet.capped;
+function reasonToWait({ repo }: Need, fleet: Fleet): Wait | null {
+  if (fleet.paused)
+    return { reason: 'the queue is paused; run "nightcrew resume"', awaited: 'the queue to be resumed' };
+  if (fleet.capped) return { reason: fleet.capped };
   if ((fleet.running.get(repo.name) ?? 0) >= (repo.maxRunning ?? Infinity))
-    return `another job of ${repo.name} to end (maxRunning is ${repo.maxRunning})`;
+    return { reason: `another job of ${repo.name} to end (maxRunning is ${repo.maxRunning})` };
   return null;
 }
 

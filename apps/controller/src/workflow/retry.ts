@@ -44,7 +44,8 @@ export function ruleOn(setback: Setback, tally: Tally, policy: Config['jobs'], n
     };
   };
 
-  if (setback.kind === 'postponed') return { ...unchanged, delayMs: setback.delayMs, reason: setback.reason };
+  if (setback.kind === 'postponed')
+    return { ...unchanged, delayMs: setback.delayMs, reason: `another try. ${setback.reason}` };
   if (setback.kind === 'lost') return handOver('Its worker stopped answering.', 0);
   if (setback.kind === 'released') return handOver('Its worker shut down.', 0);
 

@@ -24,14 +24,20 @@ export async function redeemLink(): Promise<void> {
   if (!code) return;
   history.replaceState(null, '', location.pathname + location.search);
   const { token } = await overHttp(null).session.signIn.mutate({ code });
+  const replaced = localStorage.getItem(TOKEN_KEY);
   localStorage.setItem(TOKEN_KEY, token);
+  // Signing out could no longer end it. Other tabs lose their sockets, and come back with the new token.
+  if (replaced) await endSession(replaced);
+}
+
+async function endSession(token: string | null): Promise<void> {
+  const told = overHttp(token).session.signOut.mutate(undefined, { signal: AbortSignal.timeout(SIGN_OUT_MS) });
+  await told.catch(() => {});
 }
 
 /** Works offline too. The controller is not told then, but the only copy of the token is gone. */
 export async function signOut(): Promise<void> {
-  const api = overHttp(localStorage.getItem(TOKEN_KEY));
-  const told = api.session.signOut.mutate(undefined, { signal: AbortSignal.timeout(SIGN_OUT_MS) });
-  await Promise.allSettled([forgetEverything(), told]);
+  await Promise.allSettled([endSession(localStorage.getItem(TOKEN_KEY)), forgetEverything()]);
   location.assign('/');
 }
 

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { useOverview } from '../api/live.ts';
 import { Loading, Notice, useTitle } from '../ui/parts.tsx';
 import { ActivityChart } from './activity-chart.tsx';
+import { Cautions } from './cautions.tsx';
 import { Gates } from './gates.tsx';
 import { GitHubHealth } from './github-health.tsx';
 import { Headline } from './headline.tsx';
@@ -16,6 +17,7 @@ export function FleetPage(): ReactNode {
   return (
     <>
       <Headline overview={overview} />
+      <Cautions overview={overview} />
       <div className="column columns">
         <div className="stack">
           <Needs overview={overview} />

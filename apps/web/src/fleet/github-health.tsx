@@ -8,7 +8,7 @@ export function GitHubHealth({ overview: { repos, quota } }: { overview: Overvie
   return (
     <Section title="GitHub">
       <ul className="card rows github">
-        {repos.map(({ name, problem }) => (
+        {repos.map(({ name, problem, projectProblems }) => (
           <li key={name}>
             <div className="spread">
               <span>{name}</span>
@@ -19,6 +19,11 @@ export function GitHubHealth({ overview: { repos, quota } }: { overview: Overvie
               )}
             </div>
             {problem && <p className="quiet">{problem}</p>}
+            {projectProblems?.map((text) => (
+              <p key={text} className="caution">
+                {text}
+              </p>
+            ))}
           </li>
         ))}
         {repos.length === 0 && (

@@ -3,6 +3,7 @@ import type { Pairing } from '../api/types.ts';
 import { Action } from '../ui/action.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { clock } from '../ui/format.ts';
+import { Icon } from '../ui/icon.tsx';
 
 export function PairButton(): ReactNode {
   const [pairing, setPairing] = useState<Pairing | null>(null);
@@ -28,6 +29,12 @@ export function PairButton(): ReactNode {
             Install Nightcrew on the new machine, and run this there. It works once, until {clock(pairing.expiresAt)}.
           </p>
           <pre className="command">{pairing.command}</pre>
+          {pairing.onlyHere && (
+            <p className="caution">
+              <Icon name="warning" /> Only the controller's own machine can reach that address. For others, start
+              Tailscale there, or set <code>server.host</code> in <code>config.yaml</code>.
+            </p>
+          )}
           <p>
             Then <code>nightcrew worker run</code> puts it to work.
           </p>

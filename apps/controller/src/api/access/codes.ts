@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { hashToken } from '@nightcrew/host';
-import { CODE_MINUTES, MINUTE_MS, UserError } from '@nightcrew/protocol';
+import { CODE_MINUTES, isLoopback, MINUTE_MS, UserError } from '@nightcrew/protocol';
 import type { Address } from './address.ts';
 
 const WRONG_TRIES_A_MINUTE = 10;
@@ -88,11 +88,11 @@ export class Invitations {
   /** `address` says where other machines reach the controller just now. */
   constructor(private readonly address: () => Address) {}
 
-  pair(uses: number): { url: string; code: string; command: string; expiresAt: string } {
+  pair(uses: number): { url: string; code: string; command: string; expiresAt: string; onlyHere: boolean } {
     const { url, exposed } = this.address();
     const { code, expiresAt } = this.pairing.issue(uses);
     const command = `nightcrew worker join ${url} --code ${code}${exposed ? ' --allow-plain-http' : ''}`;
-    return { url, code, command, expiresAt };
+    return { url, code, command, expiresAt, onlyHere: isLoopback(new URL(url).hostname) };
   }
 
   /** Each item has its own codes, so that one opens no other. */

@@ -2,6 +2,7 @@ import { type EntryWork, formatItem, roundCount } from '@nightcrew/protocol';
 import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
 import { readCards } from '../../store/cards.ts';
 import { itemName } from '../../store/items.ts';
+import { whatIsAwaited } from '../../workflow/placement.ts';
 import { closedSince } from './sources.ts';
 
 /** What the agents have to do with an entry. */
@@ -39,7 +40,7 @@ export class WorkReader {
     const changed = items.filter(({ id, updated_at }) => this.#summaries.get(id)?.updatedAt !== updated_at.getTime());
     if (changed.length > 0) await this.#reread(changed.map(({ id }) => id));
 
-    const { jobs, gates } = await readStatus(ctx);
+    const { jobs, gates } = await readStatus(ctx, whatIsAwaited);
     const running = new Map<string, EntryWork['running']>();
     for (const { item, state, stage, agent, worker } of jobs) {
       if (state === 'running')

@@ -2,6 +2,7 @@ import type { Quota } from '@nightcrew/forge';
 import type { Status } from '@nightcrew/protocol';
 import { readStatus, type StatusDeps } from '../../runs/queue/status.ts';
 import { type Card, readCards } from '../../store/cards.ts';
+import { whatIsAwaited } from '../../workflow/placement.ts';
 import { type Activity, readActivity } from './activity.ts';
 
 /** All that the fleet page shows. Its lists are cut short, and `totals` says how long they are in full. */
@@ -19,7 +20,7 @@ const MOST_JOBS_PER_STATE = 100;
 const EXCERPT_LENGTH = 400;
 
 export async function readOverview(ctx: StatusDeps, quota: Quota | null): Promise<Overview> {
-  const status = await readStatus(ctx);
+  const status = await readStatus(ctx, whatIsAwaited);
   const { found, total } = await readCards(ctx, 'human', EXCERPT_LENGTH, MOST_NEEDS);
   const seen = new Map<string, number>();
   const jobs = status.jobs.filter(({ state }) => {

@@ -15,9 +15,11 @@ export interface StatusDeps extends QueueDeps {
   configProblem: string | null;
 }
 
-export async function readStatus(ctx: StatusDeps): Promise<Status> {
+type Explain = typeof whyWaiting;
+
+export async function readStatus(ctx: StatusDeps, explain: Explain = whyWaiting): Promise<Status> {
   const fleet = await readFleet(ctx);
-  const jobs = await liveJobs(ctx, fleet);
+  const jobs = await liveJobs(ctx, fleet, explain);
   const busy = new Set(jobs.map(({ item }) => item));
   const publishing = (await publishingJobs(ctx)).filter(({ item }) => !busy.has(item));
   return {
@@ -71,7 +73,7 @@ async function workerStatuses(ctx: StatusDeps, fleet: Fleet, jobs: JobStatus[]):
   });
 }
 
-async function liveJobs(ctx: QueueDeps, fleet: Fleet): Promise<JobStatus[]> {
+async function liveJobs(ctx: QueueDeps, fleet: Fleet, explain: Explain): Promise<JobStatus[]> {
   const rows = await ctx.db
     .selectFrom('jobs')
     .innerJoin('items', 'items.id', 'jobs.item_id')
@@ -99,7 +101,7 @@ async function liveJobs(ctx: QueueDeps, fleet: Fleet): Promise<JobStatus[]> {
   const placements = new Map(
     [...new Map(rows.map((row) => [row.key, row]))].map(([key, row]) => {
       const { name, runsJobs } = ctx.repos.get(row.repo_id);
-      return [key, runsJobs ? whyWaiting(needOf(ctx, row), fleet) : `${name} is not in the configuration`];
+      return [key, runsJobs ? explain(needOf(ctx, row), fleet) : `${name}, which is not in the configuration`];
     }),
   );
   return rows.map((row) => {
@@ -137,7 +139,7 @@ async function publishingJobs(ctx: Store): Promise<JobStatus[]> {
     state: 'publishing',
     worker: null,
     agent: null,
-    waitingFor: row.waiting_for ?? 'its turn to write to GitHub',
+    waitingFor: row.waiting_for ? `another try. ${row.waiting_for}` : 'its turn to write to GitHub',
     since: row.updated_at.toISOString(),
   }));
 }

@@ -116,8 +116,10 @@ test('repositories and a Project make one board, which follows GitHub and costs 
   const counted = ours()
     .slice(idleFrom)
     .filter(({ counted, path }) => counted && path !== '/graphql');
-  // The repository's count of open issues has changed, and it may not have been read since.
-  expect([[], [`/repos/${REPO}`]]).toContainEqual(counted.map(({ path }) => path));
+  // These two replies hold the count of open issues, which has changed, and they may not have been read since.
+  const mayChange = [`/repos/${REPO}`, `/repos/${REPO}/commits/${(await owner.pull(REPO, 3)).head.sha}/status`];
+  const paths = counted.map(({ path }) => path).sort();
+  expect(paths).toEqual(mayChange.filter((path) => paths.includes(path)));
 });
 
 test('a blocker outside the sources that replaces another is found, at no cost in quota while none does', async () => {

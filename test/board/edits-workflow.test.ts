@@ -38,7 +38,7 @@ test("under a GitHub App, the page's labels and replies are a person's, each onc
 test('a label whose reply was lost is not added again once it has been acted on', async () => {
   const crew = await startGatedCrew({ repo: { skipDesign: false }, play });
   const { sim, owner } = crew;
-  await owner.openIssue(REPO, { title: 'Add a cart' });
+  await owner.openIssue(REPO, { title: 'Add a cart', labels: ['pending/human'] });
   // Writes take turns, so while the reply is held the test takes the label off in the workflow's place.
   const actOnIt = () => crew.untilRun(1).then(() => owner.removeLabel(REPO, 1, 'pending/agent'));
   sim.inject({ method: 'POST', path: /issues\/1\/labels$/, times: 1, after: actOnIt, drop: true });
@@ -68,6 +68,8 @@ test('moving a queued item on stops it once, and taking its label off withdraws 
     'Asked for work · cli',
     'Withdrew the request · cli',
   ]);
+  await crew.settled();
+  expect(await crew.owner.labels(REPO, 1)).toEqual([]);
 });
 
 test("a person's merge waits while autopilot is merging into the same branch", async () => {

@@ -51,11 +51,18 @@ test('edits in a view-only repository arrive once and in order, through lost rep
   expect(await owner.issue(DOCS, 1)).toMatchObject({ title: 'First', state_reason: 'not_planned' });
   expect((await editor.make(key, { kind: 'milestone', value: 'v9' })).note).toContain('no milestone called v9');
 
+  sim.inject({ method: 'POST', path: /issues\/3\/labels$/, times: 1, reply: { status: 403, body: { message: 'No' } } });
+  expect(await editor.make(DOCS, { kind: 'create', title: 'Third', body: '', labels: ['bug'] })).toMatchObject({
+    state: 'done',
+    note: 'created, but without its labels. GitHub answered 403: No.',
+  });
+
   await expect(editor.send('acme/private#1', comment('No'))).rejects.toThrow('not on the board');
   await expect(editor.details('acme/private#1')).rejects.toThrow('not on the board');
   await expect(editor.send(DOCS, comment('No number'))).rejects.toThrow('owner/repo#N');
   const late = { id: newId(), key, edit: comment('Stale'), late: true };
   await expect(editor.board.api.edits.make.mutate(late)).rejects.toThrow('connection broke');
+  expect(await editor.send(key, late.edit, late.id)).toMatchObject({ state: 'refused' });
   expect(await said()).toEqual(['One', 'Two']);
 });
 
@@ -114,6 +121,24 @@ test('a merge is pinned to its commit and its base, and to the warnings that the
   await retarget('release');
   expect((await merge(second, 'review')).note).toContain('It now goes into release, not main');
   await retarget('main');
+  expect((await owner.pull(REPO, 1)).merged).toBe(false);
+
+  // It is called off while GitHub is slow to answer the reads that come before the merge.
+  const [reading, answer] = [gate(), gate()];
+  const slowly = () => Promise.resolve(reading.open()).then(() => answer.opened);
+  const recover = sim.inject({ method: 'GET', path: /pulls\/1$/, before: slowly });
+  const unwanted = await editor.send(key, {
+    kind: 'merge',
+    head: second,
+    base: 'main',
+    method: 'squash',
+    despite: ['review'],
+  });
+  await reading.opened;
+  await editor.board.api.edits.callOff.mutate({ id: unwanted.id });
+  recover();
+  answer.open();
+  expect(await editor.settled(unwanted)).toMatchObject({ state: 'refused', calledOffBy: 'cli' });
   expect((await owner.pull(REPO, 1)).merged).toBe(false);
 
   sim.inject({ method: 'PUT', path: /merge$/, times: 1, drop: true });

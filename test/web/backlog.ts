@@ -61,3 +61,19 @@ export async function display(page, change) {
   await change(page.getByRole('dialog', { name: 'Display' }));
   await page.keyboard.press('Escape');
 }
+
+export const column = (page, name) => page.getByRole('list', { name, exact: true });
+export const card = (within, title) => within.getByRole('listitem').filter({ hasText: title });
+const heading = (page, name) => page.getByRole('heading', { name, exact: true });
+
+export async function centreOf(locator) {
+  const { x, y, width, height } = await locator.boundingBox();
+  return { x: x + width / 2, y: y + height / 2 };
+}
+
+export async function dragOver(page, title, target) {
+  await card(page, title).hover();
+  await page.mouse.down();
+  const { x, y } = await centreOf(heading(page, target));
+  await page.mouse.move(x, y + 200, { steps: 8 });
+}

@@ -1,26 +1,22 @@
 import { expect, test } from 'vitest';
 import { eventually, REPO, startCrew } from '../support/crew.ts';
-import { DOCS, display, focusedText, link, ODD_TITLES, press, startBacklog } from './backlog.ts';
+import {
+  card,
+  centreOf,
+  column,
+  DOCS,
+  display,
+  dragOver,
+  focusedText,
+  link,
+  ODD_TITLES,
+  press,
+  startBacklog,
+} from './backlog.ts';
 import { button, expectAccessible, expectNoSidewaysScroll, PHONE, shows, signInLink, useBrowser } from './browser.ts';
 
 const visit = useBrowser();
 const WIDE = { viewport: { width: 1600, height: 900 } };
-
-const column = (page, name) => page.getByRole('list', { name, exact: true });
-const card = (within, title) => within.getByRole('listitem').filter({ hasText: title });
-const heading = (page, name) => page.getByRole('heading', { name, exact: true });
-
-async function centreOf(locator) {
-  const { x, y, width, height } = await locator.boundingBox();
-  return { x: x + width / 2, y: y + height / 2 };
-}
-
-async function dragOver(page, title, target) {
-  await card(page, title).hover();
-  await page.mouse.down();
-  const { x, y } = await centreOf(heading(page, target));
-  await page.mouse.move(x, y + 200, { steps: 8 });
-}
 
 test('cards are drawn, searched, and moved by mouse and by keyboard', async () => {
   const { crew, project, linkTo } = await startBacklog({ play: (run) => run.ended });
@@ -73,7 +69,7 @@ test('cards are drawn, searched, and moved by mouse and by keyboard', async () =
     await link(column(page, value), 'Rebuild checkout').waitFor();
     await eventually(async () => expect(await read()).toBe(value));
   }
-  await page.getByRole('img', { name: 'Waiting for GitHub' }).waitFor({ state: 'detached' });
+  await page.getByRole('img', { name: 'Not confirmed yet' }).waitFor({ state: 'detached' });
   await page.reload();
   await link(column(page, 'v2'), 'Rebuild checkout').waitFor();
   expect(new URL(page.url()).search).toBe('?q=rebuild&columns=milestone');

@@ -8,6 +8,8 @@ import { onTestFinished } from 'vitest';
 export async function startFront(controllerUrl) {
   const { hostname: host, port } = new URL(controllerUrl);
   const sockets = new Set();
+  const tunnels = [];
+  let isDown = false;
   const server = createServer((asked, reply) => {
     const headers = { ...asked.headers };
     for (const name of ['if-none-match', 'if-modified-since', 'accept-encoding']) delete headers[name];
@@ -29,7 +31,9 @@ export async function startFront(controllerUrl) {
   });
   server.on('connection', (socket) => sockets.add(socket));
   server.on('upgrade', ({ url, headers }, socket) => {
+    if (isDown) return void socket.destroy();
     const onward = connect({ host, port });
+    tunnels.push({ socket, onward });
     onward.write(
       `GET ${url} HTTP/1.1\r\n${Object.entries(headers)
         .map(([name, value]) => `${name}: ${value}\r\n`)
@@ -46,6 +50,25 @@ export async function startFront(controllerUrl) {
     server.close();
     for (const socket of sockets) socket.destroy();
   });
-  const front = { url: `http://127.0.0.1:${server.address().port}`, upgraded: false };
+  const front = {
+    url: `http://127.0.0.1:${server.address().port}`,
+    upgraded: false,
+    /** Holds back one direction of the open WebSockets without closing them, and lets no new one in. */
+    silence(direction) {
+      isDown = true;
+      const held = tunnels.splice(0);
+      for (const { socket, onward } of held) {
+        if (direction === 'requests') socket.unpipe(onward);
+        else onward.unpipe(socket);
+      }
+      return {
+        reconnect() {
+          isDown = false;
+        },
+        /** Passes on the requests that were held, and waits until the controller has read to their end. */
+        deliver: () => Promise.all(held.map(({ socket, onward }) => once(socket.pipe(onward), 'close'))),
+      };
+    },
+  };
   return front;
 }

@@ -74,9 +74,11 @@ export const editSchema = z.discriminatedUnion('kind', [
 export type Edit = z.infer<typeof editSchema>;
 export type EditOf<Kind extends Edit['kind']> = Extract<Edit, { kind: Kind }>;
 
+/** Made by the browser, so that what is sent twice is done once. */
+export const sendingIdSchema = z.string().regex(/^[0-9a-f]{24}$/);
+
 export const editRequestSchema = z.object({
-  /** Made by the browser, so that an edit sent twice is made once. */
-  id: z.string().regex(/^[0-9a-f]{24}$/),
+  id: sendingIdSchema,
   /** `owner/repo#N`, or `owner/repo` for an issue that is yet to be created. */
   key: z.string().regex(/^[\w.-]{1,100}\/[\w.-]{1,100}(#[1-9]\d{0,8})?$/),
   edit: editSchema,
@@ -91,4 +93,6 @@ export interface EditRecord extends EditRequest {
   note: string | null;
   /** The key of the issue that it created. */
   created: string | null;
+  /** Who asked that it not be made. It is then refused, unless GitHub had it first. */
+  calledOffBy: string | null;
 }

@@ -1,9 +1,10 @@
 import { projectOn } from '@nightcrew/forge';
-import { editRequestSchema, UserError } from '@nightcrew/protocol';
+import { editRequestSchema } from '@nightcrew/protocol';
 import { z } from 'zod';
 import { sourceChange } from '../features/board/deps.ts';
 import { readDetails } from '../features/board/details.ts';
-import { findEdit, queueEdit } from '../features/board/edits/store.ts';
+import { callOffEdit } from '../features/board/edits/call-off.ts';
+import { findEdit, queueEdit, refuseLostEdit } from '../features/board/edits/store.ts';
 import { findProject } from '../features/board/lookup.ts';
 import { changeSource, checkConnection } from '../features/board/settings.ts';
 import { watchBoard } from '../features/board/updates.ts';
@@ -30,10 +31,11 @@ export const editsRouter = router({
     .input(editRequestSchema.extend({ late: z.boolean().default(false) }))
     .mutation(async ({ ctx, input }) => {
       const known = await findEdit(ctx.store.db, input.id);
-      if (known) return known;
-      if (input.late) throw new UserError('The connection broke before it reached the controller.');
-      return queueEdit(ctx.board, input, ctx.actor);
+      return known ?? (input.late ? refuseLostEdit : queueEdit)(ctx.board, input, ctx.actor);
     }),
+  callOff: adminProcedure
+    .input(editRequestSchema.pick({ id: true }))
+    .mutation(({ ctx, input }) => callOffEdit(ctx.store, input.id, ctx.actor)),
   recent: viewerProcedure.subscription(({ ctx, signal }) => ctx.views.edits.watch(signal)),
 });
 

@@ -1,8 +1,10 @@
+import { sendingIdSchema } from '@nightcrew/protocol';
 import { z } from 'zod';
 import { makePlan } from '../features/backlog/plan.ts';
 import { cancelItem, queueIssue, retryItem, say, setPaused } from '../features/controls/actions.ts';
 import { readDigest } from '../features/notify/digest.ts';
 import { logOf } from '../runs/log.ts';
+import { findMessage } from '../runs/messages/messages.ts';
 import { readFleet } from '../runs/queue/fleet-view.ts';
 import { readStatus } from '../runs/queue/status.ts';
 import { historyOf, promptOf } from '../runs/records.ts';
@@ -50,8 +52,12 @@ export const controllerRouter = router({
       .input(z.object({ run: z.int32().nullish() }))
       .query(({ ctx, input }) => promptOf(ctx.store, ctx.item, input.run)),
     say: itemAdminProcedure
-      .input(z.object({ text: z.string() }))
-      .mutation(({ ctx, input }) => say(ctx.store, ctx.item.id, ctx.actor, input.text)),
+      .input(z.object({ text: z.string(), id: sendingIdSchema.optional() }))
+      .mutation(({ ctx, input }) => say(ctx.store, ctx.item.id, ctx.actor, input.text, input.id)),
+    /** Whether a message arrived, for a browser that lost the answer. */
+    wasSaid: adminProcedure
+      .input(z.object({ id: sendingIdSchema }))
+      .query(async ({ ctx, input }) => (await findMessage(ctx.store, input.id)) !== undefined),
     cancel: itemAdminProcedure.mutation(({ ctx }) => cancelItem(ctx.store, ctx.item.id, ctx.actor)),
     queue: adminProcedure
       .input(itemInput.extend({ via: z.string().regex(/^[\w:.-]{1,60}$/) }))

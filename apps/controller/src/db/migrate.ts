@@ -15,6 +15,7 @@ import { columns } from './migrations/012-columns.ts';
 import { checkouts } from './migrations/013-checkouts.ts';
 import { commands } from './migrations/014-commands.ts';
 import { files } from './migrations/015-files.ts';
+import { secondThoughts } from './migrations/016-second-thoughts.ts';
 import type { UntypedDb } from './sql.ts';
 
 /** In order; a migration's number is its place here. A released one is never edited. Keep them valid on Postgres 15. */
@@ -34,6 +35,7 @@ export const MIGRATIONS: readonly string[] = [
   checkouts,
   commands,
   files,
+  secondThoughts,
 ];
 
 /** Brings the schema up to date, all or nothing. */

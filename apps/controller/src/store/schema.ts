@@ -43,6 +43,7 @@ export interface Tables {
     created: string | null;
     /** The entry's newest event before any label was changed. What the edit causes comes after it. */
     after_event: number | null;
+    called_off_by: string | null;
     settled_at: Date | null;
   };
   /** The notices that have yet to reach a recipient. */
@@ -65,6 +66,8 @@ export interface Tables {
     text: string;
     /** The comment that it came from, if it did. */
     comment: string | null;
+    /** A browser's id for it, so that one which is sent twice is stored once. */
+    nonce: string | null;
     /** The lease whose agent was given it. If that ends without a result, the next is given it too. */
     lease_id: number | null;
   };

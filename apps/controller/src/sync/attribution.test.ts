@@ -25,12 +25,12 @@ test('each of two edits in a row is credited with its own event', () => {
   expect([11, 13].map((id) => credit(event(id, 'labeled', 'pending/agent'), ...causes).by)).toEqual(['ada', 'bo']);
 });
 
-test('a label makes way for another only while that edit is under way', () => {
+test('a label comes off as part of a move only while that edit is under way', () => {
   const off = event(11, 'unlabeled', 'pending/agent');
   const edit = { kind: 'flow', label: 'pending/human' };
   expect(credit(off, move({ edit })).madeWay).toBe(true);
   expect(credit(off, move({ edit, state: 'done' }))).toEqual(off);
-  expect(credit(off, move({ edit: { kind: 'flow', label: null } }))).toMatchObject({ by: 'ada', madeWay: false });
+  expect(credit(off, move({ edit: { kind: 'flow', label: null } }))).toMatchObject({ by: 'ada', madeWay: true });
 });
 
 test('a label that waited out an outage is dated when the person chose it', () => {

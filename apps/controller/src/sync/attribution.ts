@@ -12,7 +12,7 @@ export interface AttributedEvent extends IssueEvent {
   by?: string;
   /** The design that they were shown there. */
   design?: string;
-  /** A flow label that came off only to make way for another, which is no withdrawal. */
+  /** A flow label that came off as part of a move. Where the move leads is what counts, so this is no withdrawal. */
   madeWay?: boolean;
 }
 
@@ -54,7 +54,7 @@ export function attribute(events: IssueEvent[], causes: Cause[], ourLogin: strin
     const cause = causes.findLast(({ after_event }) => event.id > (after_event ?? 0));
     if (!cause || !sameName(event.actor ?? '', ourLogin) || !explains(cause.edit, event)) return event;
     const { edit, actor, state, at } = cause;
-    const replaced = 'label' in edit && edit.label !== null && event.kind === 'unlabeled';
+    const replaced = 'label' in edit && event.kind === 'unlabeled';
     if (replaced && state !== 'waiting') return event;
     const design = edit.kind === 'flow' ? edit.design : undefined;
     return { ...event, by: actor, design, madeWay: replaced, at: whenChosen(event.at, at) };

@@ -172,7 +172,7 @@ export type ItemEvent =
   | { type: 'checkout-sent'; actor: string; digest: string; request: CheckoutReview }
   | { type: 'withdrawn'; actor: string; on: number }
   /** `at` is when a label was added, which may be long before it is seen. */
-  | { type: 'stopped'; actor: string; with: { number: number; label: string } | null; at?: string }
+  | { type: 'stopped'; actor: string; with: { number: number; label: string | null } | null; at?: string }
   | { type: 'job-started'; stage: Stage; worker: string; agent: string; vendor: string }
   /** `head` is the commit to publish, or null when git shows no change. */
   | {

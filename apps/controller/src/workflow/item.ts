@@ -153,8 +153,8 @@ export interface Item {
   pull: PullSubject | null;
   branch: string;
   phase: Phase;
-  /** The label that a person stopped the item with. It stays where they put it. */
-  stoppedWith: { number: number; label: string } | null;
+  /** The label that a person stopped the item with, or null for a move to the backlog. It stays where they put it. */
+  stoppedWith: { number: number; label: string | null } | null;
   /** `approved` is its text as the page showed it to whoever last asked for work. Later edits do not reach a prompt. */
   proposal: { body: string; comment: { id: number; at: string } | null; approved?: string } | null;
   /** A person asked for a new design, so no code is written until one asks again. It is `offered` once there is one. */

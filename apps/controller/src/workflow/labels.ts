@@ -40,8 +40,8 @@ export function priorityOf(item: Item, { priorities }: Labels): number {
   return rank === -1 ? UNLABELLED_PRIORITY : rank;
 }
 
-/** Records that a person has put a flow label on a subject: it wins over the others there, and over our unsent writes. */
-export function acceptLabel(decision: Decision, number: number, label: string): void {
+/** Records that a person has chosen a subject's flow label, or none: it wins over the others there, and over our unsent writes. */
+export function acceptLabel(decision: Decision, number: number, label: string | null): void {
   const subject = subjectsOf(decision.item).find((candidate) => candidate.number === number);
   if (!subject) return;
   subject.shown = label;

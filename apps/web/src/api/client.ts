@@ -1,7 +1,8 @@
 import type { ControllerRouter } from '@nightcrew/controller/router-type';
 import type { RPC_PATH } from '@nightcrew/protocol';
 import { createTRPCClient, createWSClient, httpLink, type TRPCClient, wsLink } from '@trpc/client';
-import { extendVisit, forgetEverything, recordVisit } from '../offline/device.ts';
+import { forgetEverything, recordVisit } from '../offline/device.ts';
+import { unansweredLink, WatchfulSocket } from './socket.ts';
 import type { Me } from './types.ts';
 
 /** Repeated, and checked by its type, because importing the value would bring zod along. */
@@ -41,14 +42,6 @@ export async function signOut(): Promise<void> {
   location.assign('/');
 }
 
-/** A connection can be dead long before that is noticed, so the data's age counts from the last message. */
-class TimedSocket extends WebSocket {
-  constructor(url: string | URL) {
-    super(url);
-    this.addEventListener('message', extendVisit);
-  }
-}
-
 interface Connection {
   api: Api;
   /** Asks who we are, and forgets everything if the controller no longer lets us be who we were. */
@@ -61,7 +54,7 @@ export function connect(onChange: (online: boolean) => void): Connection {
   let token: string | null = null;
   const socket = createWSClient({
     url: `${location.origin.replace(/^http/, 'ws')}${PATH}`,
-    WebSocket: TimedSocket,
+    WebSocket: WatchfulSocket,
     connectionParams() {
       token = localStorage.getItem(TOKEN_KEY);
       return { token: token ?? undefined };
@@ -72,7 +65,7 @@ export function connect(onChange: (online: boolean) => void): Connection {
   const watching = socket.connectionState.subscribe({
     next: ({ state, error }) => void ((state === 'pending' || error) && onChange(state === 'pending')),
   });
-  const api = createTRPCClient<ControllerRouter>({ links: [wsLink({ client: socket })] });
+  const api = createTRPCClient<ControllerRouter>({ links: [unansweredLink, wsLink({ client: socket })] });
   return {
     api,
     async identify(): Promise<Me> {

@@ -27,7 +27,7 @@ export function Checks({ entry }: { entry: Entry }): ReactNode {
 }
 
 export function Unconfirmed(): ReactNode {
-  return <span className="unconfirmed" role="img" aria-label="Waiting for GitHub" title="Waiting for GitHub" />;
+  return <span className="unconfirmed" role="img" aria-label="Not confirmed yet" title="Not confirmed yet" />;
 }
 
 function Note({ label, icon, tone }: Look): ReactNode {

@@ -1,6 +1,7 @@
 import type { Entry } from '@nightcrew/protocol';
 import { type FormEvent, type ReactNode, useState } from 'react';
 import { useOverview } from '../api/live.ts';
+import { describeWait } from '../edits/describe.ts';
 import { useDraft } from '../edits/drafts.ts';
 import { useEdit } from '../edits/use-edit.ts';
 import { lookOfItem } from '../item/looks.ts';
@@ -28,7 +29,7 @@ export function Heading({ subject, level: Level }: { subject: Subject; level: Le
         {url && <OutLink href={url}>On GitHub</OutLink>}
         <span role="status" className="saving">
           {unconfirmed && <Icon name="clock" />}
-          {unconfirmed && `Waiting for GitHub${unconfirmed.note ? `: ${unconfirmed.note}` : ''}`}
+          {unconfirmed && describeWait(unconfirmed)}
         </span>
       </div>
     </div>

@@ -4,6 +4,7 @@ import { useBoard } from '../backlog/store.ts';
 import { choicesFor } from '../edits/choices.ts';
 import { NEW_ISSUE, useDraft } from '../edits/drafts.ts';
 import { labelsAfter } from '../edits/overlay.ts';
+import { usePendingEdits } from '../edits/pending.ts';
 import { Picker } from '../edits/picker.tsx';
 import { useEdit } from '../edits/use-edit.ts';
 import { Dialog } from '../ui/dialog.tsx';
@@ -28,6 +29,11 @@ export function NewIssueDialog({ onClose }: { onClose(): void }): ReactNode {
   useEffect(() => titleBox.current?.focus(), []);
   const repos = catalogue?.repos.filter(({ mode }) => mode !== 'project').map(({ name }) => name) ?? [];
   const repo = repos.includes(lastRepo) ? lastRepo : repos[0];
+  const underWay = [...usePendingEdits().values()]
+    .flat()
+    .flatMap(({ id, key, edit, state }) =>
+      edit.kind === 'create' && state === 'waiting' ? { id, key, title: edit.title } : [],
+    );
   const ready = canEdit && title.trim() !== '' && body.length <= LONGEST_TEXT;
 
   function create(event: FormEvent): void {
@@ -53,6 +59,11 @@ export function NewIssueDialog({ onClose }: { onClose(): void }): ReactNode {
       }
     >
       {!repo && <p className="caution">Add a repository in Settings first.</p>}
+      {underWay.map(({ id, key, title }) => (
+        <p key={id} className="caution">
+          <q dir="auto">{title}</q> is already on its way to {key}.
+        </p>
+      ))}
       <form id={form} className="new-issue" onSubmit={create} onKeyDown={submitOnChord}>
         <select
           aria-label="Repository"

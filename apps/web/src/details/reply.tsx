@@ -1,10 +1,8 @@
 import { type FormEvent, type ReactNode, useRef, useState } from 'react';
 import { Link } from 'wouter';
-import { useSession } from '../api/session.ts';
-import { readDraft } from '../edits/drafts.ts';
+import { useSay } from '../edits/messages.ts';
 import { RetryButton } from '../item/controls.tsx';
-import { count, messageOf } from '../ui/format.ts';
-import { useToast } from '../ui/toasts.tsx';
+import { count } from '../ui/format.ts';
 import { Composer, submitOnChord } from './composer.tsx';
 import { awaitsMerge, OfferButton } from './handover.tsx';
 import { MergeButton } from './merge-dialog.tsx';
@@ -135,27 +133,13 @@ export function ReplyBar({ subject }: { subject: Subject }): ReactNode {
 }
 
 /** Sends the text to the agent alone, and not to GitHub. */
-function SayButton({
-  item,
-  draft,
-  reply: { text, setText, ready },
-}: {
-  item: string;
-  draft: string;
-  reply: Reply;
-}): ReactNode {
-  const { api } = useSession();
-  const toast = useToast();
+function SayButton({ item, draft, reply: { text, ready } }: { item: string; draft: string; reply: Reply }): ReactNode {
+  const say = useSay();
   const [sending, setSending] = useState(false);
 
   async function send(): Promise<void> {
     setSending(true);
-    try {
-      await api.items.say.mutate({ item, text });
-      if (readDraft(draft) === text) setText('');
-    } catch (error) {
-      toast({ text: messageOf(error), failed: true });
-    }
+    await say(item, draft);
     setSending(false);
   }
 

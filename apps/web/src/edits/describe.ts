@@ -1,4 +1,6 @@
-import type { Edit } from '@nightcrew/protocol';
+import type { Edit, EditRecord } from '@nightcrew/protocol';
+import { capitalised } from '../ui/format.ts';
+import type { PendingEdit } from './overlay.ts';
 
 const PAST = {
   add: 'added',
@@ -25,6 +27,28 @@ export function describeEdit(edit: Edit, tense: 'present' | 'past' = 'present'):
   return deedsOf(edit)
     .map(([verb, object]) => `${tense === 'past' ? PAST[verb] : verb} ${object}`.trim())
     .join(' and ');
+}
+
+/** What an edit that is not made yet waits for. */
+export function describeWait({ unacknowledged, calledOffBy, note }: PendingEdit): string {
+  if (unacknowledged) return 'Waiting for the controller';
+  if (calledOffBy) return 'Being called off';
+  return note ? `Waiting for GitHub: ${note}` : 'Waiting for GitHub';
+}
+
+/** What to tell the person who made an edit, once it has ended. Null when the page shows enough. */
+export function describeEnding(record: EditRecord): { text: string; failed?: boolean } | null {
+  const { key, edit, state, note, created, calledOffBy } = record;
+  if (state === 'refused' && calledOffBy) return { text: `${key}: did not ${describeEdit(edit)}. ${note}` };
+  if (state === 'refused') return { text: `${key}: could not ${describeEdit(edit)}. ${note}`, failed: true };
+  if (calledOffBy)
+    return {
+      text: `${created ?? key}: too late to call off. ${capitalised(note ?? `${describeEdit(edit, 'past')}.`)}`,
+      failed: true,
+    };
+  if (note) return { text: `${created ?? key}: ${capitalised(note)}` };
+  if (created) return { text: `Created ${created}.` };
+  return edit.kind === 'merge' ? { text: `Merged ${key}.` } : null;
 }
 
 function deedsOf(edit: Edit): Deed[] {

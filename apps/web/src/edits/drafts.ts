@@ -43,6 +43,11 @@ export function parseLineDrafts(stored: string): ReviewComment[] {
   return stored ? JSON.parse(stored) : [];
 }
 
+/** Empties a draft that has been sent, unless it has been changed since. */
+export function clearSentDraft(name: string, sent: string): void {
+  if (readDraft(name) === sent) writeDraft(name, '');
+}
+
 /** The new issue's repository and labels are only choices, and are no loss. */
 export function hasUnsentText(): boolean {
   const choices = [NEW_ISSUE.repo, NEW_ISSUE.labels].map((name) => PREFIX + name);

@@ -2,10 +2,15 @@ import type { Edit, EditOf, EditRecord, Entry, Labels } from '@nightcrew/protoco
 import { stepReader } from '../backlog/flow.ts';
 import { sameName } from '../ui/format.ts';
 
-/** The edits that the entries may not show yet, oldest first, by key. */
-export type PendingEdits = ReadonlyMap<string, readonly EditRecord[]>;
+export interface PendingEdit extends EditRecord {
+  /** This browser has sent it, and the controller has not said that it has it. */
+  unacknowledged?: boolean;
+}
 
-/** Whether to mark an entry as not yet confirmed by GitHub. */
+/** The edits that the entries may not show yet, oldest first, by key. */
+export type PendingEdits = ReadonlyMap<string, readonly PendingEdit[]>;
+
+/** Whether to mark an entry as not yet confirmed. */
 export function isUnconfirmed(pending: PendingEdits, key: string): boolean {
   return pending.get(key)?.some(({ state }) => state === 'waiting') ?? false;
 }

@@ -1,7 +1,7 @@
 import type { EditRecord } from '@nightcrew/protocol';
 import { useSyncExternalStore } from 'react';
 import { restoreDraft } from './drafts.ts';
-import type { PendingEdits } from './overlay.ts';
+import type { PendingEdit, PendingEdits } from './overlay.ts';
 
 /** A browser's own edits are stored until they are settled, so that a refusal is told even after a reload. */
 const OWN = 'nightcrew.edit.';
@@ -13,14 +13,14 @@ const own = new Map<string, EditRecord>(
     .filter(([name]) => name.startsWith(OWN))
     .map(([name, json]) => [name.slice(OWN.length), JSON.parse(json)]),
 );
-const shown = new Map<string, EditRecord>();
+const shown = new Map<string, PendingEdit>();
 const settled = new Set<string>();
 const onBoard = new Set<string>();
 const listeners = new Set<() => void>();
 let byKey: PendingEdits = new Map();
 
 function publish(): void {
-  const grouped = new Map<string, EditRecord[]>();
+  const grouped = new Map<string, PendingEdit[]>();
   for (const record of shown.values()) grouped.set(record.key, [...(grouped.get(record.key) ?? []), record]);
   byKey = grouped;
   for (const listener of listeners) listener();
@@ -48,7 +48,7 @@ export function ownEdits(): EditRecord[] {
 export function addOwn(record: EditRecord): void {
   localStorage.setItem(OWN + record.id, JSON.stringify(record));
   own.set(record.id, record);
-  shown.set(record.id, record);
+  shown.set(record.id, { ...record, unacknowledged: true });
   publish();
 }
 
@@ -58,7 +58,7 @@ export function hear(record: EditRecord): boolean {
   if (settled.has(id)) return false;
   const was = shown.get(id);
   if (state === 'waiting') {
-    if (was?.note === record.note) return false;
+    if (was && !was.unacknowledged && was.note === record.note && was.calledOffBy === record.calledOffBy) return false;
     shown.set(id, record);
     publish();
     return false;

@@ -1,10 +1,12 @@
 import type { Edit, EditRecord } from '@nightcrew/protocol';
-import { TRPCClientError } from '@trpc/client';
 import { useCallback, useEffect } from 'react';
 import { useSession } from '../api/session.ts';
-import { capitalised } from '../ui/format.ts';
+import { isUnanswered } from '../api/socket.ts';
+import { messageOf } from '../ui/format.ts';
 import { useToast } from '../ui/toasts.tsx';
-import { describeEdit } from './describe.ts';
+import { describeEnding } from './describe.ts';
+import { newId } from './ids.ts';
+import { useUnansweredMessages } from './messages.ts';
 import { addOwn, hear, ownEdits, pendingEdits } from './pending.ts';
 
 export interface Editor {
@@ -14,6 +16,8 @@ export interface Editor {
   edit(key: string, change: Edit): void;
 }
 
+const UNSETTLED = { state: 'waiting', note: null, created: null, calledOffBy: null } as const;
+
 export function useEdit(): Editor {
   const { me, online } = useSession();
   const send = useSend();
@@ -22,9 +26,9 @@ export function useEdit(): Editor {
     (key: string, change: Edit): void => {
       if (!canEdit || isDoubleClick(key, change)) return;
       const at = new Date().toISOString();
-      const record = { id: newId(), key, edit: change, actor: me.name ?? '', at, note: null, created: null };
-      addOwn({ ...record, state: 'waiting' });
-      send({ ...record, state: 'waiting' }, false);
+      const record: EditRecord = { id: newId(), key, edit: change, actor: me.name ?? '', at, ...UNSETTLED };
+      addOwn(record);
+      send(record, false);
     },
     [canEdit, me.name, send],
   );
@@ -36,6 +40,7 @@ export function useEditFeed(): void {
   const { api, me, online } = useSession();
   const tell = useTell();
   const send = useSend();
+  useUnansweredMessages();
   useEffect(() => {
     if (!online) return;
     if (me.role === 'admin') for (const record of ownEdits()) send(record, true);
@@ -61,7 +66,7 @@ function useSend(): (record: EditRecord, late: boolean) => void {
       const { id, key, edit } = record;
       api.edits.make.mutate({ id, key, edit, late }).then(tell, (error: unknown) => {
         // With no answer it may have arrived, which the next connection finds out.
-        if (error instanceof TRPCClientError && error.data) tell({ ...record, state: 'refused', note: error.message });
+        if (!isUnanswered(error)) tell({ ...record, state: 'refused', note: messageOf(error) });
       });
     },
     [api, tell],
@@ -72,23 +77,17 @@ function useTell(): (record: EditRecord) => void {
   const toast = useToast();
   return useCallback(
     (record) => {
-      if (!hear(record)) return;
-      const { key, edit, state, note, created } = record;
-      if (state === 'refused') toast({ text: `${key}: could not ${describeEdit(edit)}. ${note}`, failed: true });
-      else if (note) toast({ text: `${created ?? key}: ${capitalised(note)}` });
-      else if (created) toast({ text: `Created ${created}.` });
-      else if (edit.kind === 'merge') toast({ text: `Merged ${key}.` });
+      const news = hear(record) && describeEnding(record);
+      if (news) toast(news);
     },
     [toast],
   );
 }
 
+/** Sending a text empties its box, so one that comes twice was written twice. */
 function isDoubleClick(key: string, change: Edit): boolean {
   const last = pendingEdits().get(key)?.at(-1);
-  return last?.state === 'waiting' && JSON.stringify(last.edit) === JSON.stringify(change);
-}
-
-/** `randomUUID` needs HTTPS, which a tailnet address may lack. */
-function newId(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(12)), (byte) => byte.toString(16).padStart(2, '0')).join('');
+  if (last?.state !== 'waiting' || last.calledOffBy || 'body' in change || ('reply' in change && change.reply))
+    return false;
+  return JSON.stringify(last.edit) === JSON.stringify(change);
 }

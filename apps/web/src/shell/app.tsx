@@ -7,6 +7,7 @@ import { BacklogPage } from '../backlog/backlog-page.tsx';
 import { useBoardFeed } from '../backlog/feed.ts';
 import { DetailsPage } from '../details/details-page.tsx';
 import { useEditFeed } from '../edits/use-edit.ts';
+import { WaitingEdits } from '../edits/waiting-edits.tsx';
 import { FleetPage } from '../fleet/fleet-page.tsx';
 import { useNotifications } from '../offline/notifications.ts';
 import { PasteLink } from '../offline/paste-link.tsx';
@@ -57,6 +58,7 @@ function Pages(): ReactNode {
   const [path] = useLocation();
   return (
     <OverviewContext value={overview}>
+      <WaitingEdits />
       <div key={path} ref={startAtTop} tabIndex={-1} className="page">
         <Switch>
           <Route path="/" component={FleetPage} />

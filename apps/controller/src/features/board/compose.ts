@@ -9,6 +9,7 @@ import {
   sameName,
 } from '@nightcrew/protocol';
 import type { BoardDeps } from './deps.ts';
+import { withFlowLabel } from './flow-labels.ts';
 import type { ProjectCopy } from './source.ts';
 import { closedSince, isShown, type ShownRepo } from './sources.ts';
 import type { AgentWork } from './work.ts';
@@ -28,6 +29,7 @@ export function knownRows({ sources }: Pick<BoardDeps, 'sources'>): Map<string, 
 export function composeBoard(
   ctx: Board,
   workByKey: Map<string, AgentWork>,
+  flowLabels: Map<string, string>,
 ): { catalogue: Catalogue; entries: Entry[] } {
   const { projects, repos } = ctx.sources;
   const since = closedSince(ctx.config);
@@ -39,7 +41,13 @@ export function composeBoard(
   }
   for (const { summary } of rows) outsiders.delete(summary.key);
   return {
-    entries: rows.map((row) => entryOf(row, projects, workByKey.get(row.summary.key))),
+    entries: rows.map((row) => {
+      const { key, labels } = row.summary;
+      return {
+        ...entryOf(row, projects, workByKey.get(key)),
+        labels: withFlowLabel(labels, flowLabels.get(key), ctx.config.labels),
+      };
+    }),
     catalogue: {
       me: ctx.account.login,
       closedDays: ctx.config.sources.closedDays,

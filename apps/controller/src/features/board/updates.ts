@@ -5,6 +5,7 @@ import { type SharedView, viewOf } from '../../store/shared-view.ts';
 import { composeBoard } from './compose.ts';
 import type { BoardDeps } from './deps.ts';
 import { settledEdits } from './edits/store.ts';
+import { readFlowLabels } from './flow-labels.ts';
 import { WorkReader } from './work.ts';
 
 /** What has not changed is the same object as in the snapshot before, so two are compared at little cost. */
@@ -25,9 +26,10 @@ export function boardView(ctx: BoardDeps, status: StatusDeps): BoardView {
     // An edit is read back before it is settled, so a board composed after this query shows its result.
     const settled = await settledEdits(ctx.db);
     const workByKey = await reader.read();
-    const inputs = [ctx.sources.version, workByKey, settled];
+    const flowLabels = await readFlowLabels(ctx);
+    const inputs = [ctx.sources.version, workByKey, flowLabels, settled];
     if (!last || !isDeepStrictEqual(inputs, last.inputs))
-      last = { inputs, snapshot: nextSnapshot(last?.snapshot, composeBoard(ctx, workByKey), settled) };
+      last = { inputs, snapshot: nextSnapshot(last?.snapshot, composeBoard(ctx, workByKey, flowLabels), settled) };
     return last.snapshot;
   });
 }

@@ -8,7 +8,7 @@ import {
   UsageError,
   UserError,
 } from '@nightcrew/protocol';
-import { openMessages, storeMessage } from '../../runs/messages/messages.ts';
+import { findMessage, openMessages, storeMessage } from '../../runs/messages/messages.ts';
 import { whatMessagesWaitFor } from '../../runs/records.ts';
 import { applyEvents, itemName, withItem } from '../../store/items.ts';
 import { hurryJobs } from '../../store/jobs.ts';
@@ -81,12 +81,15 @@ export async function queueIssue(ctx: Store, text: string, actor: string): Promi
 /** `soon` is whether an agent is at work that should take it in a moment. */
 export type Said = MessageRecord & { soon: boolean };
 
-export async function say(ctx: Store, itemId: number, actor: string, typed: string): Promise<Said> {
+/** A message with the `nonce` of an earlier one is that one again. */
+export async function say(ctx: Store, itemId: number, actor: string, typed: string, nonce?: string): Promise<Said> {
   if (byteLength(typed) > MESSAGE_BYTES)
     throw new UsageError(`A message may hold ${formatBytes(MESSAGE_BYTES)}. Put anything longer in the issue.`);
   const text = ctx.scrub(typed).replaceAll('\r\n', '\n').trim();
   if (!text) throw new UsageError('The message is empty.');
   const { row, stored } = await withItem(ctx, itemId, async (tx, row) => {
+    const earlier = nonce && (await findMessage(tx, nonce));
+    if (earlier) return { row, stored: earlier };
     const name = itemName(tx, row);
     if (isFinished(row.state))
       throw new UserError(`${name} is finished. \`nightcrew takeover ${name}\` reopens its conversation.`);
@@ -94,7 +97,7 @@ export async function say(ctx: Store, itemId: number, actor: string, typed: stri
       throw new UserError(
         `${name} takes ${MOST_WAITING_MESSAGES} messages a job. Wait for its result, or comment on GitHub.`,
       );
-    const stored = await storeMessage(tx, { item_id: itemId, actor, text, comment: null });
+    const stored = await storeMessage(tx, { item_id: itemId, actor, text, comment: null, nonce });
     if (!stored) throw new Error('The message was not stored');
     return { row: hasAuthorJob(row.state) ? row : await applyEvents(tx, row, [{ type: 'message-missed' }]), stored };
   });

@@ -24,10 +24,14 @@ export function openMessages({ db }: Store, itemId: number): Promise<MessageRow[
   return db.selectFrom('messages').selectAll().where('item_id', '=', itemId).where(IS_OPEN).orderBy('id').execute();
 }
 
+export function findMessage({ db }: Store, nonce: string): Promise<MessageRow | undefined> {
+  return db.selectFrom('messages').selectAll().where('nonce', '=', nonce).executeTakeFirst();
+}
+
 /** Stores a message for a locked item, and tells whoever runs its job. Undefined for a comment that is known already. */
 export async function storeMessage(
   tx: Tx,
-  message: Pick<MessageRow, 'item_id' | 'actor' | 'text' | 'comment'>,
+  message: Pick<MessageRow, 'item_id' | 'actor' | 'text' | 'comment'> & { nonce?: string | undefined },
 ): Promise<MessageRow | undefined> {
   const stored = await tx.db
     .insertInto('messages')

@@ -176,7 +176,8 @@ export function onStopped(decision: Decision, event: EventOf<'stopped'>): void {
   const { item } = decision;
   if (item.phase === 'idle' || isFinished(item)) return;
   if (event.with) acceptLabel(decision, event.with.number, event.with.label);
-  if (isBusy(item)) decision.note('Stopped the work', event.actor);
+  const withdraws = item.phase === 'queued' && event.with?.label === null;
+  if (isBusy(item)) decision.note(withdraws ? 'Withdrew the request' : 'Stopped the work', event.actor);
   // What they have written since counts as a comment on the held change.
   if (item.unpublished && event.at) item.unpublished.parkedAt ??= event.at;
   decision.stopJobs();

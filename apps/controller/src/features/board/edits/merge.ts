@@ -5,6 +5,7 @@ import { commentsOn } from '../../../sync/trust.ts';
 import { mergeOrEnqueue } from '../../../sync/writes/merge.ts';
 import type { BoardDeps } from '../deps.ts';
 import { isCoveredBy, objectionsTo, readStanding } from '../objections.ts';
+import { refuseIfCalledOff } from './call-off.ts';
 import type { Attempt } from './store.ts';
 
 const TURN_MS = 1000;
@@ -15,7 +16,7 @@ export async function sendMerge(ctx: BoardDeps, attempt: Attempt<'merge'>): Prom
   const pull = await pullAsShown(attempt);
   if (!pull) return null;
   // Writes take turns, so no merge of autopilot's can come between this look and the call.
-  const lastLook = (): Promise<void> => checkAfresh(ctx, attempt, pull);
+  const lastLook = (): Promise<void> => checkAfresh(ctx, attempt, pull).then(() => refuseIfCalledOff(ctx, attempt.row));
   const did = await mergeOrEnqueue(api, pull, edit.head, edit.method, lastLook).catch(async (error: unknown) => {
     // A merge can land although its answer was an error.
     const after = error instanceof ForgeError && !error.passing ? await api.pulls.get(number) : null;

@@ -10,8 +10,13 @@ import { transact } from '../../../store/store.ts';
 import { refresh } from '../../../sync/ingest.ts';
 import type { BoardDeps } from '../deps.ts';
 import { findTarget, refreshEntry, type Target } from '../lookup.ts';
+import { refuseIfCalledOff } from './call-off.ts';
 import { leadUpTo } from './lead-up.ts';
 import { type EditSender, SENDERS } from './senders.ts';
+
+/** An edit that was called off writes nothing, so it waits for no other. */
+const NEXT_IN_LANES = sql<number>`(
+  select distinct on (key) id from edits where settled_at is null order by key, called_off_by is null, id)`;
 
 /** Sends people's edits, in order within an issue. They have lanes of their own, so the workflow's writes are not ahead. */
 export function editOutbox(ctx: BoardDeps): Outbox<EditRow, string | null> {
@@ -24,9 +29,10 @@ export function editOutbox(ctx: BoardDeps): Outbox<EditRow, string | null> {
       ctx.db
         .selectFrom('edits')
         .selectAll()
-        .select(['key as lane', DUE])
-        .where('id', 'in', sql<number>`(select min(id) from edits where settled_at is null group by key)`),
+        .select(['key as lane', sql<boolean>`(${DUE.expression} or called_off_by is not null)`.as('due')])
+        .where('id', 'in', NEXT_IN_LANES),
     async send(row, { isRepeat }) {
+      await refuseIfCalledOff(ctx, row);
       const send = SENDERS[row.edit.kind] as EditSender<Edit['kind']>;
       const attempt = { ...findTarget(ctx, row.key), row, edit: row.edit, isRepeat };
       await leadUpTo(ctx, attempt);
@@ -47,14 +53,20 @@ function targetIfAny(ctx: BoardDeps, key: string): Target | null {
   }
 }
 
-async function settle(ctx: BoardDeps, row: EditRow, outcome: Outcome<string | null>): Promise<void> {
-  const { id, key, edit, actor } = row;
-  const ending: Pick<EditRow, 'state' | 'note'> =
-    'refusal' in outcome
-      ? { state: 'refused', note: outcome.refusal.replace(/\.?$/, '.') }
-      : { state: 'done', note: outcome.result };
+function endingOf({ created }: EditRow, outcome: Outcome<string | null>): Pick<EditRow, 'state' | 'note'> {
+  if ('result' in outcome) return { state: 'done', note: outcome.result };
+  const note = outcome.refusal.replace(/\.?$/, '.');
+  // The issue exists. Calling that a refusal would invite a second one.
+  return created ? { state: 'done', note: `created, but without its labels. ${note}` } : { state: 'refused', note };
+}
+
+async function settle(ctx: BoardDeps, { id }: EditRow, outcome: Outcome<string | null>): Promise<void> {
+  const row = await ctx.db.selectFrom('edits').selectAll().where('id', '=', id).executeTakeFirstOrThrow();
+  const { key, edit, actor } = row;
+  const ending = endingOf(row, outcome);
   const target = targetIfAny(ctx, key);
-  if (target) await readBack(ctx, row, target);
+  // An edit is mostly called off in an outage, when a reading would only hang.
+  if (target && (ending.state === 'done' || !row.called_off_by)) await readBack(ctx, row, target);
   await transact(ctx, async (tx) => {
     await tx.db
       .updateTable('edits')
@@ -73,8 +85,7 @@ async function settle(ctx: BoardDeps, row: EditRow, outcome: Outcome<string | nu
 }
 
 /** Lets the workflow and the board see the result before the edit counts as settled. The polls make up for a failure. */
-async function readBack(ctx: BoardDeps, { id, key, edit }: EditRow, { repo }: Target): Promise<void> {
-  const { created } = await ctx.db.selectFrom('edits').select('created').where('id', '=', id).executeTakeFirstOrThrow();
+async function readBack(ctx: BoardDeps, { key, edit, created }: EditRow, { repo }: Target): Promise<void> {
   const entry = created ?? key;
   const number = Number(entry.split('#')[1]);
   if (!number) return;

@@ -1,6 +1,14 @@
-import { type Edit, type EditOf, type EditRecord, type EditRequest, mapStrings, UsageError } from '@nightcrew/protocol';
+import {
+  type Edit,
+  type EditOf,
+  type EditRecord,
+  type EditRequest,
+  mapStrings,
+  UsageError,
+  UserError,
+} from '@nightcrew/protocol';
 import type { SelectQueryBuilder } from 'kysely';
-import { json } from '../../../db/sql.ts';
+import { json, NOW } from '../../../db/sql.ts';
 import type { Db, EditRow, Tables } from '../../../store/schema.ts';
 import { ENTRY, isRecentEdit } from '../../../sync/attribution.ts';
 import type { BoardDeps } from '../deps.ts';
@@ -13,7 +21,9 @@ const MOST_SHOWN = 200;
 type Edits = SelectQueryBuilder<Tables, 'edits', object>;
 
 async function recordsOf(edits: Edits): Promise<EditRecord[]> {
-  const rows = await edits.select(['nonce as id', 'key', 'edit', 'actor', 'at', 'state', 'note', 'created']).execute();
+  const rows = await edits
+    .select(['nonce as id', 'key', 'edit', 'actor', 'at', 'state', 'note', 'created', 'called_off_by as calledOffBy'])
+    .execute();
   return rows.map((row) => ({ ...row, at: row.at.toISOString() }));
 }
 
@@ -44,6 +54,23 @@ export async function queueEdit(ctx: BoardDeps, { id, key, edit }: EditRequest, 
     .onConflict((conflict) => conflict.column('nonce').doNothing())
     .execute();
   ctx.signals.emit('edits');
+  return (await findEdit(ctx.db, id)) as EditRecord;
+}
+
+/** Records that an edit never arrived. A dead connection can still deliver it later, and it must then stay unmade. */
+export async function refuseLostEdit(
+  ctx: BoardDeps,
+  { id, key, edit }: EditRequest,
+  actor: string,
+): Promise<EditRecord> {
+  const note = 'The connection broke before it reached the controller.';
+  const stored = await ctx.db
+    .insertInto('edits')
+    .values({ nonce: id, key, edit: json(mapStrings(edit, ctx.scrub)), actor, state: 'refused', note, settled_at: NOW })
+    .onConflict((conflict) => conflict.column('nonce').doNothing())
+    .returning('id')
+    .executeTakeFirst();
+  if (stored) throw new UserError(note);
   return (await findEdit(ctx.db, id)) as EditRecord;
 }
 

@@ -33,7 +33,7 @@ export function describeEdit(edit: Edit, tense: 'present' | 'past' = 'present'):
 export function describeWait({ unacknowledged, calledOffBy, note }: PendingEdit): string {
   if (unacknowledged) return 'Waiting for the controller';
   if (calledOffBy) return 'Being called off';
-  return note ? `Waiting for GitHub: ${note}` : 'Waiting for GitHub';
+  return note ? `Waiting: ${note}` : 'Waiting for GitHub';
 }
 
 /** What to tell the person who made an edit, once it has ended. Null when the page shows enough. */

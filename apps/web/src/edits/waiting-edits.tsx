@@ -10,7 +10,7 @@ import { usePendingEdits } from './pending.ts';
 /** Most edits are made within this time, and should not make the page jump. */
 const PATIENCE_MS = 4000;
 
-/** Everybody's edits that are held up, above whatever page is open, each with a way to call it off. */
+/** Everybody's edits that are held up, above whatever page is open, newest first, each with a way to call it off. */
 export function WaitingEdits(): ReactNode {
   const waiting = [...usePendingEdits().values()]
     .flat()
@@ -32,7 +32,7 @@ export function WaitingEdits(): ReactNode {
           <span aria-live="polite">{count(waiting.length, 'edit')} not made yet</span>
         </summary>
         <ul>
-          {waiting.map((record) => (
+          {waiting.toReversed().map((record) => (
             <WaitingEdit key={record.id} record={record} />
           ))}
         </ul>

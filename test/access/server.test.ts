@@ -101,6 +101,7 @@ test('behind tailscale serve, whois on the forwarded address says who is calling
   const from = ({ address }, more) => ({ headers: { host: 'nas.tailnet.test', 'x-forwarded-for': address, ...more } });
 
   expect(await call('session.me', from(LAPTOP))).toEqual({ role: 'viewer', name: 'owner@example.com' });
+  expect(await call('changes.read', from(LAPTOP))).toMatch(/needs signing in/);
   expect(await call('status', from(LAPTOP))).toMatchObject({ jobs: [] });
   expect(await call('pause', { input: {}, ...from(LAPTOP) })).toMatch(/needs signing in/);
   const forged = { 'tailscale-user-login': 'owner@example.com' };

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { availableParallelism, cpus, loadavg, totalmem } from 'node:os';
 import { board } from './board.ts';
+import { diff } from './diff.ts';
 import { failover } from './failover.ts';
 import { idleMemory, statusCommand } from './footprint.ts';
 import { idleMinute } from './idle-minute.ts';
@@ -21,6 +22,7 @@ const MEASUREMENTS = {
   'idle-minute': idleMinute,
   failover,
   board,
+  diff,
   queue,
   overhead,
   'idle-memory': idleMemory,

@@ -12,6 +12,7 @@ const COMMANDS = [
   'status',
   'plan',
   'logs',
+  'diff',
   'history',
   'cancel',
   'retry',

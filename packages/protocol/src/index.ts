@@ -9,7 +9,6 @@ export * from './config/index.ts';
 export * from './edits.ts';
 export * from './files.ts';
 export * from './heartbeat.ts';
-export * from './limits.ts';
 export * from './notices.ts';
 export * from './plain.ts';
 export * from './plan.ts';

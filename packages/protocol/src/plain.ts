@@ -5,3 +5,4 @@ export * from './describe-sandbox.ts';
 export * from './errors.ts';
 export * from './item.ts';
 export * from './ledger.ts';
+export * from './limits.ts';

@@ -23,6 +23,13 @@ export function addWatchCommands(program: Command): void {
     .option('--prompt', "print a run's prompt instead (default: the latest run's)")
     .action(async (item, options) => (await import('../commands/logs.ts')).logs(item, options));
   program
+    .command('diff')
+    .description("print an item's change, published or not")
+    .argument('<item>', ITEM)
+    .option('--published', 'the pull request as it stands, even if there is newer work')
+    .option('--since <commit>', 'only what is new since this commit, less what came from the base')
+    .action(async (item, options) => (await import('../commands/diff.ts')).diff(item, options));
+  program
     .command('history')
     .description("show an item's events, runs, tokens and cost")
     .argument('<item>', ITEM)

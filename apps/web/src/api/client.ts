@@ -19,6 +19,11 @@ function overHttp(token: string | null): Api {
   return createTRPCClient<ControllerRouter>({ links: [httpLink({ url: PATH, headers })] });
 }
 
+/** A few answers of megabytes would stall the socket, or have it dropped. */
+export function forLargeAnswers(): Api {
+  return overHttp(localStorage.getItem(TOKEN_KEY));
+}
+
 /** Trades a sign-in link's code for a token. The code leaves the address bar first, so it stays out of the history. */
 export async function redeemLink(): Promise<void> {
   const code = new URLSearchParams(location.hash.slice(1)).get('signin');

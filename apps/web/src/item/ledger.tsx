@@ -52,7 +52,7 @@ export function Ledger({ ledger: { rounds, findings, carryOvers } }: Pick<ItemVi
   );
 }
 
-function lookOf({ severity, status }: LedgerFinding): Look {
+export function lookOf({ severity, status }: LedgerFinding): Look {
   if (status === 'settled') return { label: 'Settled', icon: 'check', tone: 'good' };
   if (status === 'answered') return { label: 'Answered', icon: 'speech', tone: 'ask' };
   return severity === 'blocking'

@@ -1,0 +1,150 @@
+import type { Change, DiffFile, FileVersion } from '@nightcrew/protocol';
+import { useQuery } from '@tanstack/react-query';
+import { memo, type ReactNode, type RefObject, useEffect, useRef, useState } from 'react';
+import type { ViewType } from 'react-diff-view';
+import { forLargeAnswers } from '../api/client.ts';
+import { Icon } from '../ui/icon.tsx';
+import { factsOf, statusOf, whyFolded } from './file-facts.ts';
+import { type CommentOn, FileLines } from './file-lines.tsx';
+import { NotesApart } from './note-card.tsx';
+import type { PlacedNote } from './notes.ts';
+import { isPicture, Picture } from './picture.tsx';
+import { codeCache } from './reading.ts';
+import { visible } from './visible.tsx';
+
+interface FileCardProps {
+  item: string;
+  file: Change['files'][number];
+  /** Otherwise its lines are loaded as it comes near the screen. */
+  eager: boolean;
+  layout: ViewType;
+  notes: PlacedNote[];
+  commentOn: CommentOn | null;
+}
+
+/** Git's three lines on each side of a change, and the hunk's heading. */
+const CONTEXT_LINES = 7;
+
+export const FileCard = memo(function FileCard({
+  item,
+  file,
+  eager,
+  layout,
+  notes,
+  commentOn,
+}: FileCardProps): ReactNode {
+  const root = useRef<HTMLElement>(null);
+  const fold = whyFolded(file);
+  const [open, setOpen] = useState(!fold);
+  const [whole, setWhole] = useState(false);
+  const wanted = (useIsNear(root) || eager) && open;
+  const changed = file.added + file.removed;
+  const hasLines = file.content === 'text' && changed > 0;
+  const blobs = { old: blobOf(file.old), new: blobOf(file.new) };
+  const {
+    data: hunks,
+    error,
+    refetch,
+  } = useQuery(
+    {
+      queryKey: ['hunks', blobs, whole],
+      queryFn: () => forLargeAnswers().changes.hunks.query({ item, ...blobs, whole }),
+      enabled: wanted && hasLines,
+    },
+    codeCache,
+  );
+  const facts = factsOf(file);
+  const showsLines = wanted && hasLines && hunks;
+  return (
+    <article ref={root} className="card file" data-path={file.path} tabIndex={-1}>
+      <header>
+        <h3>
+          <button type="button" aria-expanded={open} onClick={() => setOpen(!open)}>
+            <Icon name="chevron" />
+            <FileName file={file} />
+          </button>
+        </h3>
+        {fold && <span className="badge">{fold}</span>}
+        <FileTally file={file} />
+        {open && hasLines && file.old && file.new && (
+          <button
+            type="button"
+            className="subtle"
+            aria-label="Whole file"
+            title="Whole file"
+            aria-pressed={whole}
+            onClick={() => setWhole(!whole)}
+          >
+            <Icon name="unfold" />
+          </button>
+        )}
+      </header>
+      {open && facts.length > 0 && <p className="file-remark">{facts.join(' ')}</p>}
+      {!showsLines && <NotesApart notes={notes} />}
+      {showsLines && <FileLines {...{ file, hunks, layout, notes, commentOn }} />}
+      {open && hasLines && !showsLines && (
+        <p className="file-remark" style={error ? {} : { height: `${(changed + CONTEXT_LINES) * 1.25}rem` }}>
+          {error ? `It could not be loaded. ${error.message} ` : 'Loading…'}
+          {error && (
+            <button type="button" onClick={() => refetch()}>
+              Try again
+            </button>
+          )}
+        </p>
+      )}
+      {wanted && file.content === 'binary' && isPicture(file.path) && (
+        <div className="pictures">
+          {file.old && file.old.id !== file.new?.id && <Picture item={item} version={file.old} caption="Before" />}
+          {file.new && <Picture item={item} version={file.new} caption="After" />}
+        </div>
+      )}
+    </article>
+  );
+});
+
+export function FileName({ file }: { file: DiffFile }): ReactNode {
+  return (
+    <code dir="ltr">
+      {statusOf(file) === 'Renamed' && <span className="quiet">{visible(file.old?.path ?? '')} → </span>}
+      {visible(file.path)}
+    </code>
+  );
+}
+
+export function FileTally({ file }: { file: DiffFile }): ReactNode {
+  return (
+    <span className="line-tally">
+      {statusOf(file)} <Tally {...file} />
+    </span>
+  );
+}
+
+export function Tally({ added, removed }: Pick<DiffFile, 'added' | 'removed'>): ReactNode {
+  return (
+    <>
+      {added > 0 && <span className="lines-added">+{added.toLocaleString('en')}</span>}{' '}
+      {removed > 0 && <span className="lines-removed">−{removed.toLocaleString('en')}</span>}
+    </>
+  );
+}
+
+/** A submodule's commit is in another repository. */
+function blobOf(version: FileVersion | null): string | null {
+  return version && version.mode !== '160000' ? version.id : null;
+}
+
+/** It stays true once it has been. */
+function useIsNear(element: RefObject<HTMLElement | null>): boolean {
+  const [near, setNear] = useState(false);
+  useEffect(() => {
+    if (near || !element.current) return;
+    const margins = { rootMargin: '800px 0px', scrollMargin: '800px 0px' };
+    const observer = new IntersectionObserver(
+      (seen) => setNear(seen.some(({ isIntersecting }) => isIntersecting)),
+      margins,
+    );
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [element, near]);
+  return near;
+}

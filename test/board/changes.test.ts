@@ -1,0 +1,90 @@
+import { expect, test } from 'vitest';
+import { eventually, REPO, startCrew } from '../support/crew.ts';
+import { gate } from '../support/puppet.ts';
+import { editorOf } from './editing.ts';
+
+const KEY = `${REPO}#1`;
+const CHANGED = { outcome: 'changed', title: 'Add a cart', body: 'Done.' };
+const lines = (changes = {}) => `${Object.assign([...'abcdefghijklmnop'], changes).join('\n')}\n`;
+const review = (body, ...comments) => ({ kind: 'review', label: 'pending/agent', body, comments });
+
+test('a review is posted once, on the lines that were meant, and only then starts a revision', async () => {
+  const crew = await startCrew({
+    files: { 'cart.txt': lines() },
+    repo: { skipDesign: true },
+    play(run) {
+      run.write('cart.txt', run.stage === 'build' ? lines({ 1: 'one', 14: 'two' }) : 'revised\n');
+      return CHANGED;
+    },
+  });
+  const { owner, sim } = crew;
+  const editor = editorOf(crew);
+  await crew.ask();
+  const pull = await crew.untilPull(1);
+  await editor.untilShown(KEY);
+  const { from, to } = await editor.board.api.changes.read.query({ item: KEY });
+  const on = (revision, line, code) => ({ revision, path: 'cart.txt', line, code, body: `About ${code}.` });
+  const edit = review('Nearly.', on(to, 2, 'one'), on(to, 15, 'two'), on(from, 2, 'b'), on(to, 9, 'i'));
+  await owner.commit(REPO, 'feature/issue-1', { 'cart.txt': `top\n${lines({ 1: 'uno', 14: 'two' })}` });
+  expect(await crew.cli('diff', pull, '--since', to)).toMatch(/^\+top\n a\n-one\n\+uno\n c/m);
+
+  const posting = { method: 'POST', path: /pulls\/\d+\/reviews$/, times: 1 };
+  sim.inject({ ...posting, reply: { status: 404, body: { message: 'Not Found' } } });
+  expect((await editor.make(KEY, edit)).state).toBe('refused');
+  expect(await owner.labels(REPO, 1)).toEqual(['pending/PR']);
+
+  sim.inject({ ...posting, drop: true });
+  expect(await editor.make(KEY, edit)).toMatchObject({ state: 'done', note: null });
+  const reviews = await owner.list(`/repos/${REPO}/pulls/${pull}/reviews`);
+  expect(reviews.map(({ body }) => body)).toEqual([expect.stringMatching(/^Nearly.*line 2.*one.*line 9.*About i/s)]);
+  const inline = await owner.list(`/repos/${REPO}/pulls/${pull}/comments`);
+  expect(inline.map(({ side, line, body }) => [side, line, body])).toEqual([
+    ['RIGHT', 16, 'About two.'],
+    ['LEFT', 2, 'About b.'],
+  ]);
+  const { stage, prompt } = await crew.untilRun(2);
+  expect(stage).toBe('revise');
+  for (const words of ['Nearly.', 'About one.', 'About two.', 'About b.']) expect(prompt).toContain(words);
+  await crew.untilLabels(pull, 'pending/human');
+  await crew.untilLabels(1, 'pending/PR');
+  expect((await crew.history(1)).events).toContainEqual(
+    expect.objectContaining({ text: 'Asked for work', actor: 'cli' }),
+  );
+  expect(crew.runs).toHaveLength(2);
+});
+
+test('work that is not published is printed and marked, and a review has it reworked', async () => {
+  const working = gate();
+  const crew = await startCrew({
+    repo: { skipDesign: true },
+    config: { fleet: { checkpointSeconds: 0.2 }, jobs: { attempts: 1 } },
+    async play(run) {
+      if (crew.runs.length > 1) {
+        run.write('half.txt', 'half done\n');
+        throw new Error('Out of ideas');
+      }
+      run.write('.github/workflows/ci.yml', 'on: push\r\n# \u202Eback\u001b[2J\r\n');
+      await working.opened;
+      return CHANGED;
+    },
+  });
+  const editor = editorOf(crew);
+  const read = () => editor.board.api.changes.read.query({ item: KEY });
+  const untilState = (state) => eventually(async () => expect((await read()).unpublished.state).toBe(state));
+  expect(await read()).toBeNull();
+  await crew.ask();
+  await untilState('running');
+  working.open();
+  await untilState('held');
+  await crew.untilLabels(1, 'pending/human');
+  const printed = await crew.cli('diff', 1);
+  expect(printed).toMatch(/^Not published. It is held, since it changes CI workflows./);
+  expect(printed).toContain('+on: push\r\n+# [hidden U+202E]back[hidden U+001B][2J');
+
+  const comment = { revision: (await read()).to, path: '.github/workflows/ci.yml', line: 1, code: null, body: 'Why?' };
+  await editor.make(KEY, review('', comment));
+  expect((await crew.untilRun(2)).prompt).toMatch(/ci\.yml`, line 1.*Why\?/s);
+  await untilState('failed');
+  expect((await read()).files.map(({ path }) => path)).toEqual(['.github/workflows/ci.yml', 'half.txt']);
+  expect(await crew.owner.pulls(REPO)).toEqual([]);
+});

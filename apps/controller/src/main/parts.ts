@@ -81,14 +81,8 @@ export async function openParts(
 
   async function reconfigure(next: Config): Promise<void> {
     checkReceivers(next, process.env);
-    await saveRepos(
-      db,
-      await verifyRepos(
-        client,
-        next.repos.filter((repo) => !isAmong(config.repos, repo)),
-        log,
-      ),
-    );
+    const added = next.repos.filter((repo) => !isAmong(config.repos, repo));
+    await saveRepos(db, await verifyRepos(client, added, log), log);
     repos.configure(await db.selectFrom('repos').selectAll().execute(), next);
     config = next;
     sources.configure(config);

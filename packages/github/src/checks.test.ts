@@ -45,6 +45,9 @@ test('a check by another app that has not passed is never taken for none', async
   expect(await states()).toEqual([]);
   await report({ name: 'elsewhere', conclusion: 'failure' });
   expect(await states(true)).toEqual(['checks by other apps, which the token cannot read: pending']);
+  // With nothing else to show, a pass would read as CI that has not started.
+  await report({ name: 'elsewhere', conclusion: 'success' });
+  expect(await states(true)).toEqual(['checks by other apps, which the token cannot read: green']);
 });
 
 test('a workflow that has not passed counts even if no job shows it', async () => {

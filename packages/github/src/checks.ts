@@ -20,7 +20,7 @@ const rollupShape = z
   .object({
     repository: z.object({ object: z.object({ statusCheckRollup: z.object({ state: z.string() }).nullable() }) }),
   })
-  .transform(({ repository }) => repository.object.statusCheckRollup?.state ?? 'SUCCESS');
+  .transform(({ repository }) => repository.object.statusCheckRollup?.state ?? 'NONE');
 /** GraphQL has no conditional requests, so every look costs quota. */
 const ROLLUP_LASTS_MS = { pending: 60_000, settled: 5 * 60_000 };
 
@@ -67,20 +67,21 @@ export class GitHubChecks implements Checks {
     ]);
     const checks = [...(runs ? toChecks(runs) : [unseen('check runs')]), ...(statuses ?? [unseen('commit statuses')])];
     const mayHideMore = checks.every(({ state }) => state === 'green') && (await own) === null;
-    if (mayHideMore && !(await this.#allPassed(sha, checks, fresh))) checks.push(unseen('checks by other apps'));
+    const verdict = mayHideMore ? await this.#rollup(sha, checks, fresh) : 'NONE';
+    // Where other apps are the only CI, their pass must show, or it would read as CI that has not started.
+    if (verdict === 'SUCCESS' ? checks.length === 0 : verdict !== 'NONE')
+      checks.push({ ...unseen('checks by other apps'), state: verdict === 'SUCCESS' ? 'green' : 'pending' });
     return { checks, isWhole: runs !== null && statuses !== null };
   }
 
-  async #allPassed(sha: string, seen: Check[], fresh: boolean): Promise<boolean> {
+  async #rollup(sha: string, seen: Check[], fresh: boolean): Promise<string> {
     const { owner, repo, transport } = this.routes;
     const key = `${owner}/${repo} ${sha} ${seen.map(({ name, jobId }) => jobId ?? name)}`;
     const known = fresh ? undefined : this.rollups.get(key);
     if (known !== undefined) return known;
-    const state = await nullIfDenied(transport.graphql(ROLLUP, { owner, repo, sha }, rollupShape));
-    this.rollups.set(key, state === 'SUCCESS', {
-      maxAge: ROLLUP_LASTS_MS[state === 'PENDING' ? 'pending' : 'settled'],
-    });
-    return state === 'SUCCESS';
+    const state = (await nullIfDenied(transport.graphql(ROLLUP, { owner, repo, sha }, rollupShape))) ?? 'DENIED';
+    this.rollups.set(key, state, { maxAge: ROLLUP_LASTS_MS[state === 'PENDING' ? 'pending' : 'settled'] });
+    return state;
   }
 
   async #statuses(ref: string): Promise<Check[]> {

@@ -54,8 +54,8 @@ export class Connection {
   readonly pages = new QuickLRU<string, Page<unknown>>({ maxSize: 2000 });
   /** The reads that the token has no permission for. Each refusal costs quota, so it is not asked for again at once. */
   readonly denials = new QuickLRU<string, ForgeError>({ maxSize: 1000, maxAge: DENIAL_LASTS_MS });
-  /** Whether all of a commit's checks had passed, for a token that cannot read them one by one. */
-  readonly rollups = new QuickLRU<string, boolean>({ maxSize: 1000 });
+  /** GitHub's one verdict on all of a commit's checks, for a token that cannot read them one by one. */
+  readonly rollups = new QuickLRU<string, string>({ maxSize: 1000 });
   /** A classic or OAuth token's, once GitHub has answered. Other tokens have none. */
   scopes: string[] = [];
 

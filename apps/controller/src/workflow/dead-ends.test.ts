@@ -138,7 +138,7 @@ function explore(policy, labels, keyOf) {
   return states;
 }
 
-const withoutCounts = (item) => ({ ...item, spent: 0, authors: 0, merges: 0, branch: 0 });
+const withoutCounts = ({ spent, authors, merges, branch, asked, stoppedAt, ...rest }) => rest;
 
 /** A ledger grows without end, so these states are told apart only by what steers them. */
 const outline = (item) => [

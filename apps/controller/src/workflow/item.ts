@@ -160,6 +160,10 @@ export interface Item {
   redesign?: 'wanted' | 'offered';
   /** The comments that have counted as commands. */
   commands?: string[];
+  /** When work was last asked for on the forge, and whether by a command or by a label. */
+  asked?: { at: string; byCommand: boolean };
+  /** When a person last stopped it. */
+  stoppedAt?: string;
   /** Someone asked again while a job was under way, which may have started too early to see why. */
   askedAgain: { role: string | null; byMessage?: boolean } | null;
   unpublished: Unpublished | null;

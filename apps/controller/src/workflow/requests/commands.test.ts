@@ -94,6 +94,24 @@ test('of two commands, the same one runs once and a different one has the last w
   expect(building(command('/nightcrew build'), finished('build', 'reply'))).toMatchObject({ jobs: [], phase: 'human' });
 });
 
+test('a command and a label that are given together are one request, even if the job begins between them', () => {
+  const at = (event, seconds) => ({ ...event, label: { ...event.label, at: `2030-01-01T00:00:${10 + seconds}Z` } });
+  const jobsAfter = (first, second) => itemAfter([first, started('design')])(second, ...DESIGNED.slice(1)).jobs;
+  expect(jobsAfter(command('/nightcrew Use cents.'), at(labelled(), 5))).toEqual([]);
+  expect(jobsAfter(labelled(), at(command('/nightcrew'), 5))).toEqual([]);
+  expect(jobsAfter(command('/nightcrew Use cents.'), at(labelled(), 30))).toEqual(['design']);
+  expect(jobsAfter(labelled(), at(labelled(), 5))).toEqual(['design']);
+});
+
+test.each([
+  ['a label', { type: 'stopped', actor: 'acme', with: { number: 1, label: 'pending/human' }, at: AT }],
+  ['`cancel`', { type: 'stopped', actor: 'acme', with: null }],
+])('a command that is seen late does not undo a later stop by %s', (_, stop) => {
+  const add = itemAfter([labelled(), stop]);
+  expect(add(command('/nightcrew build', { label: { at: EARLIER } }))).toMatchObject(refused('stopped after'));
+  expect(add(command('/nightcrew build')).jobs).toEqual(['build']);
+});
+
 test('redesign builds nothing: not with skipDesign, after a label or a failure, nor on autopilot', () => {
   const add = proposed({ skipDesign: true });
   expect(add(command('/nightcrew redesign'), labelled()).jobs).toEqual(['design']);

@@ -65,6 +65,9 @@ function whyRefused(item: Item, event: Commanded, policy: Policy): string | null
   if (word === 'stop') return isIdle(item) || isFinished(item) ? 'there is no work to stop' : null;
   const ignored = whyIgnored(item, event);
   if (ignored) return ignored;
+  // Comments can be read later than labels, and their times are whole seconds.
+  if (item.stoppedAt && Date.parse(item.stoppedAt) >= Date.parse(label.at) + 1000)
+    return 'the work was stopped after it was written. To go on, ask again';
   if (hasChangedSince(item, label))
     return 'this has changed since the command was written. Read it as it is now, then ask again';
   return word && WHY_NOT[word](item, label.at, policy);

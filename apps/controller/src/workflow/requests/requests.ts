@@ -72,7 +72,8 @@ export function onRequested(decision: Decision, request: EventOf<'requested'>): 
   noteRequest(decision, request.actor.name, 'Asked for work', { kind: 'asked-for-work' });
   // Both labels are often added together, and autopilot has then started this very job.
   const sinceAutopilot = Date.parse(request.label?.at ?? '') - Date.parse(item.autopilot?.at ?? '');
-  const isEcho = sinceAutopilot <= ECHO_MS && !item.pull?.open && !item.proposal;
+  const isEcho = (sinceAutopilot <= ECHO_MS && !item.pull?.open && !item.proposal) || isOtherHalf(item, request.label);
+  if (request.label) item.asked = { at: request.label.at, byCommand: request.label.name === null };
   Object.assign(item, { stoppedWith: null, turn: null, assignee: null });
   const changesRole = named !== null && !sameName(named, item.role?.name ?? '');
   const { stage: chosen, label } = request;
@@ -91,6 +92,12 @@ export function onRequested(decision: Decision, request: EventOf<'requested'>): 
   if (!chosen && (stage !== 'design' || named !== null || item.role?.isStep)) delete item.redesign;
   if (item.unpublished && named === null && !item.redesign) publishParked(decision, item.unpublished, request);
   else startRole(decision, roleToStart(item, policy, named), stage, chosen && messages.notes.chosen[chosen]);
+}
+
+/** Whether a command and a label were given together, and the first has started this job. It hears of any new comment. */
+function isOtherHalf({ asked, phase, stage }: Item, label: RequestLabel | null): boolean {
+  if (!asked || !label || phase !== 'working' || !servesRequests(stage)) return false;
+  return asked.byCommand !== (label.name === null) && Math.abs(Date.parse(label.at) - Date.parse(asked.at)) <= ECHO_MS;
 }
 
 function wantNewDesign(item: Item, askedAt: string | null): void {
@@ -172,6 +179,7 @@ export function onWithdrawn(decision: Decision, { actor, on }: EventOf<'withdraw
 
 export function onStopped(decision: Decision, event: EventOf<'stopped'>): void {
   const { item } = decision;
+  item.stoppedAt = event.at ?? decision.now.toISOString();
   if (item.phase === 'idle' || isFinished(item)) return;
   if (event.with) acceptLabel(decision, event.with.number, event.with.label);
   if (isBusy(item)) decision.note('Stopped the work', event.actor);

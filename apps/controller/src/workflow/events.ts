@@ -79,7 +79,9 @@ export type PushRejection =
   | { why: 'too-large'; files: OversizedFile[] }
   | { why: 'secrets'; found: AddedSecret[] }
   | { why: 'workflows'; diff: string }
-  | { why: 'refused'; detail: string };
+  | { why: 'refused'; detail: string }
+  /** The write was given up, perhaps before GitHub was asked, as when the commits cannot be signed. */
+  | { why: 'failed'; detail: string };
 
 export interface Remark extends LocatedComment {
   /** Written by Nightcrew, not by the person whose account it may share. */

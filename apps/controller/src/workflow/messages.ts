@@ -13,7 +13,7 @@ const HELD_REASONS: Record<HeldReason, string> = {
   secrets: 'it seems to add a secret',
   workflows: 'it changes CI workflows',
   'too-large': `it has a file of over ${formatBytes(LIMITS.publishedFileBytes)}, which must be taken out`,
-  refused: 'GitHub refused it',
+  refused: 'GitHub refused it, or it could not be signed or sent',
 };
 
 // How a comment opens that reports trouble, here or in the other files of messages. Later prompts leave those out.

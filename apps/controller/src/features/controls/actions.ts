@@ -18,6 +18,7 @@ import type { Store } from '../../store/store.ts';
 import { refresh, requestDirectly } from '../../sync/ingest.ts';
 import { maintainer } from '../../workflow/events.ts';
 import { type Item, isBusy, isFinished, isIdle, subjectsOf } from '../../workflow/item.ts';
+import { awaitsGreen } from '../../workflow/merge/halts.ts';
 import { whyIgnored } from '../../workflow/requests/requests.ts';
 import { hasAuthorJob } from '../../workflow/requests/stepping-in.ts';
 
@@ -26,9 +27,12 @@ import { hasAuthorJob } from '../../workflow/requests/stepping-in.ts';
 export function cancelItem(ctx: Store, itemId: number, actor: string): Promise<string> {
   return withItem(ctx, itemId, async (tx, row) => {
     const name = itemName(tx, row);
-    if (!isBusy(row.state)) throw new UserError(`${name} has no job to cancel.`);
+    const hasJob = isBusy(row.state);
+    if (!hasJob && !awaitsGreen(row.state)) throw new UserError(`${name} has no job to cancel.`);
     await applyEvents(tx, row, [{ type: 'stopped', actor, with: null }]);
-    return `Cancelled the job on ${name}. Its work so far is kept.`;
+    return hasJob
+      ? `Cancelled the job on ${name}. Its work so far is kept.`
+      : `Autopilot will not resume by itself on ${name}.`;
   });
 }
 

@@ -104,5 +104,5 @@ function eventsOfRefusal(write: GitHubWrite, detail: string): ItemEvent[] {
     return [{ type: 'pull-edited', number, after, edited: {}, left, refusal: detail, redChecks: [] }];
   }
   const publishes = write.kind === 'push' || write.kind === 'open-pull';
-  return publishes ? [{ type: 'push-rejected', head: write.head, rejection: { why: 'refused', detail } }] : [];
+  return publishes ? [{ type: 'push-rejected', head: write.head, rejection: { why: 'failed', detail } }] : [];
 }

@@ -19,10 +19,13 @@ const CONFLICT_TURN_MS = 30 * MINUTE_MS;
 const SENDING_TURN_MS = 5 * MINUTE_MS;
 const SHORTEST_TURN_MS = 30_000;
 
-export function evidenceOf({ ledger, head, knownChecks, failedCheck }: Item, facts: MergeFacts, now: number): Evidence {
+export function evidenceOf(item: Item, facts: MergeFacts, now: number): Evidence {
+  const { ledger, head, knownChecks, unpublished } = item;
+  // A push that was called off may have reached GitHub all the same.
+  const failedCheck = Boolean(item.failedCheck ?? unpublished?.failedCheck);
   const headSeenAt = head?.sha === facts.head ? Date.parse(head.seenAt) : now;
   const redOnBase = head?.sha === facts.head && head.redOnBase;
-  return { passed: passedCommit(ledger), headSeenAt, knownChecks, redOnBase, failedCheck: Boolean(failedCheck) };
+  return { passed: passedCommit(ledger), headSeenAt, knownChecks, redOnBase, failedCheck };
 }
 
 /** Takes the next step towards a merge, given what GitHub now says. */
@@ -138,9 +141,9 @@ export function onMergeTried(decision: Decision, { outcome }: EventOf<'merge-tri
       resolveConflict(decision);
       break;
     case 'fail':
-      decision.note(`GitHub declined: ${outcome.detail}`);
+      decision.note(`The merge failed: ${outcome.detail}`);
       if (!decision.spend('refusal', MOST_REFUSALS - 1))
-        giveUp(decision, `GitHub keeps declining it (${inlineCode(outcome.detail)})`);
+        giveUp(decision, `the merge keeps failing (${inlineCode(outcome.detail)})`);
       break;
     case 'nothing':
       if (outcome.because) giveUp(decision, outcome.because);

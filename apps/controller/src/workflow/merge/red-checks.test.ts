@@ -193,6 +193,12 @@ describe('autopilot', () => {
     expect(world.item.phase).toBe('human');
   });
 
+  test('has a message read before a green check can resume it', () => {
+    const world = passed({ repair: false });
+    world.look([red()]);
+    expect(world.send({ type: 'message-missed' }).jobs).toEqual(['revise']);
+  });
+
   const failure = { kind: 'crash', message: 'It broke.' };
   const failed = (stage) => ({ type: 'job-failed', stage, failure, attempts: 3 });
   test.each([
@@ -206,6 +212,16 @@ describe('autopilot', () => {
       (world) =>
         world.finish('changed', '', { head: HEAD }) &&
         world.send({ type: 'push-rejected', head: HEAD, rejection: { why: 'workflows', diff: 'x' } }),
+    ],
+    [
+      /not published: The signingKey k does not exist.*read why/,
+      (world) =>
+        world.finish('changed', '', { head: HEAD }) &&
+        world.send({
+          type: 'push-rejected',
+          head: HEAD,
+          rejection: { why: 'failed', detail: 'The signingKey k does not exist. Make it.' },
+        }),
     ],
     [
       /protected path.*Merge it yourself/,
@@ -272,6 +288,18 @@ describe('work that fails `check`', () => {
   test('is not merged though a person marks it ready, pushes to it and has it reviewed', () => {
     const world = building();
     world.publish(HEAD, { failedCheck });
+    world.head = NEXT;
+    world.look();
+    world.ask('review');
+    world.pass();
+    expect(world.look([GREEN]).comments).toEqual([expect.stringContaining("no job has passed the repository's check")]);
+  });
+
+  test('is not merged if it was stopped while the answer to its push was lost', () => {
+    const world = passed();
+    world.ask();
+    world.finish('changed', '', { head: NEXT, settings: { digest: 'd', check: 'make' }, failedCheck });
+    world.send({ type: 'stopped', actor: 'acme', with: null });
     world.head = NEXT;
     world.look();
     world.ask('review');

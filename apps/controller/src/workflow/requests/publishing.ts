@@ -168,6 +168,9 @@ export function onPushRejected(decision: Decision, { head, rejection }: EventOf<
     case 'refused':
       park('GitHub refused it', messages.publishRefused(rejection.detail, policy), 'refused');
       break;
+    case 'failed':
+      park(rejection.detail.split(/\.\s|\n/)[0] ?? '', messages.publishRefused(rejection.detail, policy), 'refused');
+      break;
   }
 }
 

@@ -2,6 +2,7 @@ import { accessOf } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf } from '../events.ts';
 import { type Item, isAuthoring, stageToContinue, stageToRework } from '../item.ts';
+import { awaitsGreen } from '../merge/halts.ts';
 import { openRound } from '../review/ledger.ts';
 import { roleToStart, startRole } from './roles.ts';
 
@@ -14,13 +15,18 @@ import { roleToStart, startRole } from './roles.ts';
 export function onMessageMissed(decision: Decision): void {
   const { item } = decision;
   if (isAuthoring(item)) item.askedAgain ??= { role: null, byMessage: true };
-  else if (item.phase === 'merging' || (item.phase === 'reviewing' && !openRound(item.ledger)?.adviceOnly)) {
+  else if (leadsToMerge(item)) {
     decision.note('Called off the review or merge, so that a message is read first');
     const { assignee } = item;
     carryOn(decision);
     // A message approves nothing, so the person who was to approve the work stays assigned.
     item.assignee = assignee;
   }
+}
+
+function leadsToMerge(item: Item): boolean {
+  if (item.phase === 'reviewing') return !openRound(item.ledger)?.adviceOnly;
+  return item.phase === 'merging' || awaitsGreen(item);
 }
 
 /** Whether an author's job is there to be taken over, or will be once its blockers are done. */

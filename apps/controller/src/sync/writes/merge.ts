@@ -1,12 +1,16 @@
 import { ForgeError, type JustBefore, type Pull, type RepoForge, TryLater } from '@nightcrew/forge';
 import type { WriteAttempt } from '../../outbox/forge-writes.ts';
 import { policyFor, readItem } from '../../store/items.ts';
+import type { Repo } from '../../store/repos.ts';
 import type { Store } from '../../store/store.ts';
 import type { ItemEvent, MergeOutcome } from '../../workflow/events.ts';
+import type { Item } from '../../workflow/item.ts';
 import { evidenceOf } from '../../workflow/merge/merging.ts';
 import { type MergeRuling, ruleOnMerge } from '../../workflow/merge/rules.ts';
+import { titleFrom } from '../../workflow/messages.ts';
 import { gitViewOf, readMergeFacts } from '../merge-facts.ts';
 import { observePull } from '../translate.ts';
+import { isTrusted } from '../trust.ts';
 import { updateBranch } from './update-branch.ts';
 
 /** The last look before the call found a reason not to make it. Null when the reason is simply that things changed. */
@@ -45,13 +49,23 @@ async function takeTurn(ctx: Store, attempt: WriteAttempt<'merge'>, pull: Pull):
     if (ruling?.do === 'resolve-conflict') return { did: 'find-conflict' };
     return { did: 'nothing', because: ruling?.do === 'stop' ? ruling.reason : null };
   };
-  return mergeOrEnqueue(repo.forge, pull, write.head, repo.config.autopilot.mergeMethod, lastLook)
+  const title = await titleToMerge(repo, attempt.item.state, pull);
+  return mergeOrEnqueue(repo.forge, { ...pull, title }, write.head, repo.config.autopilot.mergeMethod, lastLook)
     .then((did) => (did === 'enqueue' ? { did } : null))
     .catch(catchUp)
     .catch((error: unknown) => {
       if (error instanceof ForgeError && !error.passing) return { did: 'fail', detail: ctx.scrub(error.message) };
       throw error;
     });
+}
+
+/** A squash makes the title a commit's message, and a stranger can retitle their pull request after it was read. */
+export async function titleToMerge(repo: Repo, item: Item, { number, title, author }: Pull): Promise<string> {
+  const approved = item.pull?.approved?.title;
+  if (title === approved || (await isTrusted(repo, author))) return title;
+  const renaming = (await repo.forge.issues.eventsOf(number)).findLast(({ kind }) => kind === 'renamed');
+  if (renaming && (await isTrusted(repo, renaming.actor))) return title;
+  return approved ?? titleFrom(item.issue?.approved?.title ?? item.branch);
 }
 
 /** Merges a commit, or adds it to the merge queue if its branch has one. */

@@ -102,6 +102,14 @@ test('with commits, the correction follows the push, outlasts a moved branch, an
   expect(world.item).toMatchObject({ phase: 'reviewing', pull: { approved: { title: 'fix: a bug' } } });
 });
 
+test("a description that an earlier release kept no copy of may hold a person's edit, and is not replaced", () => {
+  const world = built();
+  delete world.item.pull.written;
+  world.ask({ ...aPull(), body: 'Built.\n\nTested by hand too.\n\n<!-- nightcrew:abc123 -->' });
+  world.finish('revise', { ...RETITLE, pull: { body: 'Better.' } });
+  expect(world.writes('pull-edit')).toMatchObject([{ replaces: { body: '' } }]);
+});
+
 test("a stop while the correction is on its way stands, and the agent's words are still posted", () => {
   const world = built({ review: { agents: ['critic'] } });
   world.ask();

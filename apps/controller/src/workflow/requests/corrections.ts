@@ -1,4 +1,4 @@
-import { type Check, codeBlock, inlineCode, withoutMarker } from '@nightcrew/forge';
+import { type Check, codeBlock, inlineCode } from '@nightcrew/forge';
 import { accessOf, clip, MINUTE_MS } from '@nightcrew/protocol';
 import type { Decision } from '../decision.ts';
 import type { EventOf, Finished, Inspection } from '../events.ts';
@@ -25,10 +25,9 @@ export function correctPull(decision: Decision, after: Finished): boolean {
   return true;
 }
 
-/** What Nightcrew last wrote. Of a person's pull request, only the title as it was labelled, and a missing description. */
+/** What Nightcrew last wrote. With no record of that, only the title as it was labelled, and a missing description. */
 function replaceable({ written, approved }: PullSubject): Partial<PullText> {
-  const isOurs = approved && withoutMarker(approved.body) !== null;
-  return { title: approved?.title, body: isOurs ? approved.body : '', ...written };
+  return { title: approved?.title, body: '', ...written };
 }
 
 /** Takes in what was edited, and returns whether the item still waits for that. */

@@ -17,6 +17,21 @@ test.each([
   ['/nightcrew biuld', 'unknown', false],
   ['/nightcrew redesing with a queue', 'unknown', true],
   ['/nightcrew re-design', 'unknown', false],
+  ['/nightcrew reveiw this please', 'unknown', true],
+  ['/nightcrew sotp, wrong issue', 'unknown', true],
+  ['/nightcrew please redesing it', 'unknown', true],
+  ['/nightcrew `redesign` with a queue', 'redesign', true],
+  ['/nightcrew **Redesign**: use a queue', 'redesign', true],
+  ['/nightcrew redesign—use a queue', 'redesign', true],
+  ['/nightcrew please redesign this', 'redesign', true],
+  ['/nightcrew\r\nredesign with a queue', 'redesign', true],
+  ['/nightcrew please stop!', 'stop', false],
+  ['/nightcrew\nstop', 'stop', false],
+  ['/nightcrew review?', 'review', false],
+  ['/nightcrew `stop` should flush the buffer', null, true],
+  ['/nightcrew please stop using lodash', null, true],
+  ['/nightcrew step 2 is wrong', null, true],
+  ['/nightcrew redesign.md is out of date', null, true],
 ])('%j chooses %s', (body, word, hasText) => {
   expect(commandIn(body)).toMatchObject({ word, hasText });
 });

@@ -15,17 +15,35 @@ export interface Command {
 /** Markdown reads a line that is indented by four spaces as code. */
 const OPENING = /^\uFEFF?(?:[ \t]*\r?\n)* {0,3}(?=\/nightcrew(?:[:,\s]|$))/i;
 const PARTS = /^\/nightcrew[:,]?[^\S\r\n]*(?:([a-z-]{1,30})[.,:;!]*(?=\s|$))?(.*)$/is;
+/** The first word, past any "please", emphasis, quotation mark or line break. */
+const DRESSED = /^\/nightcrew[\p{P}\s`]*(?:please[\p{P}\s`]+)?([a-z][a-z-]{0,29})(?![./-]?[\p{L}\p{N}])(.*)$/isu;
+const NOTHING_MORE = /^[\p{P}\s`]*$/u;
 
 export function commandIn(body: string): Command | null {
   const opening = OPENING.exec(body);
   if (!opening) return null;
-  const [, typed = '', rest = ''] = PARTS.exec(body.slice(opening[0].length)) ?? [];
+  const text = body.slice(opening[0].length);
+  const [, typed = '', rest = ''] = PARTS.exec(text) ?? [];
   const hasMore = rest.trim() !== '';
-  const word = WORDS.find((known) => known === typed.toLowerCase());
+  const word = wordOf(typed);
   if (word) return { word, typed, hasText: hasMore };
-  // Taken for feedback, a mistyped `redesign` would build the very design that it objects to.
-  const isSlip = (!hasMore && /^[a-z]+$/i.test(typed)) || isNear(typed.toLowerCase(), 'redesign');
-  return { word: isSlip ? 'unknown' : null, typed, hasText: hasMore || (typed !== '' && !isSlip) };
+  // Feedback approves a design, so what was plainly meant as something else must not pass for it.
+  const [, first = '', after = ''] = DRESSED.exec(text) ?? [];
+  const [meant, isAlone] = [wordOf(first), NOTHING_MORE.test(after)];
+  if (meant && (isAlone || meant === 'redesign')) return { word: meant, typed: first, hasText: !isAlone };
+  if (isMisspelt(first.toLowerCase())) return { word: 'unknown', typed: first, hasText: !isAlone };
+  if (!hasMore && /^[a-z]+$/i.test(typed)) return { word: 'unknown', typed, hasText: false };
+  return { word: null, typed, hasText: hasMore || typed !== '' };
+}
+
+function wordOf(typed: string): CommandWord | undefined {
+  return WORDS.find((known) => known === typed.toLowerCase());
+}
+
+/** The short words are one letter from real ones, such as "step" and "preview", so only swapped letters count there. */
+function isMisspelt(typed: string): boolean {
+  const swaps = [...typed].slice(1).map((next, at) => typed.slice(0, at) + next + typed[at] + typed.slice(at + 2));
+  return swaps.some(wordOf) || isNear(typed, 'redesign');
 }
 
 /** Whether they differ by one letter that was added, left out, changed or moved. */

@@ -40,7 +40,9 @@ export async function readFolder(dir: string, check?: (task: Task) => void): Pro
   }
   if (problems.length) throw refusal(problems);
   if (!tasks.length) {
-    throw new UsageError(`${dir} holds no tasks. A task is a .md file whose front matter has "status: todo".`);
+    throw new UsageError(
+      `${dir} holds no tasks. A task is a .md file whose front matter has "status: todo". Subfolders are not read.`,
+    );
   }
   const prefix = await tryGit(dir, ['rev-parse', '--show-prefix']);
   return { place: prefix.ok ? prefix.stdout : await realpath(dir), tasks, ignored };
@@ -48,7 +50,8 @@ export async function readFolder(dir: string, check?: (task: Task) => void): Pro
 
 async function markdownIn(dir: string): Promise<string[]> {
   const entries = await readdir(dir, { withFileTypes: true }).catch((error) => {
-    throw new UsageError(`${dir} cannot be read as a folder (${messageOf(error)}). Name the folder of task files.`);
+    const why = error.code === 'ENOENT' ? 'does not exist' : `cannot be read as a folder (${messageOf(error)})`;
+    throw new UsageError(`${dir} ${why}. Name the folder of task files.`);
   });
   return entries
     .filter((entry) => MARKDOWN.test(entry.name) && (entry.isFile() || entry.isSymbolicLink()))

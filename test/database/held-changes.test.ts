@@ -8,6 +8,7 @@ import { git, startLoop } from '@nightcrew/host';
 import { LIMITS, leaseRefPrefix, NO_USAGE } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { readDigest } from '../../apps/controller/src/features/notify/digest.ts';
 import { beginLease } from '../../apps/controller/src/runs/brief.ts';
 import { dispatch } from '../../apps/controller/src/runs/queue/dispatcher.ts';
 import { finishLease } from '../../apps/controller/src/runs/reports.ts';
@@ -200,6 +201,18 @@ test.each([true, false])(
     expect(await state()).toEqual([false, false]);
   },
 );
+
+test('a key that cannot sign is not blamed on GitHub, and an ignored command does not hide it in the digest', async () => {
+  const commitAuthor = { name: 'A person', email: 'person@example.com' };
+  const { ctx, begin, finish, lastComment } = await night({ commitAuthor, signingKey: '/no/such/key' });
+  await finish(await begin(), { a: '1' });
+  expect(await lastComment()).toMatch(/published\.\*\*\n\nThe signingKey \S+ does not exist/);
+  const command = { word: 'stop', typed: 'stop', hasText: false, on: 1, surface: 'conversation', id: 1 };
+  const stranger = { type: 'commanded', actor: { name: 'eve', standing: 'stranger' }, command, label: null };
+  await transact(ctx, async (tx) => applyEvents(tx, await lockItem(tx, 1), [stranger]));
+  const { waiting } = await readDigest(ctx, new Date(0), new Date());
+  expect(waiting).toMatchObject([{ detail: expect.stringMatching(/^\w{7} was not published: The signingKey/) }]);
+});
 
 test('a write that always throws is given up, however long GitHub was away before', async () => {
   const { ctx, repo, begin, finish, lastComment } = await night();

@@ -127,7 +127,7 @@ test('strangers, bots and Nightcrew itself start nothing, and whoever is refused
   await poll();
   expect(await jobs()).toEqual([`design ${lost}`, `build ${fromPage}`, `design ${labelled}`]);
   const history = await ctx.db.selectFrom('history').select(['actor', 'text']).execute();
-  expect(history).toContainEqual({ actor: 'phone', text: 'Asked for work' });
+  expect(history).toContainEqual({ actor: 'phone', text: 'Asked for a build' });
   expect(history).toContainEqual({ actor: 'mallory', text: expect.stringContaining('no write access') });
   for (const comment of unheard) expect(await owner.reactions(comment)).toEqual([]);
 

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { git } from '@nightcrew/host';
-import { describeDigest, leaseRefPrefix, NO_USAGE } from '@nightcrew/protocol';
+import { describeDigest, leaseRefPrefix, NO_USAGE, summarizeDigest } from '@nightcrew/protocol';
 import { expect, test } from 'vitest';
 import { json } from '../../apps/controller/src/db/sql.ts';
 import { revokeWorker } from '../../apps/controller/src/features/fleet/admin.ts';
@@ -94,6 +94,8 @@ test('the cost cap on a review and the digest go by what happened, however histo
   const digest = await readDigest(ctx, new Date(0), new Date(Date.now() + 60_000));
   expect(digest.merged).toMatchObject([{ item: 'acme/shop#1', url: 'https://github.invalid/acme/shop/pull/2' }]);
   expect(describeDigest(digest)).toContain('\n    pull request #2: https://github.invalid/acme/shop/pull/2\n');
+  const unpriced = { ...digest, cost: { usd: 0, runs: 2, runsWithoutCost: 2 } };
+  expect(summarizeDigest(unpriced) + describeDigest(unpriced)).toMatch(/no cost reported.*none reported, for 2 runs/s);
 });
 
 test('the checkpoint that an item names stays pinned when a later one meets a cancel', async () => {

@@ -39,7 +39,7 @@ test('work waits for a usable key, then goes signed through a moved branch, a re
   await untilRefused(1, /signingKey ~\/.ssh\/nightcrew does not exist.*work is kept/s);
   const publicKey = makeSshKey(join(machine.dir, '.ssh/nightcrew'));
   await crew.label(1);
-  await untilRefused(2, /verified signatures.*registered/s);
+  await untilRefused(2, /registered.*verified signatures/s);
   await owner.addSigningKey(publicKey);
   crew.sim.inject({ method: 'POST', path: /git-receive-pack/, times: 1, drop: true });
   await crew.label(1, ['pending/agent', 'autopilot']);

@@ -64,8 +64,14 @@ export interface Digest {
   cost: { usd: number; runs: number; runsWithoutCost: number };
 }
 
+/** "$0.00" would be untrue of runs that all kept their cost to themselves. */
+function isUnpriced({ runs, runsWithoutCost }: Digest['cost']): boolean {
+  return runs > 0 && runs === runsWithoutCost;
+}
+
 export function summarizeDigest({ totals, cost }: Digest): string {
-  return `${totals.merged} merged, ${totals.waiting} waiting for a person, $${cost.usd.toFixed(2)}`;
+  const spent = isUnpriced(cost) ? 'no cost reported' : `$${cost.usd.toFixed(2)}`;
+  return `${totals.merged} merged, ${totals.waiting} waiting for a person, ${spent}`;
 }
 
 /** Plain text. What needs a decision comes first, since a receiver may cut the end off. */
@@ -80,9 +86,10 @@ export function describeDigest({ merged, waiting, totals, cost }: Digest): strin
   const needs = waiting.map((need) => entry(need, `${need.why}${need.detail ? `: ${oneLine(need.detail)}` : ''}`));
   const merges = merged.map((merge) => entry(merge));
   const unpriced = cost.runsWithoutCost > 0 ? `, ${cost.runsWithoutCost} of which reported no cost` : '';
+  const runs = `${cost.runs} ${cost.runs === 1 ? 'run' : 'runs'}`;
   return [
     ...section('Needs a decision', totals.waiting, needs),
     ...section('Merged', totals.merged, merges),
-    `Cost: $${cost.usd.toFixed(2)} for ${cost.runs} ${cost.runs === 1 ? 'run' : 'runs'}${unpriced}.`,
+    isUnpriced(cost) ? `Cost: none reported, for ${runs}.` : `Cost: $${cost.usd.toFixed(2)} for ${runs}${unpriced}.`,
   ].join('\n\n');
 }

@@ -23,7 +23,7 @@ export function configTemplate(repos: RepoAnswers[]): string {
       `  - name: ${scalar(name)}`,
       setting('agent', agent, 'claude', 'who does the work; else the first agent that is ready'),
       setting('setup', setup, scalar(examples?.setup ?? 'npm ci'), 'prepares a fresh checkout'),
-      setting('check', check, scalar(examples?.check ?? 'npm test'), 'must pass before a change is published'),
+      setting('check', check, scalar(examples?.check ?? 'npm test'), 'must pass before a change is ready'),
       setting('draftOnFailure', true, '', 'work that fails the check becomes a draft pull request'),
       reviewSetting(review),
     ]),

@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import { anyOf } from '../db/sql.ts';
 import type { Subject } from '../workflow/item.ts';
 import { type LastJob, type PersonNeed, personNeedOf } from '../workflow/need.ts';
+import { COMMAND_IGNORED } from '../workflow/requests/commands.ts';
 import { type ItemRow, itemName, policyFor } from './items.ts';
 import type { Store } from './store.ts';
 
@@ -40,7 +41,9 @@ export async function readCards(
   detailLength: number,
   most?: number,
 ): Promise<{ found: Found[]; total: number }> {
-  const latest = sql`from history where item_id = items.id order by id desc limit 1`;
+  // An ignored command changes nothing, and anyone can write one.
+  const latest = sql`from history where item_id = items.id and not starts_with(text, ${COMMAND_IGNORED})
+    order by id desc limit 1`;
   const rows = await ctx.db
     .selectFrom('items')
     .selectAll()

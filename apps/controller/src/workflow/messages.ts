@@ -115,8 +115,7 @@ export const messages = {
       '**Not ready: this fails its check.**',
       failureText(failure),
       footer(
-        'Until a job passes, autopilot will not merge this, and it is a draft if the repository has drafts. ' +
-          `To try again, ${again(policy)}. Comment first to say how.`,
+        `To try again, ${again(policy)}, with any advice after it. Autopilot will not merge this until a job passes.`,
       ),
     ),
 
@@ -146,7 +145,7 @@ export const messages = {
         .map(({ commit, path, bytes }) => `- ${commit.slice(0, 7)} has ${inlineCode(path)}, ${formatBytes(bytes)}`)
         .join('\n'),
       files.length > MOST_FILES && `There are ${files.length - MOST_FILES} more.`,
-      footer(`The work is kept. To have the agent do without, ${again(policy)}. Comment first to say how.`),
+      footer(`The work is kept. To have the agent do without, ${again(policy)}, with any advice after it.`),
     ),
 
   /** The agent's description is left out, since it may well quote the secret. */
@@ -178,11 +177,12 @@ export const messages = {
   publishRefused: (detail: string, policy: Policy): string =>
     paragraphs(
       '**The change could not be published.**',
-      codeBlock(clipStart(detail.trim(), 4000)),
       /workflow/i.test(detail) &&
         'To change workflows, the token needs the `workflow` scope or the Workflows permission.',
       /verified signatures/.test(detail) &&
         "Set `signingKey` to a key that the committer's account has registered. `nightcrew doctor` checks it.",
+      // A phone does not wrap a code block, so one sentence stays out of it.
+      detail.trim().includes('\n') ? codeBlock(clipStart(detail.trim(), 4000)) : said(detail, 4000),
       footer(`The work is kept. Once the cause is put right, ${again(policy)} to publish it.`),
     ),
 

@@ -13,7 +13,7 @@ export const repoSchema = z
     agent: text.optional().describe("The agent that does the work. Default: the worker's first ready agent."),
     model: text.optional().describe("The model for `agent`, in place of the worker's setting."),
     setup: text.optional().describe('A shell command that prepares a worktree, such as `npm ci`.'),
-    check: text.optional().describe('A shell command that must pass before a change is published.'),
+    check: text.optional().describe('A shell command that must pass before a change is offered as ready.'),
     draftOnFailure: z.boolean().default(false).describe('Publish work that fails `check` as a draft pull request.'),
     env: variables.default({}).describe('Variables to set for its agents, `setup` and `check`.'),
     sandboxWritable: z

@@ -88,8 +88,10 @@ export function workflowOutbox(ctx: Store): Outbox<Row<'outbox'>, ItemEvent[]> {
 function settle(ctx: Store, { id, item_id, write }: Row<'outbox'>, outcome: Outcome<ItemEvent[]>): Promise<void> {
   return withItem(ctx, item_id, async (tx, item) => {
     await tx.db.deleteFrom('outbox').where('id', '=', id).execute();
-    if ('refusal' in outcome) await addNote(tx, item, `A ${write.kind} write was given up: ${outcome.refusal}`);
     const events = 'refusal' in outcome ? eventsOfRefusal(write, outcome.refusal) : outcome.result;
+    // The line that says why a change was not published has the cause already.
+    if ('refusal' in outcome && events[0]?.type !== 'push-rejected')
+      await addNote(tx, item, `A write to GitHub (${write.kind}) was given up: ${outcome.refusal}`);
     if (events.length > 0) await applyEvents(tx, item, events);
     else tx.afterCommit(() => tx.signals.emit('item', item_id));
   });

@@ -55,6 +55,7 @@ function itemAfter(events, settings = {}, subject = anIssue()) {
       reactions: writes('react').map(({ reaction }) => reaction),
       said: writes('comment').map(({ body }) => body),
       pushes: writes('push'),
+      notes: effects.flatMap((effect) => (effect.type === 'note' ? effect.text : [])),
       delegated: effects.filter(({ type }) => type === 'delegate'),
     };
   };
@@ -76,6 +77,11 @@ test.each([
   const [add, event] = [proposed(GATED), command(body)];
   expect(add(event)).toMatchObject({ jobs, reactions: ['eyes'], said: [] });
   expect(add({ ...command('/nightcrew build'), command: event.command })).toMatchObject({ jobs: [], reactions: [] });
+});
+
+test('history tells a redesign from an approval', () => {
+  const note = (word) => proposed()(command(`/nightcrew ${word}`)).notes[0];
+  expect(['redesign', 'build', ''].map(note)).toEqual(['Asked for a design', 'Asked for a build', 'Asked for work']);
 });
 
 test('a design offers both words', () => {
@@ -163,7 +169,7 @@ test('a command approves only a design that was there to be read', () => {
 
 test('what does not apply gets one answer, and stops nothing', () => {
   const add = itemAfter([labelled(), started('design')], GATED);
-  expect(add(command('/nightcrew biuld'))).toMatchObject({ ...refused('`biuld` is not one'), phase: 'working' });
+  expect(add(command('/nightcrew biuld'))).toMatchObject({ ...refused('`biuld` is not a command'), phase: 'working' });
   expect(add(command('/nightcrew review'))).toMatchObject({ ...refused('no design or pull'), phase: 'working' });
   expect(add(command('/nightcrew', { label: { editedSince: true } }))).toMatchObject(refused('has changed'));
   expect(proposed()(command('/nightcrew review'))).toMatchObject(refused('no reviewer'));

@@ -20,6 +20,8 @@ import { roleToStart, stageOfRole } from './roles.ts';
 
 type Commanded = EventOf<'commanded'>;
 
+/** How its line of history opens. */
+export const COMMAND_IGNORED = 'A command was ignored:';
 const WORDS = '`redesign`, `build`, `review` or `stop`';
 
 /** Counts and acknowledges a command. Returns the event that it stands for, or null if nothing is to follow. */
@@ -29,7 +31,7 @@ export function takeCommand(decision: Decision, event: Commanded): EventOf<'requ
   if (hasCounted(item, command)) return null;
   item.commands = [...(item.commands ?? []), commentKey(command)];
   const refusal = whyRefused(item, event, policy);
-  if (refusal) decision.note(`A command was ignored: ${refusal}`, actor.name);
+  if (refusal) decision.note(`${COMMAND_IGNORED} ${refusal}`, actor.name);
   // Answering whoever asks would let anyone spend the account's hourly writes.
   if (actor.standing === 'stranger' && !command.wasTrusted) return null;
   const { on, surface, id, word } = command;
@@ -59,7 +61,7 @@ function whyRefused(item: Item, event: Commanded, policy: Policy): string | null
   const { word, typed, on } = command;
   if (actor.standing === 'stranger') return whyIgnored(item, event);
   if (word === 'unknown')
-    return `${inlineCode(typed)} is not one of its words. In a new comment, follow \`/nightcrew\` with ${WORDS}, or with a sentence for the agent`;
+    return `${inlineCode(typed)} is not a command. In a new comment, follow \`/nightcrew\` with ${WORDS}, or with a sentence for the agent`;
   if (!subjectsOf(item).some(({ number }) => number === on)) return 'the work has moved on from this pull request';
   // Stopping is safe, even on a fork or an edited issue.
   if (word === 'stop') return isIdle(item) || isFinished(item) ? 'there is no work to stop' : null;

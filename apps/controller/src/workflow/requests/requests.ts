@@ -69,7 +69,8 @@ export function onRequested(decision: Decision, request: EventOf<'requested'>): 
     if (!isBusy(item)) decision.handToPerson();
     return;
   }
-  noteRequest(decision, request.actor.name, 'Asked for work', { kind: 'asked-for-work' });
+  const asked = request.stage ? `Asked for a ${request.stage}` : 'Asked for work';
+  noteRequest(decision, request.actor.name, asked, { kind: 'asked-for-work' });
   // Both labels are often added together, and autopilot has then started this very job.
   const sinceAutopilot = Date.parse(request.label?.at ?? '') - Date.parse(item.autopilot?.at ?? '');
   const isEcho = (sinceAutopilot <= ECHO_MS && !item.pull?.open && !item.proposal) || isOtherHalf(item, request.label);

@@ -140,7 +140,7 @@ function reportOf({ unpublished }: Item): string | undefined {
 function lastPosted(effects: Effect[]): string | undefined {
   const writes = effects.flatMap((effect) => (effect.type === 'write' ? [effect.write] : []));
   const posts = writes.filter((write) => write.kind === 'comment' || write.kind === 'review');
-  return posts.at(-1)?.body.replace(/---\n<sub>(.*)<\/sub>$/, '$1');
+  return posts.at(-1)?.body.replace(/---\n<sub>(.*)<\/sub>$/m, '$1');
 }
 
 /** The people's receivers that want an event. */

@@ -199,6 +199,13 @@ describe('autopilot', () => {
     expect(world.send({ type: 'message-missed' }).jobs).toEqual(['revise']);
   });
 
+  test("leaves no footer's markup in the notice", () => {
+    const world = building();
+    world.finish('changed', '', { head: HEAD });
+    const { news } = world.send({ type: 'push-rejected', head: HEAD, rejection: { why: 'failed', detail: 'No key.' } });
+    expect(news[0].text).toMatch(/No key\.\n\nThe work is kept.*Autopilot stopped/s);
+  });
+
   const failure = { kind: 'crash', message: 'It broke.' };
   const failed = (stage) => ({ type: 'job-failed', stage, failure, attempts: 3 });
   test.each([

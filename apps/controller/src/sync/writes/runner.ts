@@ -91,8 +91,10 @@ export function workflowOutbox(ctx: FileStore): Outbox<Row<'outbox'>, ItemEvent[
 function settle(ctx: Store, { id, item_id, write }: Row<'outbox'>, outcome: Outcome<ItemEvent[]>): Promise<void> {
   return withItem(ctx, item_id, async (tx, item) => {
     await tx.db.deleteFrom('outbox').where('id', '=', id).execute();
-    if ('refusal' in outcome) await addNote(tx, item, `A ${write.kind} write was given up: ${outcome.refusal}`);
     const events = 'refusal' in outcome ? eventsOfRefusal(write, outcome.refusal) : outcome.result;
+    // The line that says why a change was not published has the cause already.
+    if ('refusal' in outcome && events[0]?.type !== 'push-rejected')
+      await addNote(tx, item, `A write to GitHub (${write.kind}) was given up: ${outcome.refusal}`);
     for (const event of events)
       if (event.type === 'signed') await followCommit(tx.db, item_id, event.head, event.signed);
     if (events.length > 0) await applyEvents(tx, item, events);
@@ -109,5 +111,5 @@ function eventsOfRefusal(write: GitHubWrite, detail: string): ItemEvent[] {
     return [{ type: 'pull-edited', number, after, edited: {}, left, refusal: detail, redChecks: [] }];
   }
   const publishes = write.kind === 'push' || write.kind === 'open-pull';
-  return publishes ? [{ type: 'push-rejected', head: write.head, rejection: { why: 'refused', detail } }] : [];
+  return publishes ? [{ type: 'push-rejected', head: write.head, rejection: { why: 'failed', detail } }] : [];
 }

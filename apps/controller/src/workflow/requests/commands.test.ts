@@ -55,6 +55,7 @@ function itemAfter(events, settings = {}, subject = anIssue()) {
       reactions: writes('react').map(({ reaction }) => reaction),
       said: writes('comment').map(({ body }) => body),
       pushes: writes('push'),
+      notes: effects.flatMap((effect) => (effect.type === 'note' ? effect.text : [])),
       delegated: effects.filter(({ type }) => type === 'delegate'),
     };
   };
@@ -78,6 +79,11 @@ test.each([
   expect(add({ ...command('/nightcrew build'), command: event.command })).toMatchObject({ jobs: [], reactions: [] });
 });
 
+test('history tells a redesign from an approval', () => {
+  const note = (word) => proposed()(command(`/nightcrew ${word}`)).notes[0];
+  expect(['redesign', 'build', ''].map(note)).toEqual(['Asked for a design', 'Asked for a build', 'Asked for work']);
+});
+
 test('a design offers both words', () => {
   const [text] = itemAfter([labelled()])(...DESIGNED).said;
   expect(text).toMatch(/`\/nightcrew build`.*`\/nightcrew redesign`.*never builds/);
@@ -92,6 +98,24 @@ test('of two commands, the same one runs once and a different one has the last w
   expect(both('build', 'stop')).toEqual(['build', 'cancel']);
   const building = itemAfter([command('/nightcrew build'), started('build')]);
   expect(building(command('/nightcrew build'), finished('build', 'reply'))).toMatchObject({ jobs: [], phase: 'human' });
+});
+
+test('a command and a label that are given together are one request, even if the job begins between them', () => {
+  const at = (event, seconds) => ({ ...event, label: { ...event.label, at: `2030-01-01T00:00:${10 + seconds}Z` } });
+  const jobsAfter = (first, second) => itemAfter([first, started('design')])(second, ...DESIGNED.slice(1)).jobs;
+  expect(jobsAfter(command('/nightcrew Use cents.'), at(labelled(), 5))).toEqual([]);
+  expect(jobsAfter(labelled(), at(command('/nightcrew'), 5))).toEqual([]);
+  expect(jobsAfter(command('/nightcrew Use cents.'), at(labelled(), 30))).toEqual(['design']);
+  expect(jobsAfter(labelled(), at(labelled(), 5))).toEqual(['design']);
+});
+
+test.each([
+  ['a label', { type: 'stopped', actor: 'acme', with: { number: 1, label: 'pending/human' }, at: AT }],
+  ['`cancel`', { type: 'stopped', actor: 'acme', with: null }],
+])('a command that is seen late does not undo a later stop by %s', (_, stop) => {
+  const add = itemAfter([labelled(), stop]);
+  expect(add(command('/nightcrew build', { label: { at: EARLIER } }))).toMatchObject(refused('stopped after'));
+  expect(add(command('/nightcrew build')).jobs).toEqual(['build']);
 });
 
 test('redesign builds nothing: not with skipDesign, after a label or a failure, nor on autopilot', () => {
@@ -145,7 +169,7 @@ test('a command approves only a design that was there to be read', () => {
 
 test('what does not apply gets one answer, and stops nothing', () => {
   const add = itemAfter([labelled(), started('design')], GATED);
-  expect(add(command('/nightcrew biuld'))).toMatchObject({ ...refused('`biuld` is not one'), phase: 'working' });
+  expect(add(command('/nightcrew biuld'))).toMatchObject({ ...refused('`biuld` is not a command'), phase: 'working' });
   expect(add(command('/nightcrew review'))).toMatchObject({ ...refused('no design or pull'), phase: 'working' });
   expect(add(command('/nightcrew', { label: { editedSince: true } }))).toMatchObject(refused('has changed'));
   expect(proposed()(command('/nightcrew review'))).toMatchObject(refused('no reviewer'));

@@ -9,13 +9,14 @@ import { callController } from '../support/controller.ts';
 import { eventually, REPO, startCrew } from '../support/crew.ts';
 import { addWorker } from '../support/fleet.ts';
 import { takenPort } from '../support/machine.ts';
+import { obliging } from '../support/puppet.ts';
 import { SHOP } from './support.ts';
 
 const item = `${REPO}#1`;
 const get = (url, options) => send(url, { signal: AbortSignal.timeout(60_000), ...options });
 
 /** Signs in as a browser does, and follows the item's preview. */
-async function signIn(crew) {
+async function signIn(crew, item = `${REPO}#1`) {
   const { link } = await callController(crew.machine, 'session.link', {});
   const { token } = await callController(crew.machine, 'session.signIn', { code: link.split('=')[1] });
   const { api } = watchBoard(crew, token);
@@ -139,13 +140,34 @@ test('a second worker serves the change to signed-in people, through the control
   await expectGone(last);
 });
 
-test('a preview says why it failed, and leaves nothing when it idles or its controller or worker dies', async () => {
-  const crew = await startCrew({ ...SHOP, args: ['--no-worker'] });
+test('a preview shows a held change, says why it failed, and leaves nothing behind however it ends', async () => {
+  const crew = await startCrew({
+    ...SHOP,
+    args: ['--no-worker'],
+    config: { server: { previewPorts: [0] } },
+    play(run) {
+      if (run.number === 1) return obliging(run);
+      run.write('issue-1.txt', 'held');
+      run.write('.github/workflows/ci.yml', 'on: push');
+      return { outcome: 'changed', body: 'With CI.' };
+    },
+  });
   const worker = await addWorker(crew, 'laptop', { config: { spareCheckouts: false } });
   await crew.untilPull(await crew.ask());
   let person = await signIn(crew);
 
+  const heldIssue = await crew.ask('Add CI');
+  await crew.untilLabels(heldIssue, 'pending/human');
+  const heldItem = { item: `${REPO}#${heldIssue}` };
+  const curious = await signIn(crew, heldItem.item);
+  const held = await curious.start();
+  expect([curious.view.run.held, String((await held.ask('/')).body)]).toEqual([true, '<h1>The shop: held</h1>']);
+  await expect(person.api.previews.start.mutate({ item })).rejects.toThrow(`${heldItem.item}. Stop one first.`);
+  await curious.api.previews.stop.mutate(heldItem);
+  await expectGone(held);
+
   const crashing = await person.start();
+  expect([crashing.origin, (await held.ask('/')).status]).toEqual([held.origin, 401]);
   await crashing.ask('/crash').catch(() => {});
   const reason = "The repository's preview command, `node app.cjs`, exited with status 3.";
   await person.until({ state: 'failed', reason, log: expect.stringContaining('Out of stock') });
@@ -167,7 +189,7 @@ test('a preview says why it failed, and leaves nothing when it idles or its cont
   await eventually(() => person.api.previews.start.mutate({ item }));
   const idle = await person.start();
   const repos = [{ name: REPO, agent: 'puppet', ...SHOP.repo, setup: 'echo No such package; exit 7' }];
-  crew.configure({ repos, jobs: { previewIdleMinutes: 0.01 } });
+  crew.configure({ repos, server: { previewPorts: [0] }, jobs: { previewIdleMinutes: 0.01 } });
   await person.until({ state: 'stopped', reason: 'Nobody used it for 0.01 minutes.' });
   await expectGone(idle);
 

@@ -23,7 +23,7 @@ export function Contents({ subject }: { subject: Subject }): ReactNode {
       <div className={`column details-body ${isPlain ? 'plain' : ''}`}>
         <div className="stack details-summary" tabIndex={-1}>
           <Summary subject={subject} />
-          {view && <TryIt item={view.item} />}
+          {view && <TryIt item={view.item} head={pull?.details?.change?.head} />}
           {/* The evidence goes here. */}
         </div>
         <div className="stack details-changes" tabIndex={-1}>

@@ -1,5 +1,6 @@
 import './preview.css';
 import { type ReactNode, useCallback, useLayoutEffect, useRef } from 'react';
+import type { Api } from '../api/client.ts';
 import { type Subscribe, useLive } from '../api/live.ts';
 import type { PreviewView } from '../api/types.ts';
 import { Action } from '../ui/action.tsx';
@@ -16,14 +17,18 @@ const LOOKS: Record<Run['state'], Look> = {
 };
 const NEAR_END_PX = 40;
 
-export function PreviewPanel({ item }: { item: string }): ReactNode {
+export function PreviewPanel({ item, head }: { item: string; head: string | undefined }): ReactNode {
   const watch = useCallback<Subscribe<PreviewView>>(
     (api, observer) => api.previews.watch.subscribe({ item }, observer),
     [item],
   );
   const { data: view } = useLive(`preview ${item}`, watch);
   if (!view?.offered) return null;
-  const { run } = view;
+  // The workflow is not told of every push by a person, but the page reads the pull request itself.
+  const isBehind = ({ held, commit }: Run): boolean => !held && head !== undefined && head !== commit;
+  const run = view.run && { ...view.run, outdated: view.run.outdated || isBehind(view.run) };
+  const start = (api: Api): Promise<null> => api.previews.start.mutate({ item }).then(() => null);
+  const stop = (api: Api): Promise<null> => api.previews.stop.mutate({ item }).then(() => null);
   const isLive = run?.state === 'starting' || run?.state === 'ready';
   return (
     <Section title="Preview">
@@ -37,20 +42,13 @@ export function PreviewPanel({ item }: { item: string }): ReactNode {
             )}
           </p>
           <div className="actions">
-            {isLive && (
-              <Action
-                label="Stop"
-                subject="the preview"
-                run={(api) => api.previews.stop.mutate({ item }).then(() => null)}
-              />
-            )}
-            {(!isLive || run.outdated) && (
-              <Action
-                label={startLabel(run)}
-                icon="play"
-                run={(api) => api.previews.start.mutate({ item }).then(() => null)}
-              />
-            )}
+            {/* One button, so that it keeps the focus. */}
+            <Action
+              {...(isLive
+                ? { label: 'Stop', subject: 'the preview', run: stop }
+                : { label: startLabel(run), icon: 'play', run: start })}
+            />
+            {isLive && run.outdated && <Action label={startLabel(run)} icon="play" run={start} />}
             {run?.state === 'ready' && (
               <a
                 className="preview-open"
@@ -92,7 +90,7 @@ function Particulars({ run, isLive }: { run: Run; isLive: boolean }): ReactNode 
   return (
     <>
       {reason && <p className={state === 'failed' ? 'preview-failure' : 'quiet'}>{reason}</p>}
-      {isLive && outdated && <p className="caution">There is a newer commit than the one that is running.</p>}
+      {isLive && outdated && <p className="caution">What is running is not the commit that this page shows.</p>}
       {isLive && exposed && (
         <p className="caution">
           The app listens on every address of {worker}, where others can reach it without signing in. Have the preview

@@ -1,5 +1,5 @@
 import { type Loop, sleep, startLoop } from '@nightcrew/host';
-import { clip, clipStart, HOUR_MS, PREVIEW_LOG_CHARACTERS, type PreviewReport } from '@nightcrew/protocol';
+import { clip, HOUR_MS, PREVIEW_LOG_CHARACTERS, type PreviewReport } from '@nightcrew/protocol';
 
 type Report = Omit<PreviewReport, 'id'>;
 
@@ -23,7 +23,7 @@ export class Reporter {
   }
 
   readonly write = (text: string): void =>
-    this.tell({ log: clipStart((this.#unsent?.log ?? '') + text, PREVIEW_LOG_CHARACTERS) });
+    this.tell({ log: ((this.#unsent?.log ?? '') + text).slice(-PREVIEW_LOG_CHARACTERS) });
 
   tell({ failure, ...news }: Partial<Report>): void {
     const ending = failure && { failure: clip(failure, PREVIEW_LOG_CHARACTERS) };

@@ -4,7 +4,6 @@ import type { Duplex } from 'node:stream';
 import { Bell } from '@nightcrew/host';
 import {
   type Config,
-  clipStart,
   HOUR_MS,
   MINUTE_MS,
   PREVIEW_LOG_CHARACTERS,
@@ -102,7 +101,7 @@ export class Preview {
 
   hear({ log, listening, failure }: Omit<PreviewReport, 'id'>): void {
     if (!this.listening) this.touch();
-    this.log = clipStart(this.log + log, PREVIEW_LOG_CHARACTERS);
+    this.log = (this.log + log).slice(-PREVIEW_LOG_CHARACTERS);
     this.listening ??= listening;
     if (failure) this.end({ failed: true, reason: failure });
   }

@@ -6,7 +6,7 @@ import type { ViewType } from 'react-diff-view';
 import { count } from '../ui/format.ts';
 import { Badge, Empty, Section } from '../ui/parts.tsx';
 import { Tally } from './file-card.tsx';
-import { Files } from './files.tsx';
+import { Files, LeftDrafts } from './files.tsx';
 import { useRecordLook } from './last-look.ts';
 import { Outline } from './outline.tsx';
 import { type Reading, useChange } from './use-change.ts';
@@ -16,6 +16,7 @@ const LAYOUT = 'nightcrew.diff-layout';
 export default function ChangesView({ entryKey }: { entryKey: string }): ReactNode {
   const reading = useChange(entryKey);
   if (reading.change) return <Shown item={entryKey} {...reading} change={reading.change} />;
+  if (reading.change === null) return <LeftDrafts item={entryKey} />;
   return (
     reading.problem && (
       <Section title="Changes">

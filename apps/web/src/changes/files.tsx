@@ -1,15 +1,15 @@
-import type { Change, ReviewComment } from '@nightcrew/protocol';
-import { type ReactNode, useCallback, useRef, useState } from 'react';
+import type { Change } from '@nightcrew/protocol';
+import { type ReactNode, useCallback, useRef } from 'react';
 import type { ViewType } from 'react-diff-view';
+import { Section } from '../ui/parts.tsx';
 import { FileCard } from './file-card.tsx';
 import { whyFolded } from './file-facts.ts';
 import type { CommentOn } from './file-lines.tsx';
-import { useLineComments } from './line-comments.ts';
 import { NotesApart } from './note-card.tsx';
-import { anchorId, notesOf, type PlacedNote } from './notes.ts';
+import { notesOf, type PlacedNote } from './notes.ts';
 import type { Reading } from './use-change.ts';
 import { usePlaces } from './use-places.ts';
-import { type Writing, WritingContext } from './writing.ts';
+import { useWriting, WritingContext } from './writing.ts';
 
 /** A change this small is drawn at once, so that the browser's search finds all of it. */
 const EAGER = { files: 20, lines: 1000 };
@@ -25,25 +25,8 @@ interface FilesProps extends Pick<Reading, 'ledger' | 'discussion'> {
 
 /** Every file of a diff, with what has been said of its lines. */
 export function Files({ item, change, layout, ledger, discussion = [] }: FilesProps): ReactNode {
-  const { drafts, save } = useLineComments(item);
-  const [open, setOpen] = useState<string | null>(null);
-  const kept = drafts.filter((draft) => draft.body.trim() || anchorId(draft) === open);
-  const notes = usePlaces(item, change, notesOf(ledger, discussion, kept));
-
-  const without = (draft: ReviewComment): ReviewComment[] =>
-    drafts.filter((other) => other.body.trim() && anchorId(other) !== anchorId(draft));
-  const writing: Writing = {
-    open,
-    write(draft) {
-      save([...without(draft), draft]);
-      setOpen(anchorId(draft));
-    },
-    close() {
-      save(drafts.filter(({ body }) => body.trim()));
-      setOpen(null);
-    },
-    discard: (draft) => save(without(draft)),
-  };
+  const writing = useWriting(item);
+  const notes = usePlaces(item, change, notesOf(ledger, discussion, writing.drafts));
 
   // It keeps its identity, so that a keystroke in a draft redraws no other file.
   const latest = useRef({ change, notes, writing });
@@ -84,5 +67,18 @@ export function Files({ item, change, layout, ledger, discussion = [] }: FilesPr
         />
       ))}
     </WritingContext>
+  );
+}
+
+/** Drafts whose change has been thrown away. They would still be sent, so they must stay in reach. */
+export function LeftDrafts({ item }: { item: string }): ReactNode {
+  const writing = useWriting(item);
+  if (writing.drafts.length === 0) return null;
+  return (
+    <Section title="Changes" note="The change that you commented on is gone">
+      <WritingContext value={writing}>
+        <NotesApart notes={notesOf(undefined, [], writing.drafts).map((note) => ({ ...note, place: null }))} />
+      </WritingContext>
+    </Section>
   );
 }

@@ -15,8 +15,8 @@ export interface Choice {
 }
 
 export interface Reading {
-  /** Null when there is none, or it has yet to come. */
-  change: Change | null;
+  /** Null when there is none, and undefined until that is known. */
+  change: Change | null | undefined;
   problem: string | null;
   /** Another part has been picked, and `change` is still the last. */
   busy: boolean;
@@ -34,18 +34,17 @@ const REREAD_MS = 15_000;
 
 export function useChange(key: string): Reading {
   const { api, online } = useSession();
-  const { entry, view, catalogue } = useSubject(key);
-  const [repo, digits] = key.split('#');
-  const number = (entry?.kind !== 'pull' && view?.pullRequest) || Number(digits);
-  const { details, entry: pullEntry } = useSubject(`${repo}#${number}`);
+  const { view, catalogue, pull: side } = useSubject(key);
   const [choice, choose] = useState<Choice>({});
 
+  const [repo, number] = (side?.key ?? key).split('#');
+  const details = side?.details;
   const seen = catalogue && details?.change;
-  // It is the commit that a merge would name.
-  const pull = seen && { number, head: seen.head, baseBranch: seen.baseBranch, open: pullEntry?.state === 'open' };
-  const waitsForApproval = view?.need?.kind === 'held';
-  const showing = choice.showing ?? (waitsForApproval || (pull && !pull.open) ? 'unpublished' : 'published');
-  const asked = { item: key, pull: pull ?? undefined, showing };
+  const open = side?.entry?.state === 'open';
+  // Its commit is the one that a merge would name.
+  const pull = seen ? { number: Number(number), head: seen.head, baseBranch: seen.baseBranch, open } : undefined;
+  const decidesOnPull = (view?.pull?.open ?? open) && view?.need?.kind !== 'held';
+  const asked = { item: key, pull, showing: choice.showing ?? (decidesOnPull ? 'published' : 'unpublished') };
   const stamp = [view?.events.at(-1)?.at, view?.runs.at(-1)?.ending];
   const hasMirror = view !== null || catalogue?.repos.some(({ name, mode }) => name === repo && mode === 'agents');
   const whole = useQuery(
@@ -82,7 +81,7 @@ export function useChange(key: string): Reading {
 
   const unread = !online && !all && pull ? 'The diff needs a connection.' : null;
   return {
-    change: (narrowed && part.data && all ? { ...part.data, unpublished: all.unpublished } : all) ?? null,
+    change: narrowed && part.data && all ? { ...part.data, unpublished: all.unpublished } : all,
     problem: unread ?? (whole.error ?? part.error)?.message ?? null,
     busy: part.isLoading,
     name,

@@ -65,7 +65,8 @@ export function sendBack(situation: Situation): Offer | null {
   if (entry.state !== 'open' || whyNoAgent(situation) || !(isDesign || entry.kind === 'pull' || isHeld(view) || review))
     return null;
   const label = 'Request changes';
-  if (review) return offer(label, review);
+  // Its label would approve a design.
+  if (review && !isDesign) return offer(label, review);
   if (!reply) return offer(label, null, 'Say what should change.');
   if (!isDesign) return offer(label, { kind: 'flow', label: catalogue.labelNames.agent, reply });
   // The label would approve the design, with the reply as an amendment. A refused command comes back whole.

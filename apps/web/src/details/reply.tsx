@@ -62,7 +62,7 @@ export function ReplyBar({ subject }: { subject: Subject }): ReactNode {
 
   const hint = [
     why,
-    back && onLines > 0 && `“Request changes” sends your ${count(onLines, 'comment')} on lines.`,
+    back?.edit?.kind === 'review' && `“Request changes” sends your ${count(onLines, 'comment')} on lines.`,
     back && objecting && 'Say what should change. Ctrl+Enter then requests it.',
     forward && details?.design?.edited && 'The design was edited on GitHub. What is shown here gets built.',
   ].find(Boolean);

@@ -28,7 +28,11 @@ export async function leadUpTo(ctx: BoardDeps, attempt: AnyAttempt): Promise<voi
 /** Whether it asks for work or merges. A stop is never held up. */
 function actsOnReplies({ config }: BoardDeps, edit: Edit): boolean {
   const added = edit.kind === 'flow' ? [edit.label ?? ''] : edit.kind === 'labels' ? edit.add : [];
-  return edit.kind === 'merge' || added.some((label) => requestKindOf(label, config.labels) !== null);
+  return (
+    edit.kind === 'merge' ||
+    edit.kind === 'review' ||
+    added.some((label) => requestKindOf(label, config.labels) !== null)
+  );
 }
 
 /** A reply that was still on its way when the person acted is part of what they meant. */

@@ -97,7 +97,7 @@ async function night(settings = {}) {
 }
 
 test('a file over the limit is held by name though a later commit deletes it, and the next job may drop that history', async () => {
-  const { owner, begin, finish, label, lastComment } = await night();
+  const { ctx, owner, begin, finish, label, lastComment } = await night();
   const first = await begin();
   expect(first.held).toBeUndefined();
   const big = { 'dump.bin': LIMITS.publishedFileBytes + 1, a: '1' };
@@ -108,7 +108,9 @@ test('a file over the limit is held by name though a later commit deletes it, an
   const second = await begin();
   expect([second.held, second.commits.start]).toEqual([{}, head]);
   expect(second.prompt).toMatch(/file of over 100 MB.*rewrite the unpublished commits.*dump\.bin/s);
-  await finish(second, { a: '1' });
+  const remade = await finish(second, { a: '1' });
+  // The files are the same, so the first run's evidence holds for the new commit.
+  expect(await ctx.db.selectFrom('leases').select('head').execute()).toEqual([{ head: remade }, { head: remade }]);
   expect(await owner.pulls(REPO)).toMatchObject([{ title: 'The title' }]);
 });
 

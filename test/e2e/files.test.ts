@@ -76,7 +76,7 @@ test('screenshots reach the agent, also in mid-run, and its evidence reaches the
   expect(Buffer.from(await (await fetch(uploaded.headers.get('location'))).arrayBuffer())).toEqual(AFTER);
 
   const { attachments, evidence } = await filesOnPage(crew, String(issue));
-  expect(attachments.map(({ source }) => source)).toEqual([first, second]);
+  expect(attachments.map(({ address }) => address)).toEqual([first, second]);
   expect(evidence).toMatchObject([{ commit: head, stage: 'build' }]);
   const byName = Object.fromEntries(evidence[0].files.map((file) => [file.name, file]));
   expect(byName.link).toMatchObject({ url: null, problem: expect.stringContaining('It is a link') });

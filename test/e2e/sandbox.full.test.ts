@@ -12,6 +12,7 @@ if ! git cat-file -e HEAD:first.txt 2>/dev/null; then
   echo 1 > first.txt; git add first.txt; git commit -qm 'Before the crash'; echo committed-$((6*7)); sleep 300
 fi
 if cat ${controllerFile} >/dev/null 2>&1; then token=readable; else token=hidden; fi
+test -d "$NIGHTCREW_ATTACHMENTS" && echo seen > "$NIGHTCREW_EVIDENCE/attached.txt" || token=unwritten
 echo '{"outcome":"changed","body":"The token is '$token'."}' > "$NIGHTCREW_RESULT_FILE"`;
 
 test('by default an agent is confined, a crash loses none of its commits, and a missing sandbox is shown', async () => {

@@ -52,30 +52,45 @@ async function plantHooks(cwd, trace) {
 }
 
 describe.each(REAL_CLIS)('the real %s', (cli) => {
-  test('sends the images of a prompt to its model, but for those that the conversation has', async () => {
-    const model = await startModel([{ result: REVIEWED }, { result: CHANGED }]);
+  // Gemini CLI leaves out an image that a prompt names outside its own folder, so its model must ask for it.
+  test.runIf(cli === 'gemini')('lets its model open an image of the prompt', async () => {
+    const scratchDir = temporaryFolder();
+    const file_path = join(scratchDir, 'attachments/cart.png');
+    await writePrivateFile(file_path, PNG);
+    const model = await startModel([{ tool: 'read_file', input: { file_path } }, { result: REVIEWED }]);
     const { agent, cwd } = await newMachine(cli, model);
-    const scratchDir = join(temporaryFolder(), 'my home');
-    const images = ['cart.png', 'menu.png'].map((name) => ({
-      path: join(scratchDir, name),
-      type: 'image/png',
-      bytes: PNG,
-      seen: true,
-    }));
-    for (const { path } of images) await writePrivateFile(path, PNG);
-    const prompt = 'Ask @carol about the cart.\n\n  Then fix it.';
-    const sent = () => model.requests.at(-1).raw.split('iVBORw0KGgo').length - 1;
 
-    const first = await agent.run(
-      newRequest({ cwd, scratchDir, prompt, images: [images[0]], stage: 'review', access: 'review' }),
-    );
-    expect(first).toMatchObject({ kind: 'result' });
-    expect([sent(), model.requests[0].prompt]).toEqual([1, expect.stringContaining(prompt)]);
-
-    images[1].seen = false;
-    const second = await agent.run(newRequest({ cwd, scratchDir, prompt, images, conversation: first.conversation }));
-    expect([second.kind, sent()]).toEqual(['result', 2]);
+    await agent.run(newRequest({ cwd, scratchDir, stage: 'review', access: 'review' }));
+    expect(model.requests[1].raw).toContain(PNG.toString('base64'));
   });
+
+  test.skipIf(cli === 'gemini')(
+    'sends the images of a prompt to its model, but for those that the conversation has',
+    async () => {
+      const model = await startModel([{ result: REVIEWED }, { result: CHANGED }]);
+      const { agent, cwd } = await newMachine(cli, model);
+      const scratchDir = join(temporaryFolder(), 'my home');
+      const images = ['cart.png', 'menu.png'].map((name) => ({
+        path: join(scratchDir, name),
+        type: 'image/png',
+        bytes: PNG,
+        seen: true,
+      }));
+      for (const { path } of images) await writePrivateFile(path, PNG);
+      const prompt = 'Ask @carol about the cart.\n\n  Then fix it.';
+      const sent = () => model.requests.at(-1).raw.split('iVBORw0KGgo').length - 1;
+
+      const first = await agent.run(
+        newRequest({ cwd, scratchDir, prompt, images: [images[0]], stage: 'review', access: 'review' }),
+      );
+      expect(first).toMatchObject({ kind: 'result' });
+      expect([sent(), model.requests[0].prompt]).toEqual([1, expect.stringContaining(prompt)]);
+
+      images[1].seen = false;
+      const second = await agent.run(newRequest({ cwd, scratchDir, prompt, images, conversation: first.conversation }));
+      expect([second.kind, sent()]).toEqual(['result', 2]);
+    },
+  );
 
   test('takes the largest prompt, edits, and resumes with only the new usage counted', async () => {
     const model = await startModel([

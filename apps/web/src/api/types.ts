@@ -9,6 +9,7 @@ export type Pairing = Outputs['fleet']['pair'];
 export type Overview = Yielded<Outputs['page']['overview']>;
 export type ItemView = Yielded<Outputs['page']['item']>;
 export type PreviewView = Yielded<Outputs['previews']['watch']>;
+export type ItemFiles = Yielded<Outputs['page']['files']>;
 export type Details = Outputs['details']['read'];
 export type PullDetails = NonNullable<Details['change']>;
 export type Chunk = Outputs['page']['earlierTranscript'][number];

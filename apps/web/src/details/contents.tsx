@@ -1,6 +1,8 @@
 import type { ReactNode } from 'react';
 import { useSession } from '../api/session.ts';
 import { Changes } from '../changes/changes.tsx';
+import { Evidence } from '../files/evidence.tsx';
+import { FilesOf } from '../files/item-files.tsx';
 import { TryIt } from '../preview/try-it.tsx';
 import { commentsIn, Discussion } from './discussion.tsx';
 import { Fields } from './fields.tsx';
@@ -18,13 +20,13 @@ export function Contents({ subject }: { subject: Subject }): ReactNode {
   const { entry, catalogue, view, pull } = subject;
   const isPlain = !view && !entry?.work && !pull;
   return (
-    <>
+    <FilesOf item={view?.item}>
       {!isPlain && <PartList comments={commentsIn(subject)} runs={view?.runs.length} />}
       <div className={`column details-body ${isPlain ? 'plain' : ''}`}>
         <div className="stack details-summary" tabIndex={-1}>
           <Summary subject={subject} />
           {view && <TryIt item={view.item} head={pull?.details?.change?.head} />}
-          {/* The evidence goes here. */}
+          <Evidence head={pull?.details?.change?.head} />
         </div>
         <div className="stack details-changes" tabIndex={-1}>
           <Changes entryKey={subject.key} />
@@ -40,6 +42,6 @@ export function Contents({ subject }: { subject: Subject }): ReactNode {
         <Runs subject={subject} />
       </div>
       {me.role === 'admin' && <ReplyBar subject={subject} />}
-    </>
+    </FilesOf>
   );
 }

@@ -131,11 +131,6 @@ export const gemini: Driver = {
       ...['-o', 'stream-json', '--skip-trust', '--approval-mode', turn.readOnly ? 'default' : 'yolo'],
       ...turn.writableDirs.flatMap((dir) => ['--include-directories', dir]),
       ...option('--model', turn.model),
-      // It adds this to its input, and reads each file that is named after an @.
-      ...option(
-        '--prompt',
-        turn.images.map(({ path }) => `@${path.replace(/[^\p{L}\p{N}/._-]/gu, '\\$&')}`).join(' ') || null,
-      ),
       ...(turn.resume ? await resumeArgs(cli, turn.resume) : []),
       ...cli.args,
     ],

@@ -4,7 +4,9 @@ import { readItem } from '../../store/items.ts';
 import type { Store } from '../../store/store.ts';
 import type { FileLinks } from './file-links.ts';
 
-export interface ShownFile extends Pick<FileRow, 'id' | 'name' | 'type' | 'bytes' | 'problem' | 'source'> {
+export interface ShownFile extends Pick<FileRow, 'id' | 'name' | 'type' | 'bytes' | 'problem'> {
+  /** By which texts on the forge show it, if any do. */
+  address: string | null;
   /** Null when there is a `problem`. */
   url: string | null;
 }
@@ -19,8 +21,9 @@ export interface RunEvidence {
 }
 
 export interface ItemFiles {
-  /** The item's newest commit, published or not, as far as the workflow knows. */
+  /** The pull request's commit, as the workflow last saw it. */
   head: string | null;
+  unpublished: string | null;
   attachments: ShownFile[];
   /** Newest first. */
   evidence: RunEvidence[];
@@ -30,8 +33,8 @@ const MOST_RUNS = 40;
 
 export async function readItemFiles({ db }: Store, links: FileLinks, itemId: number): Promise<ItemFiles> {
   const shown = (file: FileRow): ShownFile => {
-    const { id, name, type, bytes, problem, source, stored_as } = file;
-    return { id, name, type, bytes, problem, source, url: stored_as && links.to(file) };
+    const { id, name, type, bytes, problem, source, posted_as, stored_as } = file;
+    return { id, name, type, bytes, problem, address: source ?? posted_as, url: stored_as && links.to(file) };
   };
   const runs = new Map<number, RunEvidence>();
   for (const file of await evidenceOf(db, itemId)) {
@@ -41,7 +44,8 @@ export async function readItemFiles({ db }: Store, links: FileLinks, itemId: num
   }
   const { unpublished, head } = (await readItem(db, itemId)).state;
   return {
-    head: unpublished?.head ?? head?.sha ?? null,
+    head: head?.sha ?? null,
+    unpublished: unpublished?.head ?? null,
     attachments: (await attachmentsOf(db, itemId)).map(shown),
     evidence: [...runs.values()].slice(0, MOST_RUNS),
   };

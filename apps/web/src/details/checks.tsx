@@ -52,7 +52,6 @@ export function Checks({ change, isOpen }: { change: PullDetails; isOpen: boolea
     .sort((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state));
   // A check has a row of its own.
   const facts = isOpen ? objections.filter(({ id }) => !id.startsWith('checks-')).map(lookOfObjection) : [];
-  if (gate !== 'not-passed') facts.push(GATE[gate]);
   return (
     <Section title="Checks" note={checks.length > 0 ? `${passed.length} of ${checks.length} passed` : 'None reported'}>
       <div className="card checks">
@@ -68,15 +67,11 @@ export function Checks({ change, isOpen }: { change: PullDetails; isOpen: boolea
           </p>
         </div>
         <ul>
-          {facts.map(({ label, icon, tone }) => (
-            <li key={label}>
-              <span className={`mark ${tone}`}>
-                <Icon name={icon} />
-              </span>
-              <bdi>{label}</bdi>
-            </li>
+          {facts.map((fact) => (
+            <Fact key={fact.label} {...fact} />
           ))}
           <Rows checks={listed} />
+          {gate !== 'not-passed' && <Fact {...GATE[gate]} />}
         </ul>
         {folded.length > 0 && (
           <details>
@@ -90,6 +85,17 @@ export function Checks({ change, isOpen }: { change: PullDetails; isOpen: boolea
         )}
       </div>
     </Section>
+  );
+}
+
+function Fact({ label, icon, tone }: Look): ReactNode {
+  return (
+    <li>
+      <span className={`mark ${tone}`}>
+        <Icon name={icon} />
+      </span>
+      <bdi>{label}</bdi>
+    </li>
   );
 }
 

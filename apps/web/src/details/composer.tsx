@@ -6,6 +6,7 @@ interface ComposerProps {
   text: string;
   onChange(text: string): void;
   shortcut?: string;
+  placeholder?: string;
   /** Buttons for its foot. */
   children?: ReactNode;
 }
@@ -14,7 +15,7 @@ interface ComposerProps {
 export const LONGEST_TEXT = 65_000;
 
 /** A Markdown box with a preview. */
-export function Composer({ label, text, onChange, shortcut, children }: ComposerProps): ReactNode {
+export function Composer({ label, text, onChange, shortcut, placeholder, children }: ComposerProps): ReactNode {
   const [wanted, setWanted] = useState(false);
   const previewing = wanted && text !== '';
   if (wanted && !previewing) setWanted(false);
@@ -28,7 +29,7 @@ export function Composer({ label, text, onChange, shortcut, children }: Composer
         <textarea
           aria-label={label}
           aria-keyshortcuts={shortcut}
-          placeholder={`${label}, in Markdown…`}
+          placeholder={placeholder ?? `${label}, in Markdown…`}
           dir="auto"
           value={text}
           onChange={({ target }) => onChange(target.value)}

@@ -78,54 +78,57 @@ export function ReplyBar({ subject }: { subject: Subject }): ReactNode {
         <Composer
           label="Reply"
           shortcut="r"
+          placeholder={view?.busy ? 'Reply, or tell the agent…' : undefined}
           text={text}
           onChange={(typed) => {
             setWhy(null);
             setText(typed);
           }}
         >
-          {round && (
-            <Link href={round.onward} state={round.state} className="skip">
-              Skip
-            </Link>
-          )}
           {isTyped && (
             <button type="button" disabled={!ready} onClick={comment}>
               Comment
             </button>
           )}
-          {view?.busy && <SayButton item={view.item} draft={active.key} reply={reply} />}
-          {back && (
-            <OfferButton
-              offer={{ ...back, obstacle: null }}
-              primary={objecting || onLines > 0}
-              shortcut="x"
-              disabled={!ready}
-              onPress={() => requestChanges(back)}
-            />
-          )}
-          {active.entry?.kind === 'pull' && active.entry.state === 'open' && (
-            <MergeButton
-              side={active}
-              reply={reply}
-              isNext={awaitsMerge(subject)}
-              onHindered={setWhy}
-              onSent={round?.moveOn}
-            />
-          )}
-          {forward && (
-            <OfferButton
-              offer={forward}
-              primary={!objecting}
-              shortcut="y"
-              disabled={!ready}
-              onPress={() => take(forward)}
-            />
-          )}
-          {/* With a reply, the same request has the change reworked. */}
-          {view && isHeld(view) && !isTyped && onLines === 0 && (
-            <RetryButton card={view} shortcut="y" onDone={round?.moveOn} />
-          )}
+          {view?.busy && isTyped && <SayButton item={view.item} draft={active.key} reply={reply} />}
+          <div className="next-steps">
+            {round && (
+              <Link href={round.onward} state={round.state} className="skip">
+                Skip
+              </Link>
+            )}
+            {back && (
+              <OfferButton
+                offer={{ ...back, obstacle: null }}
+                primary={objecting || onLines > 0}
+                shortcut="x"
+                disabled={!ready}
+                onPress={() => requestChanges(back)}
+              />
+            )}
+            {active.entry?.kind === 'pull' && active.entry.state === 'open' && (
+              <MergeButton
+                side={active}
+                reply={reply}
+                isNext={awaitsMerge(subject)}
+                onHindered={setWhy}
+                onSent={round?.moveOn}
+              />
+            )}
+            {forward && (
+              <OfferButton
+                offer={forward}
+                primary={!objecting}
+                shortcut="y"
+                disabled={!ready}
+                onPress={() => take(forward)}
+              />
+            )}
+            {/* With a reply, the same request has the change reworked. */}
+            {view && isHeld(view) && !isTyped && onLines === 0 && (
+              <RetryButton card={view} shortcut="y" onDone={round?.moveOn} />
+            )}
+          </div>
         </Composer>
       </form>
     </div>
@@ -144,13 +147,7 @@ function SayButton({ item, draft, reply: { text, ready } }: { item: string; draf
   }
 
   return (
-    <button
-      type="button"
-      className="primary"
-      disabled={!ready || sending || !text.trim()}
-      aria-busy={sending}
-      onClick={send}
-    >
+    <button type="button" className="primary" disabled={!ready || sending} aria-busy={sending} onClick={send}>
       Tell the agent
     </button>
   );

@@ -16,9 +16,10 @@ import type { Subject } from './use-details.ts';
 export function Summary({ subject }: { subject: Subject }): ReactNode {
   const { view, details, pull } = subject;
   const change = pull?.details?.change;
-  const description = pull?.details?.opening.body ?? '';
   const { kind, detail } = view?.need ?? {};
   const isJudged = kind === 'pull' || kind === 'disputed';
+  const lastWork = view?.runs.findLast(({ stage }) => stage !== 'review');
+  const revision = lastWork?.stage === 'revise' ? lastWork : null;
   return (
     <>
       {view?.busy && <UnderWay view={view} />}
@@ -32,12 +33,12 @@ export function Summary({ subject }: { subject: Subject }): ReactNode {
       {view && <Design view={view} design={details?.design ?? null} />}
       {change && <Checks change={change} isOpen={pull.entry?.state === 'open'} />}
       {view && <Ledger ledger={view.ledger} />}
-      {isJudged && detail && pull?.details && !description.includes(detail.trim()) && (
-        <Section title="The agents' last word">
-          <Markdown text={detail} />
+      <Opening side={pull ?? subject} label={subject.sides.length > 1 ? 'Pull request' : 'Description'} />
+      {isJudged && revision?.result && (
+        <Section title="The last revision">
+          <Markdown text={revision.result.body} />
         </Section>
       )}
-      <Opening side={pull ?? subject} label={subject.sides.length > 1 ? 'Pull request' : 'Description'} />
     </>
   );
 }

@@ -27,7 +27,7 @@ export function Needs({ overview: { needs, totals, label } }: { overview: Overvi
           <Link
             href={itemPath(needs[0].item)}
             state={roundFrom(needs, 0)}
-            className="begin-round"
+            className="button primary"
             aria-keyshortcuts="n"
           >
             Go through {needs.length > 1 ? `all ${needs.length}` : 'it'}
@@ -50,7 +50,15 @@ export function Needs({ overview: { needs, totals, label } }: { overview: Overvi
   );
 }
 
-function NeedRow({ card, round, label }: { card: Card; round: RoundState; label: string }): ReactNode {
+interface RowProps {
+  card: Card;
+  /** The round that opening it begins. */
+  round: RoundState;
+  /** The label that asks for work. */
+  label: string;
+}
+
+function NeedRow({ card, round, label }: RowProps): ReactNode {
   const { item, title, since, need, issue, pull } = card;
   const link = pull?.open ? pull : (issue ?? pull);
   return (
@@ -70,22 +78,28 @@ function NeedRow({ card, round, label }: { card: Card; round: RoundState; label:
         {need?.detail && <Excerpt text={need.kind === 'failure' ? firstLine(need.detail) : need.detail} />}
       </div>
       <div className="need-actions">
-        <QuickAction card={card} label={label} />
+        <QuickAction card={card} round={round} label={label} />
         {link && <OutLink href={link.url}>{INVITATIONS[need?.kind ?? 'other'] ?? 'Open'} on GitHub</OutLink>}
       </div>
     </li>
   );
 }
 
-/** What can be done without opening the item. `label` is the one that asks for work. */
-function QuickAction({ card, label }: { card: Card; label: string }): ReactNode {
+/** What can be done without opening the item. */
+function QuickAction({ card, round, label }: RowProps): ReactNode {
   const { item, need, pull } = card;
   const { edit } = useEdit();
   const [draft] = useDraft(pull?.open ? item.replace(/\d+$/, String(pull.number)) : item);
   const onLines = useLineComments(item).count;
+  const open = (words: string): ReactNode => (
+    <Link href={itemPath(item)} state={round} className="button">
+      {words}
+    </Link>
+  );
   // Work that began from here would go without it.
-  if (draft.trim() || onLines > 0) return <Link href={itemPath(item)}>Finish your reply</Link>;
-  if (need?.retry !== 'approve-design') return need?.kind !== 'pull' && <RetryButton card={card} />;
+  if (draft.trim() || onLines > 0) return open('Finish your reply');
+  if (need?.kind === 'pull') return open('Read the change');
+  if (need?.retry !== 'approve-design') return <RetryButton card={card} />;
   return (
     <Action
       label="Approve and build"

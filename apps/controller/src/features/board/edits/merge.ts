@@ -1,6 +1,8 @@
 import { ForgeError, type Pull, TryLater } from '@nightcrew/forge';
 import { UserError } from '@nightcrew/protocol';
+import { itemAbout } from '../../../store/lookup.ts';
 import { pullBeingMerged } from '../../../store/merge-planner.ts';
+import { refresh } from '../../../sync/ingest.ts';
 import { commentsOn } from '../../../sync/trust.ts';
 import { mergeOrEnqueue } from '../../../sync/writes/merge.ts';
 import type { BoardDeps } from '../deps.ts';
@@ -49,6 +51,9 @@ async function checkAfresh(ctx: BoardDeps, attempt: Attempt<'merge'>, pull: Pull
   const { edit, api, repo, number } = attempt;
   const ahead = repo && (await pullBeingMerged(ctx, repo.id, pull.baseBranch));
   if (ahead) throw new TryLater(`Autopilot is merging #${ahead}`, TURN_MS);
+  // Work can be asked for on the issue too, and the feed may not have brought that label yet.
+  const issue = repo && (await itemAbout(ctx.db, repo, number))?.state.issue;
+  if (repo && issue) await refresh(ctx, repo, issue.number);
   const [checks, comments] = await Promise.all([api.checks.on(pull.head, true), commentsOn(api, number, true)]);
   const objections = objectionsTo({ ...(await readStanding(ctx, attempt, pull)), pull, checks, comments });
   const news = objections.find((objection) => !isCoveredBy(edit.despite, objection));

@@ -140,6 +140,7 @@ test('a merge shows every objection, and is refused for one that came later', as
   await shows(section(page, 'Checks'), head.sha.slice(0, 7));
   await box(page).fill('Going in as it is.');
   await button(page, 'Merge…').click();
+  await shows(dialog, /since you opened it.*A check has failed: lint.*A check has not finished: unit/s);
   await button(dialog, 'Merge anyway').click();
   await eventually(async () => expect((await owner.pull(REPO, number)).merged).toBe(true));
   expect((await owner.comments(REPO, number)).at(-1).body).toContain('Going in as it is.');

@@ -36,6 +36,8 @@ export function MergeButton({
   // The commit in the dialog holds still, however the branch moves.
   const [confirming, setConfirming] = useState<PullDetails | null>(null);
   const change = details?.change;
+  const [firstHead, setFirstHead] = useState(change?.head);
+  if (change && !firstHead) setFirstHead(change.head);
   const merging = pending.some(({ edit }) => edit.kind === 'merge');
   const obstacle = change ? obstacleTo(change) : null;
   return (
@@ -51,6 +53,7 @@ export function MergeButton({
         <MergeDialog
           entryKey={key}
           shown={confirming}
+          firstHead={firstHead}
           reply={reply}
           onClose={() => setConfirming(null)}
           onSent={onSent}
@@ -97,12 +100,14 @@ interface MergeDialogProps {
   entryKey: string;
   /** What the page showed when the person asked. */
   shown: PullDetails;
+  /** The commit that it showed at first, which may be the one that they read. */
+  firstHead: string | undefined;
   reply: Reply;
   onClose(): void;
   onSent?(): void;
 }
 
-function MergeDialog({ entryKey, shown, reply, onClose, onSent }: MergeDialogProps): ReactNode {
+function MergeDialog({ entryKey, shown, firstHead, reply, onClose, onSent }: MergeDialogProps): ReactNode {
   const [method, setMethod] = useState(shown.method);
   const confirm = useRef<HTMLButtonElement>(null);
   const reading = useFreshReading(entryKey);
@@ -114,7 +119,16 @@ function MergeDialog({ entryKey, shown, reply, onClose, onSent }: MergeDialogPro
     ? 'The pull request has changed since the page showed it. Go back, and read what is new.'
     : obstacleTo(change);
   const unsent = { id: 'unsent', text: `You have ${count(reply.onLines, 'unsent comment')} on lines`, serious: true };
-  const objections = [...(reply.onLines > 0 ? [unsent] : []), ...change.objections];
+  const pushed = {
+    id: 'pushed',
+    text: `It has moved on from ${firstHead?.slice(0, 7)} since you opened it`,
+    serious: false,
+  };
+  const objections = [
+    ...(reply.onLines > 0 ? [unsent] : []),
+    ...(firstHead === head ? [] : [pushed]),
+    ...change.objections,
+  ];
   const risky = objections.some(({ serious }) => serious);
   const text = reply.text.trim() ? reply.text : undefined;
   const isClear = reading !== null && !obstacle && objections.length === 0;

@@ -9,7 +9,7 @@ import { MergeButton } from './merge-dialog.tsx';
 import { handOver, isHeld, type Offer, sendBack } from './offers.ts';
 import { useRound } from './round-bar.tsx';
 import type { Subject } from './use-details.ts';
-import { type Reply, useDraftFrom, useReply } from './use-reply.ts';
+import { useDraftFrom, useReply } from './use-reply.ts';
 
 /**
  * The one box and the next action, always in sight, so that nothing is pressed with a reply forgotten. With no connection
@@ -90,7 +90,7 @@ export function ReplyBar({ subject }: { subject: Subject }): ReactNode {
               Comment
             </button>
           )}
-          {view?.busy && isTyped && <SayButton item={view.item} draft={active.key} reply={reply} />}
+          {view?.busy && isTyped && <SayButton item={view.item} draft={active.key} ready={ready} />}
           <div className="next-steps">
             {round && (
               <Link href={round.onward} state={round.state} className="skip">
@@ -136,7 +136,7 @@ export function ReplyBar({ subject }: { subject: Subject }): ReactNode {
 }
 
 /** Sends the text to the agent alone, and not to GitHub. */
-function SayButton({ item, draft, reply: { text, ready } }: { item: string; draft: string; reply: Reply }): ReactNode {
+function SayButton({ item, draft, ready }: { item: string; draft: string; ready: boolean }): ReactNode {
   const say = useSay();
   const [sending, setSending] = useState(false);
 

@@ -41,6 +41,10 @@ test('an approval builds the design that was shown, and no other', async () => {
     });
   await amend('with coupons');
 
+  const editor = editorOf(crew);
+  const unseen = await editor.make(`${REPO}#1`, { kind: 'flow', label: 'pending/agent', design: null });
+  expect(unseen.note).toContain('a design which was not shown');
+
   const page = await visit(signInLink(crew.process.output));
   await button(page, 'Approve and build acme/shop#1').click();
   await refused(page, 'The design of acme/shop#1 has changed');
@@ -76,8 +80,7 @@ test('an approval builds the design that was shown, and no other', async () => {
   sim.inject({ ...LOCKED, before: answer.opened });
   await button(page, 'Comment').click();
   await button(page, 'Approve the design').click();
-  const editor = editorOf(crew);
-  await eventually(async () => expect((await editor.details(`${REPO}#1`)).edits).toHaveLength(4));
+  await eventually(async () => expect((await editor.details(`${REPO}#1`)).edits).toHaveLength(5));
   answer.open();
   await refused(page, 'The reply that was sent before it was not posted');
   expect(await owner.labels(REPO, 1)).toEqual(['pending/human']);

@@ -46,8 +46,11 @@ export const editSchema = z.discriminatedUnion('kind', [
   z.object({
     kind: z.literal('flow'),
     label: name.nullable(),
-    /** The design that the person was shown. That text is what gets built, and the edit is refused if it has changed. */
-    design: z.string().max(100_000).optional(),
+    /**
+     * The design that the person was shown, or null if they were shown that there is none. That text is what gets built, and
+     * the edit is refused if it has changed.
+     */
+    design: z.string().max(100_000).nullish(),
     reply,
   }),
   z.object({ kind: z.literal('milestone'), value: name.nullable() }),

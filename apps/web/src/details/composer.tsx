@@ -53,6 +53,8 @@ export function Composer({ label, text, onChange, shortcut, placeholder, childre
 /** For a form: Ctrl+Enter or ⌘+Enter sends it. */
 export function submitOnChord(event: KeyboardEvent<HTMLFormElement>): void {
   if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
+  // A dialog that one of its buttons has opened is about something else.
+  if (event.currentTarget.contains((event.target as Element).closest('dialog'))) return;
   event.preventDefault();
   event.currentTarget.requestSubmit();
 }

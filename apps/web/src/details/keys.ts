@@ -1,9 +1,10 @@
-import { type KeyboardEvent, useCallback } from 'react';
+import { type KeyboardEvent, type MouseEvent, useCallback } from 'react';
 
 interface KeyProps {
   tabIndex: number;
   ref(root: HTMLElement | null): void;
   onKeyDown(event: KeyboardEvent<HTMLElement>): void;
+  onClick(event: MouseEvent<HTMLElement>): void;
 }
 
 /** Props for the details' root. It takes the focus, and a key then presses the control that names it as its shortcut. */
@@ -13,6 +14,10 @@ export function useDetailsKeys(onEscape?: () => void): KeyProps {
   return {
     tabIndex: -1,
     ref,
+    onClick({ currentTarget: root }): void {
+      // A button that goes once it is pressed would leave the keyboard outside.
+      requestAnimationFrame(() => document.activeElement === document.body && root.focus({ preventScroll: true }));
+    },
     onKeyDown(event): void {
       const { key, currentTarget: root, target, ctrlKey, metaKey, altKey, nativeEvent } = event;
       const within = (selector: string): boolean => (target as Element).closest(selector) !== null;

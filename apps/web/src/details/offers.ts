@@ -49,7 +49,7 @@ export function handOver(situation: Situation): Offer | null {
   const { entry, view, design, catalogue, reply, review } = situation;
   const label = catalogue.labelNames.agent;
   if (entry.state !== 'open' || view?.busy || wears(situation, label) || isHeld(view) || review) return null;
-  const edit: Edit = { kind: 'flow', label, design: design?.text, reply };
+  const edit: Edit = { kind: 'flow', label, design: design?.text ?? null, reply };
   if (view?.need?.retry === 'approve-design') {
     return offer('Approve the design', edit, design ? null : 'The design has not been read from GitHub yet.');
   }
@@ -60,7 +60,7 @@ export function handOver(situation: Situation): Offer | null {
 
 /** Sending back a design, a pull request or a held change. Null when there is none. */
 export function sendBack(situation: Situation): Offer | null {
-  const { entry, view, catalogue, reply, review } = situation;
+  const { entry, view, design, catalogue, reply, review } = situation;
   const isDesign = view?.need?.retry === 'approve-design';
   if (entry.state !== 'open' || whyNoAgent(situation) || !(isDesign || entry.kind === 'pull' || isHeld(view) || review))
     return null;
@@ -68,7 +68,8 @@ export function sendBack(situation: Situation): Offer | null {
   // Its label would approve a design.
   if (review && !isDesign) return offer(label, review);
   if (!reply) return offer(label, null, 'Say what should change.');
-  if (!isDesign) return offer(label, { kind: 'flow', label: catalogue.labelNames.agent, reply });
+  if (!isDesign)
+    return offer(label, { kind: 'flow', label: catalogue.labelNames.agent, design: design?.text ?? null, reply });
   // The label would approve the design, with the reply as an amendment. A refused command comes back whole.
   const words = reply.replace(/^\s*\/nightcrew redesign\s/i, '').trim();
   return offer(label, { kind: 'comment', body: `/nightcrew redesign\n\n${words}` });

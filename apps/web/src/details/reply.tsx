@@ -3,6 +3,7 @@ import { Link } from 'wouter';
 import { useSay } from '../edits/messages.ts';
 import { RetryButton } from '../item/controls.tsx';
 import { count } from '../ui/format.ts';
+import { useToast } from '../ui/toasts.tsx';
 import { Composer, submitOnChord } from './composer.tsx';
 import { awaitsMerge, OfferButton } from './handover.tsx';
 import { MergeButton } from './merge-dialog.tsx';
@@ -19,6 +20,7 @@ export function ReplyBar({ subject }: { subject: Subject }): ReactNode {
   const { key, active, view, details } = subject;
   const reply = useReply(subject);
   const round = useRound();
+  const toast = useToast();
   const form = useRef<HTMLFormElement>(null);
   const [why, setWhy] = useState<string | null>(null);
   /** "Request changes" was pressed with nothing written, and Ctrl+Enter will finish it. */
@@ -33,11 +35,13 @@ export function ReplyBar({ subject }: { subject: Subject }): ReactNode {
   const forward = situation && !awaitsMerge(subject) ? handOver(situation) : null;
   const back = situation && sendBack(situation);
 
-  function take({ edit, obstacle }: Offer): void {
+  function take({ label, edit, obstacle }: Offer): void {
     setWhy(obstacle);
     if (!edit) return;
     act(active.key, edit);
     setObjecting(false);
+    // The next page would not show that anything has happened.
+    if (round) toast({ text: `${key}: sent “${label}”.` });
     round?.moveOn();
   }
 

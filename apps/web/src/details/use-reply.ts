@@ -14,7 +14,7 @@ export interface Reply {
   onLines: number;
   /** Whether anything can be done: there is a connection, and GitHub would take the text. */
   ready: boolean;
-  /** Null for a side that is not on the board. */
+  /** Null for a side that is not on the board, and until it is known what the agents have done with it. */
   situationOf(side: Side): Situation | null;
   /** Makes an edit, and empties the box if its text went along. A refusal brings the text back. */
   act(key: string, edit: Edit): void;
@@ -33,7 +33,9 @@ export function useReply({ active, view, details, catalogue }: Subject): Reply {
     onLines: lines.count,
     ready: canEdit && text.length <= LONGEST_TEXT,
     situationOf: ({ entry }) =>
-      entry && catalogue && { entry, view, design: details?.design ?? null, catalogue, reply, review },
+      entry && catalogue && (view || !entry.work)
+        ? { entry, view, design: details?.design ?? null, catalogue, reply, review }
+        : null,
     act(key, change): void {
       edit(key, change);
       if (takesReply(change)) setText('');

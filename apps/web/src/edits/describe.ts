@@ -59,7 +59,7 @@ function deedsOf(edit: Edit): Deed[] {
     case 'assignees':
       return [...each('assign', edit.add), ...each('unassign', edit.remove)];
     case 'flow':
-      if (edit.design !== undefined) return [['approve', 'the design']];
+      if (edit.design) return [['approve', 'the design']];
       return [edit.label === null ? ['remove', 'the flow label'] : ['move', `it to ${edit.label}`]];
     case 'milestone':
     case 'status':

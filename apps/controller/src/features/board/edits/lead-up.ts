@@ -49,7 +49,12 @@ async function requireEarlierReplies({ db }: BoardDeps, { row }: AnyAttempt): Pr
   if (lost) throw new UserError('The reply that was sent before it was not posted');
 }
 
-async function requireDesign(ctx: BoardDeps, attempt: AnyAttempt, shown: string): Promise<void> {
+async function requireDesign(ctx: BoardDeps, attempt: AnyAttempt, shown: string | null): Promise<void> {
+  if (shown === null) {
+    if (await readDesign(ctx, attempt, []))
+      throw new UserError('That would build a design which was not shown. Read it first');
+    return;
+  }
   const design = await readDesign(ctx, attempt, await attempt.api.issues.comments(attempt.number));
   if (!design) throw new UserError('The design no longer waits for approval');
   // A stored edit has been scrubbed.

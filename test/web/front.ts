@@ -23,7 +23,7 @@ export async function startFront(controllerUrl) {
       reply.end(
         renames
           ? String(body)
-              .replace(/index-[\w-]{8}\.js/g, 'next-$&')
+              .replace(/\b[a-z][\w.-]*-[\w-]{8}\.js\b/g, 'next-$&')
               .replace('"revision":"', '$&next')
           : body,
       );

@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Image } from '@nightcrew/agents';
+import type { Image, Inbox } from '@nightcrew/agents';
 import { writeGuarded } from '@nightcrew/host';
 import {
   type Assignments,
@@ -9,12 +9,23 @@ import {
   formatOf,
   type GivenFile,
   isPicture,
+  type Lease,
   type Message,
   messageOf,
   PAST_FILE_LIMITS,
   plainName,
 } from '@nightcrew/protocol';
-import type { Job } from './job.ts';
+import type { Notify } from '../git/rescue.ts';
+import type { Link } from '../link.ts';
+
+/** As much of a job as its attachments need. */
+interface Job {
+  worker: { link: Link };
+  lease: Lease;
+  inbox: Inbox;
+  signal: AbortSignal;
+  notify: Notify;
+}
 
 /** What goes into the prompt itself, within what every vendor takes in one request. The rest is only in the folder. */
 const SHOWN = { images: 10, bytesEach: 3_500_000, bytes: 8_000_000 };

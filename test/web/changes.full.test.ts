@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { reviewed, startGatedCrew } from '../review/support.ts';
-import { eventually, REPO } from '../support/crew.ts';
+import { eventually, REPO, startCrew } from '../support/crew.ts';
 import { ROOT } from '../support/machine.ts';
 import {
   button,
@@ -110,4 +110,37 @@ test('a change is read, commented on across a push, and revised', async () => {
   await button(changes, 'All changes').click();
   await shows(under('Math.round'), /acme.*Round down/s);
   expect(await changes.innerText()).not.toContain('Not sent yet');
+});
+
+test('a held change is marked, and a refused review gives its drafts back', async () => {
+  const crew = await startCrew({
+    repo: { skipDesign: true },
+    play(run) {
+      run.write('.github/workflows/ci.yml', 'on: push\njobs: {}\n');
+      return { outcome: 'changed', title: 'Add CI', body: 'Done.' };
+    },
+  });
+  await crew.ask('Add CI');
+  await crew.untilLabels(1, 'pending/human');
+  const page = await visit(signInLink(crew.process.output), { viewport: PHONE, hasTouch: true, isMobile: true });
+  await section(page, 'Needs you').waitFor();
+  await page.goto(`${crew.url}/items/${REPO}/1`);
+  const changes = section(page, 'Changes');
+  await shows(changes, /Not published.*changes CI workflows.*on: push/s);
+  await button(changes, 'Comment on added line 1').press('ArrowDown');
+  await page.keyboard.press('Enter');
+  await page.keyboard.type('Add one.');
+  await expectAccessible(page);
+
+  const refusal = { status: 403, body: { message: 'Locked' } };
+  crew.sim.inject({ method: 'POST', path: /issues\/1\/comments$/, times: 1, reply: refusal });
+  await button(page, 'Request changes').click();
+  await page.getByText(/could not request changes/).waitFor();
+  await shows(changes, /jobs: \{\}.*Not sent yet/s);
+  expect(crew.runs).toHaveLength(1);
+  await button(page, 'Request changes').click();
+  await crew.untilRun(2);
+  const { body } = (await crew.owner.comments(REPO, 1)).find((comment) => comment.body.includes('Add one.'));
+  expect(body).toContain('line 2');
+  expect(body).not.toContain('jobs');
 });

@@ -77,6 +77,7 @@ function focusAtEnd(box: HTMLTextAreaElement | null): void {
   if (document.activeElement?.matches('input, textarea')) return;
   box?.focus();
   box?.setSelectionRange(box.value.length, box.value.length);
+  box?.parentElement?.scrollIntoView({ block: 'nearest' });
 }
 
 function Draft({ draft }: { draft: ReviewComment }): ReactNode {

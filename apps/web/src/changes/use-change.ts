@@ -46,12 +46,12 @@ export function useChange(key: string): Reading {
   const decidesOnPull = (view?.pull?.open ?? open) && view?.need?.kind !== 'held';
   const asked = { item: key, pull, showing: choice.showing ?? (decidesOnPull ? 'published' : 'unpublished') };
   const stamp = [view?.events.at(-1)?.at, view?.runs.at(-1)?.ending];
-  const hasMirror = view !== null || catalogue?.repos.some(({ name, mode }) => name === repo && mode === 'agents');
+  const hasAgents = catalogue?.repos.some(({ name, mode }) => name === repo && mode === 'agents');
   const whole = useQuery(
     {
       queryKey: ['change', asked, stamp],
       queryFn: () => api.changes.read.query(asked),
-      enabled: online && Boolean(hasMirror && (view || pull)),
+      enabled: online && Boolean(view?.issue || view?.pull || (pull && hasAgents)),
       staleTime: 0,
       refetchInterval: view?.busy && REREAD_MS,
       placeholderData: keepPreviousData,

@@ -61,7 +61,7 @@ export function restoreDraft({ key, edit }: EditRequest): void {
   if (edit.kind === 'comment') restore(key, edit.body, '\n\n');
   if (edit.kind === 'review') {
     const lines = lineDraftsName(key, cache.getQueryData<Board>(BOARD_KEY));
-    const comments = [...edit.comments, ...parseLineDrafts(readDraft(lines))];
+    const comments = oneToALine([...edit.comments, ...parseLineDrafts(readDraft(lines))]);
     if (comments.length > 0) writeDraft(lines, JSON.stringify(comments));
     restore(key, edit.body, '\n\n');
   }
@@ -71,4 +71,13 @@ export function restoreDraft({ key, edit }: EditRequest): void {
   writeDraft(NEW_ISSUE.labels, edit.labels.join('\n'));
   restore(NEW_ISSUE.title, edit.title, ' ');
   restore(NEW_ISSUE.body, edit.body, '\n\n');
+}
+
+function oneToALine(comments: ReviewComment[]): ReviewComment[] {
+  const byLine = new Map<string, ReviewComment>();
+  for (const comment of comments) {
+    const line = [comment.revision, comment.line, comment.path].join();
+    byLine.set(line, { ...comment, body: [byLine.get(line)?.body, comment.body].filter(Boolean).join('\n\n') });
+  }
+  return [...byLine.values()];
 }

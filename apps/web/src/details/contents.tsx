@@ -25,9 +25,9 @@ export function Contents({ subject }: { subject: Subject }): ReactNode {
       <div className={`column details-body ${isPlain ? 'plain' : ''}`}>
         <div className="stack details-summary" tabIndex={-1}>
           <Summary subject={subject} />
-          {view && <TryIt item={view.item} head={pull?.details?.change?.head} />}
           <Evidence head={pull?.details?.change?.head} />
         </div>
+        <div className="details-try">{view && <TryIt item={view.item} head={pull?.details?.change?.head} />}</div>
         <div className="stack details-changes" tabIndex={-1}>
           <Changes entryKey={subject.key} />
         </div>

@@ -18,7 +18,8 @@ const SPELLING = [
 ].join('|');
 
 const ANY = new RegExp(INVISIBLE, 'v');
-const RUNS = new RegExp(`${SPELLING}|(${INVISIBLE}+)`, 'gv');
+/** Made at first use, since the list of emoji is slow to parse. */
+let runs: RegExp | undefined;
 /** Tags and variation selectors can spell out a text, so their numbers are not given. */
 const NAMEABLE = /^[^\p{Variation_Selector}\u{10000}-\u{10FFFF}]$/u;
 
@@ -29,7 +30,8 @@ export function hasInvisible(text: string): boolean {
 /** Puts a mark in place of characters that show as nothing or reorder others. A lone one is named: it may be the bug. */
 export function withoutInvisible(text: string): string {
   if (!hasInvisible(text)) return text;
-  return text.replace(RUNS, (match, run?: string) => {
+  runs ??= new RegExp(`${SPELLING}|(${INVISIBLE}+)`, 'gv');
+  return text.replace(runs, (match, run?: string) => {
     if (!run) return match;
     return NAMEABLE.test(run) ? `[hidden U+${run.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}]` : HIDDEN;
   });

@@ -1,5 +1,5 @@
 import type { Change, DiffFile, FileVersion } from '@nightcrew/protocol';
-import { useQuery } from '@tanstack/react-query';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { memo, type ReactNode, type RefObject, useEffect, useRef, useState } from 'react';
 import type { ViewType } from 'react-diff-view';
 import { forLargeAnswers } from '../api/client.ts';
@@ -37,26 +37,12 @@ export const FileCard = memo(function FileCard({
   const fold = whyFolded(file);
   const [open, setOpen] = useState(!fold);
   const [whole, setWhole] = useState(false);
-  const wanted = (useIsNear(root) || eager) && open;
-  const changed = file.added + file.removed;
-  const hasLines = file.content === 'text' && changed > 0;
-  const blobs = { old: blobOf(file.old), new: blobOf(file.new) };
-  const {
-    data: hunks,
-    error,
-    refetch,
-  } = useQuery(
-    {
-      queryKey: ['hunks', blobs, whole],
-      queryFn: () => forLargeAnswers().changes.hunks.query({ item, ...blobs, whole }),
-      enabled: wanted && hasLines,
-    },
-    codeCache,
-  );
+  const near = useIsNear(root);
+  const wanted = (near || eager) && open;
+  const hasLines = file.content === 'text' && file.added + file.removed > 0;
   const facts = factsOf(file);
-  const showsLines = wanted && hasLines && hunks;
   return (
-    <article ref={root} className="card file" data-path={file.path} tabIndex={-1}>
+    <article ref={root} className={eager || near ? 'card file' : 'card file distant'} tabIndex={-1}>
       <header>
         <h3>
           <button type="button" aria-expanded={open} onClick={() => setOpen(!open)}>
@@ -80,18 +66,12 @@ export const FileCard = memo(function FileCard({
         )}
       </header>
       {open && facts.length > 0 && <p className="file-remark">{facts.join(' ')}</p>}
-      {!showsLines && <NotesApart notes={notes} />}
-      {showsLines && <FileLines {...{ file, hunks, layout, notes, commentOn }} />}
-      {open && hasLines && !showsLines && (
-        <p className="file-remark" style={error ? {} : { height: `${(changed + CONTEXT_LINES) * 1.25}rem` }}>
-          {error ? `It could not be loaded. ${error.message} ` : 'Loading…'}
-          {error && (
-            <button type="button" onClick={() => refetch()}>
-              Try again
-            </button>
-          )}
-        </p>
+      {wanted && hasLines ? (
+        <LoadedLines {...{ item, file, whole, layout, notes, commentOn }} />
+      ) : (
+        <NotesApart notes={notes} />
       )}
+      {open && !wanted && hasLines && <Space file={file} />}
       {wanted && file.content === 'binary' && isPicture(file.path) && (
         <div className="pictures">
           {file.old && file.old.id !== file.new?.id && <Picture item={item} version={file.old} caption="Before" />}
@@ -101,6 +81,41 @@ export const FileCard = memo(function FileCard({
     </article>
   );
 });
+
+function LoadedLines({ item, whole, ...props }: Omit<FileCardProps, 'eager'> & { whole: boolean }): ReactNode {
+  const { file, notes } = props;
+  const blobs = { old: blobOf(file.old), new: blobOf(file.new) };
+  const { data, error, refetch } = useQuery(
+    {
+      queryKey: ['hunks', blobs, whole],
+      queryFn: () => forLargeAnswers().changes.hunks.query({ item, ...blobs, whole }),
+      placeholderData: keepPreviousData,
+    },
+    codeCache,
+  );
+  if (data) return <FileLines {...props} hunks={data} />;
+  if (!error) return <Space file={file} />;
+  return (
+    <>
+      <p className="file-remark">
+        It could not be loaded. {error.message}{' '}
+        <button type="button" onClick={() => refetch()}>
+          Try again
+        </button>
+      </p>
+      <NotesApart notes={notes} />
+    </>
+  );
+}
+
+/** About as tall as the lines will be, so that little moves when they come. */
+function Space({ file: { added, removed } }: { file: DiffFile }): ReactNode {
+  return (
+    <p className="file-remark" style={{ height: `calc(${added + removed + CONTEXT_LINES} * var(--row))` }}>
+      Loading…
+    </p>
+  );
+}
 
 export function FileName({ file }: { file: DiffFile }): ReactNode {
   return (

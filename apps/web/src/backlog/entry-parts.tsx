@@ -62,8 +62,9 @@ export function Labels({ repo, names, most }: { repo: string; names: string[]; m
   const flowFirst = names.toSorted((a, b) => Number(!stepOf(a)) - Number(!stepOf(b)));
   return (
     <>
-      {flowFirst.slice(0, most).map((name) => (
-        <LabelChip key={name} name={name} color={colorOf(repo, name)} />
+      {flowFirst.slice(0, most).map((name, at) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: a chip has no state, and a search refills it.
+        <LabelChip key={at} name={name} color={colorOf(repo, name)} />
       ))}
       <More names={flowFirst.slice(most)} />
     </>

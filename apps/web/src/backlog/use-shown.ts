@@ -1,5 +1,5 @@
 import type { Entry } from '@nightcrew/protocol';
-import { useMemo } from 'react';
+import { useMemo, useState } from 'react';
 import { type PendingEdits, withPending } from '../edits/overlay.ts';
 import { type Found, filterEntries } from '../search/filter.ts';
 import { sortEntries } from './sort.ts';
@@ -31,5 +31,13 @@ export function useShown(
     () => filterEntries(query, { entries: all, catalogue, now: new Date() }, caret),
     [all, query, catalogue, caret],
   );
-  return { board: { ...synced, entries }, all, found };
+  return { board: { ...synced, entries }, all, found: { ...found, entries: useUnlessSame(found.entries) } };
+}
+
+/** Keeps a list's identity while its members stay, as they do for most letters of a word. */
+function useUnlessSame(list: Entry[]): Entry[] {
+  const [kept, keep] = useState(list);
+  if (kept.length === list.length && kept.every((entry, at) => entry === list[at])) return kept;
+  keep(list);
+  return list;
 }

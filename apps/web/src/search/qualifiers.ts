@@ -64,10 +64,14 @@ const DRAFTS: Choice[] = [true, false].map((wanted) => ({
   test: ({ kind, draft }) => kind === 'pull' && draft === wanted,
 }));
 
+/** Each keystroke asks twice, and the entries seldom change. */
+const usedIn = new WeakMap<Scope['entries'], Partial<Record<Field, string[]>>>();
+
 function used({ entries }: Scope, field: Field): string[] {
-  const values = new Set<string>();
-  for (const entry of entries) for (const value of FIELDS[field](entry)) values.add(value);
-  return [...values];
+  const known = usedIn.get(entries) ?? {};
+  usedIn.set(entries, known);
+  known[field] ??= [...new Set(entries.flatMap(FIELDS[field]))];
+  return known[field];
 }
 
 function choice(field: Field, value: string): Choice {

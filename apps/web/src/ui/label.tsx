@@ -8,9 +8,9 @@ function tint(color: string | null | undefined): CSSProperties | undefined {
 /** The colour only tints the chip and fills its dot, so the name is readable whatever it is. */
 export function LabelChip({ name, color }: { name: string; color?: string | null }): ReactNode {
   return (
-    <span className="label-chip" style={tint(color)} title={name}>
-      <bdi>{name}</bdi>
-    </span>
+    <bdi className="label-chip" style={tint(color)} title={name}>
+      {name}
+    </bdi>
   );
 }
 

@@ -69,7 +69,7 @@ export function BoardView(props: LayoutProps): ReactNode {
   }, [scroller, aimedAt]);
 
   const inFlow = view.columns === 'flow';
-  const deck = { pulls, pending, inFlow, cursor, movable, lifted: dragged?.entry.key };
+  const deck = { pulls, pending, inFlow, cursor, movable, query: view.query, lifted: dragged?.entry.key };
   const cells = { deck, columns, place, inSight: (index: number) => drawn.has(index) };
   const tracks = { '--tracks': columns.map((column) => `${widthOf(column)}px`).join(' ') } as CSSProperties;
   return (

@@ -3,6 +3,8 @@ import type { Entry } from '@nightcrew/protocol';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useCallback, useMemo, useState } from 'react';
 import { type Cursor, keeping } from '../cursor.ts';
+import { useOverscan } from '../use-overscan.ts';
+import { useSlots } from '../use-slots.ts';
 import { Card, type CardProps } from './card.tsx';
 
 /** A card's usual height, with the gap under it. */
@@ -13,6 +15,7 @@ export interface Deck extends Pick<CardProps, 'pending' | 'inFlow'> {
   pulls: ReadonlyMap<string, Entry[]>;
   cursor: Cursor | null;
   movable: boolean;
+  query: string;
   /** The key of the card that is being moved. */
   lifted: string | undefined;
 }
@@ -40,18 +43,22 @@ export function Stack({ deck, label, cards, cursorRow, inSight, within }: StackP
     estimateSize: () => CARD_HEIGHT,
     initialOffset: () => within?.scroller.scrollTop ?? 0,
     scrollMargin: offset,
+    overscan: useOverscan(cards, 1),
     rangeExtractor: useMemo(() => (inSight || cursorRow >= 0 ? keeping(cursorRow) : () => []), [inSight, cursorRow]),
     useFlushSync: false,
   });
   // Neighbours share the scrollbar, so none of them may nudge it.
   if (within) list.shouldAdjustScrollPositionOnItemSizeChange = () => false;
+  const drawn = list.getVirtualItems();
+  const slots = useSlots(drawn.map(({ key }) => String(key)), deck.query);
   return (
     <div ref={setOwn} className="card-stack">
       <ul aria-label={label} style={{ height: list.getTotalSize() }}>
-        {list.getVirtualItems().map(({ index, key, start }) => (
+        {drawn.map(({ index, key, start }) => (
           <li
-            key={key}
-            ref={list.measureElement}
+            key={slots.get(String(key))}
+            // A new function, so that an element is measured again when it gets another card.
+            ref={(element) => list.measureElement(element)}
             data-index={index}
             aria-posinset={index + 1}
             aria-setsize={cards.length}

@@ -7,6 +7,8 @@ import { keeping, type LayoutProps } from '../cursor.ts';
 import { facetOf, hasField } from '../facets.ts';
 import { FoldButton, useFolds } from '../fold.tsx';
 import { NAMES } from '../names.ts';
+import { useOverscan } from '../use-overscan.ts';
+import { useSlots } from '../use-slots.ts';
 import { FIELDS, type Field } from '../view.ts';
 import { columns, features } from './columns.tsx';
 import { type Line, tableLines } from './lines.ts';
@@ -27,10 +29,11 @@ export function TableView({ board, shown, view, pending, cursor, setCursor }: La
     count: lines.length,
     getScrollElement: () => scroller,
     estimateSize: () => ROW_HEIGHT,
-    overscan: 2,
+    overscan: useOverscan(shown, 2),
     rangeExtractor: useMemo(() => keeping(at), [at]),
   });
   const drawn = list.getVirtualItems().map(({ index, start }) => ({ index, start, line: lines[index] as Line }));
+  const slots = useSlots(drawn.map(({ line }) => line.id), view.query);
   // The table model gets only the rows that are drawn, so that a keystroke does not build thousands.
   const indexes = list.getVirtualIndexes();
   const data = useMemo(
@@ -85,7 +88,7 @@ export function TableView({ board, shown, view, pending, cursor, setCursor }: La
         </thead>
         <tbody style={{ height: list.getTotalSize() }}>
           {drawn.map(({ index, start, line }) => (
-            <tr key={line.id} aria-rowindex={index + 2} data-index={index} style={{ top: start }}>
+            <tr key={slots.get(line.id)} aria-rowindex={index + 2} data-index={index} style={{ top: start }}>
               {'entry' in line ? (
                 <EntryCells
                   line={line}

@@ -117,7 +117,7 @@ function QuickAction({ card, round, label }: RowProps): ReactNode {
   );
 }
 
-/** A failure's first line is its cause. The command's output follows. */
+/** A failure's first line is its cause. The command's output follows. What looks like a tag in it is none. */
 function firstLine(text: string): string {
-  return text.replace(/\n.*/s, '');
+  return text.replace(/\n.*/s, '').replace(/`[^`]*`|</g, (found) => (found === '<' ? '&lt;' : found));
 }

@@ -1,7 +1,7 @@
 import { useDraggable } from '@dnd-kit/core';
 import type { Entry } from '@nightcrew/protocol';
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { type ReactNode, useCallback, useMemo, useState } from 'react';
+import { memo, type ReactNode, useCallback, useMemo, useState } from 'react';
 import { type Cursor, keeping } from '../cursor.ts';
 import { useOverscan } from '../use-overscan.ts';
 import { useSlots } from '../use-slots.ts';
@@ -50,7 +50,10 @@ export function Stack({ deck, label, cards, cursorRow, inSight, within }: StackP
   // Neighbours share the scrollbar, so none of them may nudge it.
   if (within) list.shouldAdjustScrollPositionOnItemSizeChange = () => false;
   const drawn = list.getVirtualItems();
-  const slots = useSlots(drawn.map(({ key }) => String(key)), deck.query);
+  const slots = useSlots(
+    drawn.map(({ key }) => String(key)),
+    deck.query,
+  );
   return (
     <div ref={setOwn} className="card-stack">
       <ul aria-label={label} style={{ height: list.getTotalSize() }}>
@@ -72,7 +75,16 @@ export function Stack({ deck, label, cards, cursorRow, inSight, within }: StackP
   );
 }
 
-function Movable({ deck, entry, hasCursor }: { deck: Deck; entry: Entry; hasCursor: boolean }): ReactNode {
+/** A stack is drawn again as its cards are measured. */
+const Movable = memo(function Movable({
+  deck,
+  entry,
+  hasCursor,
+}: {
+  deck: Deck;
+  entry: Entry;
+  hasCursor: boolean;
+}): ReactNode {
   const { pulls, pending, inFlow, cursor, movable, lifted } = deck;
   const { setNodeRef, listeners } = useDraggable({ id: entry.key, disabled: !movable });
   return (
@@ -86,4 +98,4 @@ function Movable({ deck, entry, hasCursor }: { deck: Deck; entry: Entry; hasCurs
       />
     </div>
   );
-}
+});

@@ -33,7 +33,10 @@ export function TableView({ board, shown, view, pending, cursor, setCursor }: La
     rangeExtractor: useMemo(() => keeping(at), [at]),
   });
   const drawn = list.getVirtualItems().map(({ index, start }) => ({ index, start, line: lines[index] as Line }));
-  const slots = useSlots(drawn.map(({ line }) => line.id), view.query);
+  const slots = useSlots(
+    drawn.map(({ line }) => line.id),
+    view.query,
+  );
   // The table model gets only the rows that are drawn, so that a keystroke does not build thousands.
   const indexes = list.getVirtualIndexes();
   const data = useMemo(

@@ -5,20 +5,28 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa, execaSync } from 'execa';
 import type { Page } from 'playwright-core';
+import { SAMPLE_ISSUE } from '../apps/cli/src/demo/sample.ts';
 import { launchChromium } from '../test/support/chromium.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const PATIENCE_MS = 180_000;
 
-/** Each picture is taken once the page shows all of its texts. */
+/** Each picture is taken once the page shows all of its texts. A link leads to it from the one before. */
 const PICTURES = [
   {
-    tab: 'Fleet',
+    name: 'fleet',
+    link: 'Fleet',
     height: 1000,
     texts: ['Pull request to read', 'Design to approve', 'Question to answer', 'Failed', 'Running on'],
   },
-  { tab: 'Board', height: 900, texts: ['Let shoppers save a cart for later', 'scripted on'] },
-  { tab: 'Graph', height: 1060, texts: ['A faster checkout', 'Search that finds things', 'Release version 5'] },
+  { name: 'review', link: SAMPLE_ISSUE.title, height: 1000, texts: ['objection', 'quantity = 1'] },
+  { name: 'board', link: 'Board', height: 900, texts: ['Let shoppers save a cart for later', 'scripted on'] },
+  {
+    name: 'graph',
+    link: 'Graph',
+    height: 1060,
+    texts: ['A faster checkout', 'Search that finds things', 'Release version 5'],
+  },
 ];
 
 const pathOf = (tool: string): string => execaSync('sh', ['-c', `command -v ${tool}`]).stdout;
@@ -49,12 +57,12 @@ function signInLinkOf(demo: ReturnType<typeof startDemo>): Promise<string> {
 }
 
 async function takePictures(page: Page): Promise<void> {
-  for (const { tab, height, texts } of PICTURES) {
+  for (const { name, link, height, texts } of PICTURES) {
     await page.setViewportSize({ width: 1440, height });
-    await page.getByRole('navigation').getByRole('link', { name: tab }).click();
+    await page.getByRole('link', { name: link, exact: true }).first().click();
     for (const text of texts) await page.getByText(text).first().waitFor();
     await page.evaluate(() => document.fonts.ready);
-    const path = `docs/images/${tab.toLowerCase()}.png`;
+    const path = `docs/images/${name}.png`;
     await page.screenshot({ path: join(ROOT, path), animations: 'disabled' });
     console.log(`Updated ${path}`);
   }

@@ -62,7 +62,8 @@ export function useChange(key: string): Reading {
   const all = whole.data;
   const name = `${view?.item ?? key}.${all?.published?.pull}`;
   const mine = details?.discussion.filter(({ author, ours }) => !ours && author === catalogue?.me);
-  const reviewed = mine?.findLast(({ verdict }) => verdict)?.commit ?? undefined;
+  // A review with no text of its own shows only as its comments on lines.
+  const reviewed = mine?.findLast(({ commit }) => commit)?.commit ?? undefined;
   const earlier = all?.showing === 'published' ? (lookBefore(name, all.head) ?? reviewed) : all?.published?.head;
   const since = earlier === all?.head ? undefined : earlier;
   // Whoever reviewed that commit has read it, which a glance does not prove.

@@ -1,4 +1,8 @@
-import { expect, test } from 'vitest';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { git } from '@nightcrew/host';
+import { expect, onTestFinished, test } from 'vitest';
 import { eventually, REPO, startCrew } from '../support/crew.ts';
 import { gate } from '../support/puppet.ts';
 import { editorOf } from './editing.ts';
@@ -87,4 +91,47 @@ test('work that is not published is printed and marked, and a review has it rewo
   await untilState('failed');
   expect((await read()).files.map(({ path }) => path)).toEqual(['.github/workflows/ci.yml', 'half.txt']);
   expect(await crew.owner.pulls(REPO)).toEqual([]);
+});
+
+test("a fork's diff applies, and a review whose lines GitHub refuses is posted once, in words", async () => {
+  const files = { 'cart.txt': lines(), 'old name': lines({ 0: 'moved' }), 'dos.txt': '\uFEFFa\r\nb\r\n', gone: 'x\n' };
+  const crew = await startCrew({ files, play: () => ({ outcome: 'reply', body: 'Noted.' }) });
+  const { owner, sim } = crew;
+  const editor = editorOf(crew);
+  const outsider = crew.as('outsider', 'admin');
+  const fork = await outsider.fork(REPO);
+  const head = await outsider.commit(fork, 'main', {
+    'cart.txt': lines({ 1: 'one' }),
+    'old name': null,
+    'né/"new" name': lines({ 0: 'moved', 15: 'no ending' }).trimEnd(),
+    'dos.txt': '\uFEFFA\r\nb\r\n',
+    gone: null,
+    empty: '',
+    'zero.bin': 'a\0b',
+  });
+  const number = await outsider.openPull(REPO, { head: 'outsider:main' });
+  const key = `${REPO}#${number}`;
+  await editor.untilShown(key);
+  const pull = { number, head, baseBranch: 'main', open: true };
+  const change = await editor.board.api.changes.read.query({ item: key, pull });
+  expect([change.to, change.files.length, change.notes]).toEqual([head, 6, []]);
+  await owner.commit(REPO, 'release', { 'notes.txt': 'old\n' });
+  const against = (baseBranch) => editor.board.api.changes.read.query({ item: key, pull: { ...pull, baseBranch } });
+  expect((await against('release')).base).not.toBe(change.base);
+  expect(await against('deleted')).toMatchObject({ base: change.base, baseBranch: 'main' });
+
+  const reply = { status: 422, body: { message: 'Unprocessable Entity', errors: ['Line could not be resolved'] } };
+  sim.inject({ method: 'POST', path: /pulls\/\d+\/reviews$/, times: 1, reply });
+  const comment = { revision: head, path: 'cart.txt', line: 2, code: 'one', body: 'Why?' };
+  expect(await editor.make(key, review('Nearly.', comment))).toMatchObject({ state: 'done', note: null });
+  const reviews = await owner.list(`/repos/${REPO}/pulls/${number}/reviews`);
+  expect(reviews.map(({ body }) => body)).toEqual([expect.stringMatching(/^Nearly.*line 2.*one.*Why\?/s)]);
+
+  const dir = mkdtempSync(join(tmpdir(), 'nightcrew-apply-'));
+  onTestFinished(() => rmSync(dir, { recursive: true }));
+  const config = { 'http.extraHeader': `Authorization: Basic ${btoa(`x:${owner.token}`)}` };
+  await git(dir, ['clone', `${sim.url}/${REPO}.git`, '.'], { config });
+  await git(dir, ['apply', '--index'], { input: `${await crew.cli('diff', number, '--binary')}\n` });
+  await git(dir, ['fetch', 'origin', `refs/pull/${number}/head`], { config });
+  expect(await git(dir, ['diff', '--cached', '--name-only', head])).toBe('');
 });

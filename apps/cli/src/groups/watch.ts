@@ -28,6 +28,7 @@ export function addWatchCommands(program: Command): void {
     .argument('<item>', ITEM)
     .option('--published', 'the pull request as it stands, even if there is newer work')
     .option('--since <commit>', 'only what is new since this commit, less what came from the base')
+    .option('--binary', 'include the contents of binary files, which `git apply` needs')
     .action(async (item, options) => (await import('../commands/diff.ts')).diff(item, options));
   program
     .command('history')

@@ -16,6 +16,7 @@ export function renderDiff(change: Change & { patch: string }, isTerminal: boole
         : 'There is newer work than this, not published.'),
     ...notes,
     shown.some((line, at) => line !== lines[at]) && 'Characters that do not show are marked, as [hidden] or [CR].',
+    patch.includes('\uFFFD') && 'Bytes that are not UTF-8 are printed as \uFFFD, so the patch may not be exact.',
   ];
   const what = showing === 'published' ? `Pull request #${published?.pull}` : 'Work';
   const extent = `${count(files.length + omitted, 'file')} changed${change.scope === 'since' ? ' since then' : ''}`;

@@ -34,11 +34,11 @@ export const changesRouter = router({
     const work = await findWork(ctx.store, input.item, input.pull);
     return work && readChange(work, input);
   }),
-  patch: mirrorProcedure.input(wanted).query(async ({ ctx, input }) => {
+  patch: mirrorProcedure.input(wanted.extend({ binary: z.boolean().optional() })).query(async ({ ctx, input }) => {
     const work = await findWork(ctx.store, input.item, undefined, true);
     if (!work) throw new UserError(`Nightcrew has no change for ${input.item}. "status" shows what is under way.`);
     const change = await readChange(work, input);
-    return { ...change, patch: await patchBetween(ctx.mirror, change.from, change.to, LONGEST_PATCH) };
+    return { ...change, patch: await patchBetween(ctx.mirror, change.from, change.to, LONGEST_PATCH, input.binary) };
   }),
   hunks: mirrorProcedure
     .input(z.object({ old: objectIdSchema.nullable(), new: objectIdSchema.nullable(), whole: z.boolean() }))

@@ -24,8 +24,8 @@ export async function filesBetween(mirror: Mirror, from: string, to: string): Pr
   for (const version of versions) version.bytes = sizes.get(version.id) ?? 0;
   // The counts follow in the same order. A rename's two paths come after its counts, in fields of their own.
   return pairs.map(([before = null, after = null]) => {
-    const [added, removed] = next().split('\t');
-    if (before && after && before.path !== after.path) at += 2;
+    const [, added, removed, path] = /^(\S+)\t(\S+?)\t(.*)/s.exec(next()) ?? [];
+    if (!path) at += 2;
     return {
       path: (after ?? before)?.path ?? '',
       old: before,
@@ -71,9 +71,15 @@ export function blobOf(version: FileVersion | null): string | null {
   return version && version.mode !== SUBMODULE ? version.id : null;
 }
 
-/** The whole diff as `git apply` takes it, cut to `maxChars`. */
-export function patchBetween(mirror: Mirror, from: string, to: string, maxChars: number): Promise<string> {
-  return clippedOutput(mirror, [...TREES, '--patch', from, to], maxChars);
+/** The whole diff, cut to `maxChars`. Without `binary`, one binary file makes `git apply` refuse all of it. */
+export function patchBetween(
+  mirror: Mirror,
+  from: string,
+  to: string,
+  maxChars: number,
+  binary = false,
+): Promise<string> {
+  return clippedOutput(mirror, [...TREES, binary ? '--binary' : '--patch', from, to], maxChars);
 }
 
 /** Null when the two have no history in common, or one is not in the mirror. */

@@ -21,6 +21,9 @@ export const MIRROR_CONFIG: Record<string, string> = {
   // Results are confirmed to workers on the strength of these objects, so they must survive a power cut.
   'core.fsync': 'committed,reference',
   'core.bigFileThreshold': String(BIG_FILE_BYTES),
+  // An attribute can keep a file's lines out of a diff. Git reads the user's own, and git 2.43 also those at HEAD.
+  'core.attributesFile': '/dev/null',
+  'attr.tree': '',
 };
 
 const ALL_BRANCHES = '+refs/heads/*:refs/heads/*';

@@ -1,10 +1,10 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { git } from '@nightcrew/host';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { placeInHunks } from '../../git/anchors.ts';
-import { hunksBetween } from '../../git/diff.ts';
+import { filesBetween, hunksBetween, patchBetween } from '../../git/diff.ts';
 import { Mirror } from '../../git/mirror.ts';
 import { placeAnchors, readBlob, readChange } from './read.ts';
 
@@ -39,7 +39,7 @@ async function newRepo() {
     const hunks = (await Promise.all(files.map(hunksOf))).flat();
     return hunks.flatMap((hunk) => hunk.lines.filter((line) => line[0] !== ' '));
   }
-  return { mirror, commit, read, hunksOf, edits };
+  return { mirror, run, commit, read, hunksOf, edits };
 }
 
 test('every kind of file is listed under its own name, and only the base can call one generated', async () => {
@@ -80,6 +80,51 @@ test('every kind of file is listed under its own name, and only the base can cal
   ]);
   expect(await readBlob(mirror, files[5].new.id)).toBe('iQD/Cg==');
   await expect(readBlob(mirror, files[3].new.id)).rejects.toThrow('over 4 MB');
+});
+
+test('a rename between two names that are not UTF-8 does not take the lines of the files after it', async () => {
+  const { mirror, commit, read } = await newRepo();
+  const named = (byte) => Buffer.concat([Buffer.from(`${mirror.dir}/a`), Buffer.from([byte])]);
+  writeFileSync(named(0xe8), lines());
+  const base = await commit(null, {});
+  renameSync(named(0xe8), named(0xe9));
+  const { files } = await read(base, await commit(base, { b: '1\n', c: '1\n2\n' }));
+  expect(files.map(({ path, added }) => [path, added])).toEqual([
+    ['a\uFFFD', 0],
+    ['b', 1],
+    ['c', 2],
+  ]);
+});
+
+test("neither the repository's attributes nor the user's git settings hide a line, a mode or a submodule", async () => {
+  const { mirror, run, commit } = await newRepo();
+  const base = await commit(null, {
+    '.gitattributes': '* -diff\n',
+    '.gitmodules': '[submodule "lib"]\npath = lib\nurl = ./lib\nignore = all\n',
+    code: 'a\n',
+    script: 'b\n',
+  });
+  await commit(base, { code: 'A\n' });
+  await run('update-index', '--chmod=+x', 'script');
+  await run('update-index', '--add', '--cacheinfo', `160000,${'1'.repeat(40)},lib`);
+  await run('commit', '--message', 'More');
+  const head = await run('rev-parse', 'HEAD');
+  await run('clone', '--bare', '.', 'bare');
+  const bare = new Mirror(join(mirror.dir, 'bare'), () => expect.fail('It must not fetch'));
+  mkdirSync(join(bare.dir, 'git'));
+  writeFileSync(join(bare.dir, 'git/attributes'), '* -diff\n');
+  writeFileSync(join(bare.dir, 'git/config'), '[diff]\nignoreSubmodules = all\nnoprefix = true\n');
+  vi.stubEnv('XDG_CONFIG_HOME', bare.dir);
+  onTestFinished(() => void vi.unstubAllEnvs());
+
+  const files = await filesBetween(bare, base, head);
+  expect(files.map((file) => [file.path, file.content, file.new.mode, file.added])).toEqual([
+    ['code', 'text', '100644', 1],
+    ['lib', 'submodule', '160000', 1],
+    ['script', 'text', '100755', 0],
+  ]);
+  expect(await hunksBetween(bare, files[0].old.id, files[0].new.id)).toMatchObject([{ lines: ['-a', '+A'] }]);
+  expect(await patchBetween(bare, base, head, 10_000)).toMatch(/b\/code.*\+A.*\+Subproject commit 1{40}.*mode 100755/s);
 });
 
 test('past 3,000 files, the rest are counted', async () => {

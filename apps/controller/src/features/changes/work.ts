@@ -39,13 +39,13 @@ export async function findWork(ctx: Store, name: string, seen?: SeenPull, fresh 
   const unpublished = row ? await unpublishedWork(ctx, row) : null;
   if (!pull && !unpublished) return null;
 
-  const baseBranch = pull && (pull.open || !unpublished) ? pull.baseBranch : repo.baseBranch;
+  const target = pull && (pull.open || !unpublished) ? pull.baseBranch : repo.baseBranch;
   const notes: string[] = [];
   let head = pull?.head;
   const isFetched = async (): Promise<boolean> => head !== undefined && (await mirror.has(head));
-  if (pull && (fresh || !(await isFetched()))) {
+  if (pull && (fresh || !(await isFetched()) || (pull.open && !(await mirror.branchTip(target))))) {
     try {
-      await mirror.update([baseBranch]);
+      await mirror.update([target]);
       const fetched = await mirror.fetchPull(pull.number);
       // The forge moves that ref a moment after a push.
       const lags = head && head !== fetched && row?.state.head?.ours && (await mirror.contains(head, fetched));
@@ -56,8 +56,10 @@ export async function findWork(ctx: Store, name: string, seen?: SeenPull, fresh 
       notes.push(`This may be out of date, since nothing could be fetched: ${reason}`);
     }
   }
-  const base = (await mirror.branchTip(baseBranch)) ?? (await mirror.branchTip(repo.baseBranch));
-  if (!base) throw new UserError(`${repo.name} has no branch "${baseBranch}" to compare with.`);
+  // The branch that it was merged into may have been deleted since.
+  const baseBranch = (await mirror.branchTip(target)) ? target : repo.baseBranch;
+  const base = await mirror.branchTip(baseBranch);
+  if (!base) throw new UserError(`${repo.name} has no branch "${target}" to compare with.`);
   const published = pull && head ? { pull: pull.number, head, open: pull.open } : null;
   return { repo, baseBranch, base, published, unpublished: unpublished?.head === head ? null : unpublished, notes };
 }

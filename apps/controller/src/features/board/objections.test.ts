@@ -30,6 +30,7 @@ const review = (author, verdict, commit = 'old') => ({ surface: 'review', author
 test.each([
   [{}, []],
   [{ working: true, need: null }, ['working']],
+  [{ working: true, need: null, failedCheck: true }, ['working', 'failed-check']],
   [{ need: 'failure' }, ['unfinished:failure']],
   [{ need: 'failure', failedCheck: true }, ['failed-check']],
   [{ need: 'held' }, ['unfinished:held']],

@@ -102,10 +102,12 @@ function serious(id: string, text: string): Objection {
 }
 
 function unfinishedWork({ working, need, failedCheck, messages }: Facts): (Objection | false)[] {
-  if (working) return [serious('working', 'The agent is still making a change, which this commit does not have')];
+  const unchecked = failedCheck && serious('failed-check', "No job has passed the repository's own check");
+  if (working)
+    return [serious('working', 'The agent is still making a change, which this commit does not have'), unchecked];
   const unfinished = need && !(need === 'failure' && failedCheck) && UNFINISHED[need];
   return [
-    failedCheck && serious('failed-check', "No job has passed the repository's own check"),
+    unchecked,
     typeof unfinished === 'string' && serious(`unfinished:${need}`, unfinished),
     messages.length > 0 && serious(`message:${messages.at(-1)}`, 'A message to the agent has not been answered'),
   ];

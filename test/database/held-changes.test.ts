@@ -8,10 +8,12 @@ import { git, startLoop } from '@nightcrew/host';
 import { LIMITS, leaseRefPrefix, NO_USAGE } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { retryItem } from '../../apps/controller/src/features/controls/actions.ts';
 import { readDigest } from '../../apps/controller/src/features/notify/digest.ts';
 import { beginLease } from '../../apps/controller/src/runs/brief.ts';
 import { dispatch } from '../../apps/controller/src/runs/queue/dispatcher.ts';
 import { finishLease } from '../../apps/controller/src/runs/reports.ts';
+import { readCards } from '../../apps/controller/src/store/cards.ts';
 import { applyEvents, lockItem, readItem } from '../../apps/controller/src/store/items.ts';
 import { Repos } from '../../apps/controller/src/store/repos.ts';
 import { transact } from '../../apps/controller/src/store/store.ts';
@@ -129,6 +131,26 @@ test('held work is made again when its settings have changed, and the new commit
 
   repo.config.language = 'French';
   await label();
+  expect(await begin()).toBeNull();
+  expect(await owner.pulls(REPO)).toMatchObject([{ head: { sha: head } }]);
+});
+
+test('a retry from the page publishes the commit that it named, and no other', async () => {
+  const { ctx, owner, repo, begin, finish, label, item } = await night();
+  await sql`update items set state = jsonb_set(state, '{issue,approved}', '{"title":"A bug","body":""}')`.execute(
+    ctx.db,
+  );
+  const need = async () => (await readCards(ctx, 'human', 0)).found[0].card.need;
+  const first = await finish(await begin(), { [WORKFLOW]: 'on: push\n' });
+  const shown = await need();
+  repo.config.env = { CI: '1' };
+  await label();
+  const head = await finish(await begin(), { [WORKFLOW]: 'on: pull_request_target\n' });
+
+  for (const stale of [shown, { retry: 'build' }, { retry: 'publish', head }])
+    await expect(retryItem(ctx, 1, 'acme', stale)).rejects.toThrow('has changed since');
+  expect([shown.head, (await item()).phase]).toEqual([first, 'human']);
+  await retryItem(ctx, 1, 'acme', await need());
   expect(await begin()).toBeNull();
   expect(await owner.pulls(REPO)).toMatchObject([{ head: { sha: head } }]);
 });

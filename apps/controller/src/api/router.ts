@@ -1,4 +1,4 @@
-import { sendingIdSchema } from '@nightcrew/protocol';
+import { objectIdSchema, sendingIdSchema } from '@nightcrew/protocol';
 import { z } from 'zod';
 import { makePlan } from '../features/backlog/plan.ts';
 import { cancelItem, queueIssue, retryItem, say, setPaused } from '../features/controls/actions.ts';
@@ -62,7 +62,9 @@ export const controllerRouter = router({
     queue: adminProcedure
       .input(itemInput.extend({ via: z.string().regex(/^[\w:.-]{1,60}$/) }))
       .mutation(({ ctx, input }) => queueIssue(ctx.store, input.item, `${ctx.actor} via ${input.via}`)),
-    retry: itemAdminProcedure.mutation(({ ctx }) => retryItem(ctx.store, ctx.item.id, ctx.actor)),
+    retry: itemAdminProcedure
+      .input(z.object({ shown: z.object({ retry: z.string().max(100), head: objectIdSchema.optional() }).optional() }))
+      .mutation(({ ctx, input }) => retryItem(ctx.store, ctx.item.id, ctx.actor, input.shown)),
   }),
 
   takeover: takeoverRouter,

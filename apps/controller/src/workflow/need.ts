@@ -20,6 +20,8 @@ export interface PersonNeed {
   /** Markdown from an agent, or a failure's text. */
   detail: string | null;
   retry: RetryEffect | null;
+  /** The commit that is held back, if one is. */
+  head?: string;
 }
 
 export function personNeedOf(item: Item, last: LastJob | null, policy: Policy): PersonNeed {
@@ -30,6 +32,7 @@ export function personNeedOf(item: Item, last: LastJob | null, policy: Policy): 
     kind,
     detail: (isDraft ? item.failedCheck?.message : detail) ?? null,
     retry: retryEffectOf(item, last, policy),
+    head: item.unpublished?.head,
   };
 }
 

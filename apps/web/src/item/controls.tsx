@@ -10,9 +10,9 @@ const RETRY_LABELS: Record<string, string> = {
   revise: 'Revise',
 };
 const WARNINGS: Record<string, string> = {
-  'approve-secrets': 'This publishes commits that seem to hold a secret. The comment on GitHub says where.',
-  'approve-workflows':
-    "This publishes changes to CI workflows, which run with the repository's secrets. Read them first.",
+  'approve-secrets': 'It seems to hold a secret. The comment on GitHub says where.',
+  'approve-workflows': "It makes changes to CI workflows, which run with the repository's secrets. Read them first.",
+  publish: 'It has been held back until now.',
 };
 
 interface RetryProps {
@@ -23,17 +23,19 @@ interface RetryProps {
 
 export function RetryButton({ card: { item, need }, shortcut, onDone }: RetryProps): ReactNode {
   if (!need?.retry) return null;
+  const { retry, head } = need;
+  const warning = WARNINGS[retry];
   const answered = need.kind === 'question' || need.kind === 'reply';
   return (
     <Action
-      // A new one, so that a question asked about one effect is never answered for another.
-      key={need.retry}
-      label={RETRY_LABELS[need.retry] ?? (answered ? 'Continue' : 'Retry')}
+      // A new one, so that a question asked about one effect or commit is never answered for another.
+      key={`${item} ${retry} ${head}`}
+      label={RETRY_LABELS[retry] ?? (answered ? 'Continue' : 'Retry')}
       subject={item}
-      confirm={WARNINGS[need.retry]}
+      confirm={warning && `This publishes the change at commit ${head?.slice(0, 7)}. ${warning}`}
       shortcut={shortcut}
       run={async (api) => {
-        const said = await api.items.retry.mutate({ item });
+        const said = await api.items.retry.mutate({ item, shown: { retry, head } });
         onDone?.();
         return said;
       }}

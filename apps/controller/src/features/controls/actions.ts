@@ -10,6 +10,7 @@ import {
 } from '@nightcrew/protocol';
 import { findMessage, openMessages, storeMessage } from '../../runs/messages/messages.ts';
 import { whatMessagesWaitFor } from '../../runs/records.ts';
+import { readCards } from '../../store/cards.ts';
 import { applyEvents, itemName, withItem } from '../../store/items.ts';
 import { hurryJobs } from '../../store/jobs.ts';
 import { locateWatched } from '../../store/lookup.ts';
@@ -36,7 +37,13 @@ export function cancelItem(ctx: Store, itemId: number, actor: string): Promise<s
   });
 }
 
-export function retryItem(ctx: Store, itemId: number, actor: string): Promise<string> {
+/** What a person was told that a retry would do. */
+export interface ShownRetry {
+  retry: string;
+  head?: string;
+}
+
+export function retryItem(ctx: Store, itemId: number, actor: string, shown?: ShownRetry): Promise<string> {
   return withItem(ctx, itemId, async (tx, row) => {
     const name = itemName(tx, row);
     if (await hurryJobs(tx, itemId)) return `The job on ${name} no longer waits out its delay.`;
@@ -47,6 +54,11 @@ export function retryItem(ctx: Store, itemId: number, actor: string): Promise<st
     const request = { type: 'requested', asksFor: 'agent', actor: maintainer(actor), label: null } as const;
     const refusal = whyIgnored(row.state, request);
     if (refusal) throw new UserError(`${name} cannot be retried: ${refusal}.`);
+    if (shown) {
+      const need = (await readCards(tx, [itemId], 0)).found[0]?.card.need;
+      if (need?.retry !== shown.retry || need.head !== shown.head)
+        throw new UserError(`${name} has changed since the page showed it. Look again.`);
+    }
     await applyEvents(tx, row, [request]);
     return `Queued ${name}.`;
   });

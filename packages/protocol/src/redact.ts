@@ -6,7 +6,8 @@ const MASK = '[redacted]';
 const SHORTEST_SECRET = 8;
 
 const CUT_KEY = new RegExp(`${KEY_BEGIN.source}(?:(?:\\s|\\\\[nr]){1,20}[\\w+/=]{16,100}){1,150}`);
-const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{1,100}:)[^\s/@]{1,200}(?=@)/;
+/** The user's name must be text, or a long recording's random bytes would often match. */
+const URL_PASSWORD = /(?<=:\/\/[^\s/:@\uFFFD]{1,100}:)[^\s/@]{1,200}(?=@)/;
 
 const KNOWN_SHAPES = new RegExp(
   [...Object.values(SECRET_SHAPES), CUT_KEY, URL_PASSWORD].map(({ source }) => source).join('|'),

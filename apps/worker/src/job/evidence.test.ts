@@ -95,6 +95,15 @@ test("the worker's local files do not leave: whole, quoted, packed or inside a p
   });
 });
 
+test("a recording's random bytes are not taken for a password in an address", async () => {
+  const noisy = Buffer.concat([PNG, Buffer.from('://\xff\x01k:\x02\xfe@', 'latin1')]);
+  const telling = Buffer.concat([PNG, Buffer.from('postgres://shop:hünter2@db')]);
+  expect(await newJob({ 'noisy.png': noisy, 'telling.png': telling }).collect()).toEqual({
+    'noisy.png': noisy,
+    'telling.png': 'It seems to hold a secret.',
+  });
+});
+
 test('what is past the limits is named, and a large report does not crowd out the screenshots', async () => {
   const report = Object.fromEntries(Array.from({ length: 60 }, (_, index) => [`coverage/${index}.html`, 'x']));
   const { folder, collect } = newJob({ ...report, 'a-film.webm': '', 'z.png': PNG });

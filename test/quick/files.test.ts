@@ -8,6 +8,7 @@ import { expireFiles } from '../../apps/controller/src/features/operations/reten
 import { assignmentsOf } from '../../apps/controller/src/runs/assignments.ts';
 import { beginLease } from '../../apps/controller/src/runs/brief.ts';
 import { storeEvidence } from '../../apps/controller/src/runs/files/evidence.ts';
+import { filesForJob } from '../../apps/controller/src/runs/files/given.ts';
 import { dispatch } from '../../apps/controller/src/runs/queue/dispatcher.ts';
 import { finishLease } from '../../apps/controller/src/runs/reports.ts';
 import { evidenceOf, pathOf } from '../../apps/controller/src/store/files.ts';
@@ -94,6 +95,43 @@ test('a job waits a few times for a download that may work later, and then goes 
   for (let tries = 0; tries < 5; tries++) expect((await begin()).prompt).toBeUndefined();
   expect((await begin()).prompt).toContain('GitHub answered 503');
   expect(await said()).toEqual([expect.stringContaining('Going on without an attachment')]);
+});
+
+test('a job goes without an attachment that the controller cannot store', async () => {
+  const { files: ctx, attach, ask, begin, said } = await openDesk();
+  await ask(`![](${await attach('a.png')})`);
+  writeFileSync(pathOf(ctx, ''), 'in the way of the folder');
+
+  expect((await begin()).prompt).toContain('The controller could not store it (EEXIST).');
+  expect(await said()).toEqual([expect.stringContaining('could not store it')]);
+});
+
+test('a lease that ends during its downloads tells nobody of them', async () => {
+  const { files: ctx, ask, begin, said } = await openDesk();
+  await ask('Please.');
+  const { claimed } = await begin();
+  const leased = await findLeasedJob(ctx, claimed);
+  await finishLease(ctx, claimed, { kind: 'released', usage: NO_USAGE });
+
+  const item = { issue: { number: 1, approved: { body: '![](https://pictures.invalid/a.png)' } } };
+  await filesForJob(ctx, leased, { item, discussion: [], commit: '', takesFiles: true });
+  expect(await said()).toEqual([]);
+});
+
+test('an issue that an agent wrote opens only the attachments that people have shown', async () => {
+  const { repo, owner, attach, ask, begin, said, files: ctx } = await openDesk();
+  const [shown, unshown] = [await attach('a.png'), await attach('b.png')];
+  await ask(`![](${shown})`);
+  const issues = [{ title: 'A part', body: `![](${shown}) ![](${unshown})`, after: [] }];
+  const result = { outcome: 'split', body: 'In parts.', issues: [...issues, { title: 'B', body: 'B', after: [0] }] };
+  await finishLease(ctx, (await begin()).claimed, { kind: 'result', result, head: null, usage: NO_USAGE });
+  await said();
+
+  const { files, prompt } = await begin();
+  expect(files.map(({ name }) => name)).toEqual([`${idOf(shown)}.png`]);
+  expect(prompt).toContain(`${unshown}, in issue #2: An agent wrote this issue`);
+  await owner.comment(repo, 2, `![](${unshown})`);
+  expect((await begin()).files).toHaveLength(2);
 });
 
 test('attachments past the limits are named, and none of their bytes are kept', async () => {

@@ -74,6 +74,19 @@ export function attachmentsOf(db: Db, itemId: number): Promise<FileRow[]> {
     .execute();
 }
 
+/** Whether any of the repository's items has the attachment at this address. */
+export async function isStoredIn(db: Db, repoId: number, address: string): Promise<boolean> {
+  const found = await db
+    .selectFrom('files')
+    .innerJoin('items', 'items.id', 'files.item_id')
+    .select('files.id')
+    .where('items.repo_id', '=', repoId)
+    .where('source', '=', address)
+    .where('stored_as', 'is not', null)
+    .executeTakeFirst();
+  return found !== undefined;
+}
+
 export type EvidenceRow = FileRow & { head: string | null; agent: string; stage: Stage; kind: JobKind };
 
 /** The newest run's first. */

@@ -1,10 +1,11 @@
 import { unescape as decode } from 'node:querystring';
 import { ForgeError } from '@nightcrew/forge';
+import { errorCode } from '@nightcrew/host';
 import { FileAllowance, freeName, messageOf, PAST_FILE_LIMITS } from '@nightcrew/protocol';
 import { sql } from 'kysely';
-import { attachmentsOf, type FileRow, receiveFile, TooLarge } from '../../store/files.ts';
-import { applyEvents, withItem } from '../../store/items.ts';
-import type { LeasedJob } from '../../store/leases.ts';
+import { attachmentsOf, type FileRow, isStoredIn, receiveFile, TooLarge } from '../../store/files.ts';
+import { applyEvents } from '../../store/items.ts';
+import { fenced, type LeasedJob } from '../../store/leases.ts';
 import type { FileStore } from '../../store/store.ts';
 import { messages } from '../../workflow/messages.ts';
 import { type Mention, mentionsIn, type Source } from './mentions.ts';
@@ -51,7 +52,7 @@ export async function fetchAttachments(
   }
   if (failures.length === 0) return attachments;
   // With the comment, so that each is told once, and none is lost to a crash.
-  await withItem(ctx, leased.job.item_id, async (tx, item) => {
+  await fenced(ctx, leased, async (tx, item) => {
     for (const [mention, problem] of failures) {
       const isNews = !known.some(({ source, stored_as }) => source === mention.address && !stored_as);
       const file = await save({ ...fetching, ctx: { ...tx, dir: ctx.dir } }, mention, { problem }, '');
@@ -66,9 +67,12 @@ export async function fetchAttachments(
 /** Gives the stored file, or else the problem. */
 async function download(fetching: Fetching, mention: Mention, mostBytes: number): Promise<FileRow | string> {
   const { ctx, leased, signal, mayWait } = fetching;
-  const { attachments } = ctx.repos.of(leased.job).forge;
+  const repo = ctx.repos.of(leased.job);
+  const { attachments } = repo.forge;
   if (!attachments?.owns(mention.address))
     return 'It is not an attachment on GitHub, and Nightcrew downloads from nowhere else.';
+  if (mention.byAgent && !(await isStoredIn(ctx.db, repo.id, mention.address)))
+    return 'An agent wrote this issue, and Nightcrew has that file from no person.';
   if (mostBytes < 0) return PAST_FILE_LIMITS;
   try {
     const body = attachments.download(mention.address, mention.to, signal);
@@ -79,7 +83,12 @@ async function download(fetching: Fetching, mention: Mention, mostBytes: number)
   } catch (error) {
     if (error instanceof TooLarge) return error.message;
     if (signal.aborted) return `The job's downloads took more than ${DOWNLOAD_MS / 1000} seconds.`;
-    if (!(error instanceof ForgeError) || (error.passing && mayWait)) throw error;
+    if (!(error instanceof ForgeError)) {
+      ctx.log.warn({ reason: messageOf(error) }, 'an attachment could not be stored');
+      // The problem is posted on the forge, so it leaves out the controller's paths.
+      return `The controller could not store it (${errorCode(error) ?? 'see its log'}).`;
+    }
+    if (error.passing && mayWait) throw error;
     const hint = error.kind === 'missing' ? " It is gone, or closed to Nightcrew's token." : '';
     return `${messageOf(error)}.${hint}`;
   }

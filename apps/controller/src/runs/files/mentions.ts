@@ -8,6 +8,8 @@ export interface Source {
   to: AttachedTo;
   /** Names it in a prompt. */
   where: string;
+  /** An agent wrote it, so it opens only what a person has shown elsewhere. */
+  byAgent?: boolean;
 }
 
 export interface Mention extends Omit<Source, 'body'> {
@@ -19,17 +21,20 @@ const MOST_MENTIONS = 60;
 
 /**
  * The texts as they were labelled, and then what trusted people have said, newest first. Agents' words are left out:
- * an address is fetched with the token, so one of theirs could open a file that no person has shown them.
+ * an address is fetched with the token, so one of theirs could open a file that no person has shown them. A part of a
+ * split issue needs its parent's pictures, so it counts, but last: an address belongs to the first text that has it.
  */
-export function sourcesOf({ issue, pull }: Item, discussion: Remark[]): Source[] {
+export function sourcesOf({ issue, pull, depth }: Item, discussion: Remark[]): Source[] {
   const sources: Source[] = [];
-  if (issue?.approved)
-    sources.push({ body: issue.approved.body, to: { on: issue.number }, where: `issue #${issue.number}` });
+  if (issue?.approved) {
+    const where = `issue #${issue.number}`;
+    sources.push({ body: issue.approved.body, to: { on: issue.number }, where, byAgent: depth > 0 });
+  }
   if (pull?.approved && withoutMarker(pull.approved.body) === null && pull.written?.body === undefined)
     sources.push({ body: pull.approved.body, to: { on: pull.number }, where: `pull request #${pull.number}` });
   for (const { body, on, surface, id, author, createdAt } of discussion.filter(({ ours }) => !ours).reverse())
     sources.push({ body, to: { on, surface, id }, where: `the comment by ${author} on #${on}, ${createdAt}` });
-  return sources;
+  return [...sources.filter(({ byAgent }) => !byAgent), ...sources.filter(({ byAgent }) => byAgent)];
 }
 
 /** The forge's attachments that show in these texts, and the images from elsewhere, which can only be named. */

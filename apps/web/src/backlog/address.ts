@@ -3,7 +3,8 @@ import { navigate, useSearch } from 'wouter/use-browser-location';
 
 // Browsers make each change of address costly, and Safari refuses too many. So typing reaches it only after a pause.
 
-const PAUSE_MS = 250;
+/** Longer than the gap between a slow typist's keys, or the change would delay the next one. */
+const PAUSE_MS = 500;
 const listeners = new Set<() => void>();
 let coming: { from: string; to: URL; timer: ReturnType<typeof setTimeout> } | null = null;
 
@@ -26,6 +27,11 @@ export function latestSearch(): string {
 export function useLatestSearch(): string {
   useSearch();
   return useSyncExternalStore(subscribe, latestSearch);
+}
+
+/** Whether a search is being typed. What is out of sight need not be drawn until the pause. */
+export function useIsTyping(): boolean {
+  return useSyncExternalStore(subscribe, () => coming !== null);
 }
 
 export function goTo(path: string, { replace }: { replace: boolean }): void {

@@ -2,8 +2,8 @@ import { useDraggable } from '@dnd-kit/core';
 import type { Entry } from '@nightcrew/protocol';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { memo, type ReactNode, useCallback, useMemo, useState } from 'react';
+import { useIsTyping } from '../address.ts';
 import { type Cursor, keeping } from '../cursor.ts';
-import { useOverscan } from '../use-overscan.ts';
 import { useSlots } from '../use-slots.ts';
 import { Card, type CardProps } from './card.tsx';
 
@@ -43,7 +43,7 @@ export function Stack({ deck, label, cards, cursorRow, inSight, within }: StackP
     estimateSize: () => CARD_HEIGHT,
     initialOffset: () => within?.scroller.scrollTop ?? 0,
     scrollMargin: offset,
-    overscan: useOverscan(cards, 1),
+    overscan: useIsTyping() ? 0 : 1,
     rangeExtractor: useMemo(() => (inSight || cursorRow >= 0 ? keeping(cursorRow) : () => []), [inSight, cursorRow]),
     useFlushSync: false,
   });

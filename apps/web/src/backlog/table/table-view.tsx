@@ -3,11 +3,11 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useMemo, useState } from 'react';
 import { isUnconfirmed } from '../../edits/overlay.ts';
 import { useShortcuts } from '../../ui/shortcuts.ts';
+import { useIsTyping } from '../address.ts';
 import { keeping, type LayoutProps } from '../cursor.ts';
 import { facetOf, hasField } from '../facets.ts';
 import { FoldButton, useFolds } from '../fold.tsx';
 import { NAMES } from '../names.ts';
-import { useOverscan } from '../use-overscan.ts';
 import { useSlots } from '../use-slots.ts';
 import { FIELDS, type Field } from '../view.ts';
 import { columns, features } from './columns.tsx';
@@ -29,7 +29,7 @@ export function TableView({ board, shown, view, pending, cursor, setCursor }: La
     count: lines.length,
     getScrollElement: () => scroller,
     estimateSize: () => ROW_HEIGHT,
-    overscan: useOverscan(shown, 2),
+    overscan: useIsTyping() ? 0 : 2,
     rangeExtractor: useMemo(() => keeping(at), [at]),
   });
   const drawn = list.getVirtualItems().map(({ index, start }) => ({ index, start, line: lines[index] as Line }));

@@ -92,6 +92,20 @@ describe.each(REAL_CLIS)('the real %s', (cli) => {
     },
   );
 
+  // The others leave such an image out themselves.
+  test.runIf(cli === 'opencode')('goes on without the images of a prompt when one is damaged', async () => {
+    const model = await startModel([{ result: CHANGED }]);
+    const { agent, cwd } = await newMachine(cli, model);
+    const scratchDir = temporaryFolder();
+    const image = { path: join(scratchDir, 'cut.png'), type: 'image/png', bytes: PNG.subarray(0, 50), seen: false };
+    await writePrivateFile(image.path, image.bytes);
+
+    const request = newRequest({ cwd, scratchDir, images: [image] });
+    expect(await agent.run(request)).toMatchObject({ kind: 'result', result: CHANGED });
+    expect(model.requests[0].prompt).toContain(request.prompt);
+    expect(request.log.join('')).toContain('without them');
+  });
+
   test('takes the largest prompt, edits, and resumes with only the new usage counted', async () => {
     const model = await startModel([
       { write: { path: 'hello.txt', content: 'hello\n' } },

@@ -25,10 +25,11 @@ export async function converse(run: Run, model: string | null): Promise<AgentEnd
   }
 
   const writableDirs = [request.scratchDir, ...(readOnly ? [] : request.writableDirs)];
+  let offered = request.images ?? [];
   const turn = (text: string): Turn => {
     const resume = meter.conversation?.id ?? null;
     const hasPrompt = text.startsWith(request.prompt.trimEnd());
-    const images = (request.images ?? []).filter(({ seen }) => hasPrompt && !(seen && resume));
+    const images = offered.filter(({ seen }) => hasPrompt && !(seen && resume));
     const listens = Boolean((request.inbox || images.length > 0) && driver.inputLine);
     return {
       ...request,
@@ -53,7 +54,17 @@ export async function converse(run: Run, model: string | null): Promise<AgentEnd
   const say = async (first: string): Promise<Ended> => {
     for (let text = first; ; ) {
       const told = withMessages(text, inbox.take());
-      const ending = await runTurn(run, turn(told), told);
+      const next = turn(told);
+      const ending = await runTurn(run, next, told);
+      // A damaged picture, or a model that takes none, would fail every attempt. The files are still in their folder.
+      if (ending.kind === 'failure' && ending.failure.kind === 'crash' && !ending.worked && next.images.length > 0) {
+        request.onLog("! It failed at once with the prompt's images, so it starts again without them.\n");
+        offered = [];
+        // The conversation may have stored them.
+        meter.forget();
+        text = whole();
+        continue;
+      }
       if (ending.kind === 'failure' && (await recovers(ending.failure))) {
         request.onLog('! The login has been renewed.\n');
         text = meter.conversation && ending.worked ? CARRY_ON : told;

@@ -88,8 +88,19 @@ test('work that is not published is printed and marked, and a review has it rewo
   const comment = { revision: (await read()).to, path: '.github/workflows/ci.yml', line: 1, code: null, body: 'Why?' };
   await editor.make(KEY, review('', comment));
   expect((await crew.untilRun(2)).prompt).toMatch(/ci\.yml`, line 1.*Why\?/s);
-  await untilState('failed');
-  expect((await read()).files.map(({ path }) => path)).toEqual(['.github/workflows/ci.yml', 'half.txt']);
+  // A retry would still publish the held commit, so that is what is shown.
+  await editor.untilShown(KEY, { work: { need: 'failure', retry: 'approve-workflows' } });
+  expect(await read()).toMatchObject({
+    to: comment.revision,
+    unpublished: { state: 'held', why: expect.stringContaining('What a later job left') },
+  });
+
+  const other = `${REPO}#${await crew.ask('Add a till')}`;
+  await editor.untilShown(other, { work: { need: 'failure' } });
+  expect(await editor.board.api.changes.read.query({ item: other })).toMatchObject({
+    unpublished: { state: 'failed' },
+    files: [{ path: 'half.txt' }],
+  });
   expect(await crew.owner.pulls(REPO)).toEqual([]);
 });
 

@@ -35,6 +35,35 @@ test("under a GitHub App, the page's labels and replies are a person's, each onc
   expect((await owner.comments(REPO, 1)).filter(({ body }) => body.includes('Use cents'))).toHaveLength(1);
 });
 
+test('a label that names no design approves only an unedited one, and no later edit of it', async () => {
+  const crew = await startGatedCrew({ repo: { skipDesign: false }, autopilot: {}, play });
+  const { owner } = crew;
+  const editor = editorOf(crew);
+  const autopilot = { kind: 'labels', add: ['autopilot'], remove: [] };
+  await crew.untilLabels(await crew.ask(), 'pending/human');
+  await crew.machine.run(['pause']);
+  const { design } = await editor.details(KEY);
+  const [{ id, body }] = await owner.comments(REPO, 1);
+  const write = (text) =>
+    owner.call('PATCH', `/repos/${REPO}/issues/comments/${id}`, { body: body.replace(design.text, text) });
+
+  await write('With coupons');
+  for (const edit of [flow('pending/agent'), autopilot])
+    expect((await editor.make(KEY, edit)).note).toContain('The design was edited on GitHub');
+  expect((await editor.make(KEY, { ...autopilot, design: design.text })).note).toContain('has changed since');
+  expect(await owner.labels(REPO, 1)).toEqual(['pending/human']);
+
+  await write(design.text);
+  const approved = await editor.make(KEY, { ...autopilot, reply: 'Use cents.' });
+  expect(approved).toMatchObject({ state: 'done', edit: { design: design.text } });
+  await write('With a back door');
+  const earlier = crew.runs.length;
+  await crew.machine.run(['resume']);
+  const { prompt } = await crew.untilRun(earlier + 1);
+  expect(prompt).toContain(design.text);
+  expect(prompt).not.toContain('back door');
+});
+
 test('a label whose reply was lost is not added again once it has been acted on', async () => {
   const crew = await startGatedCrew({ repo: { skipDesign: false }, play });
   const { sim, owner } = crew;

@@ -144,3 +144,31 @@ test('a held change is marked, and a refused review gives its drafts back', asyn
   expect(body).toContain('line 2');
   expect(body).not.toContain('jobs');
 });
+
+test('a held change is what is shown beside its button, though a later job failed', async () => {
+  const crew = await startCrew({
+    repo: { skipDesign: true },
+    config: { jobs: { attempts: 1 } },
+    play(run) {
+      run.write(['cart.txt', '.github/workflows/ci.yml', 'half.txt'][crew.runs.length - 1], 'on: push\n');
+      if (crew.runs.length === 3) throw new Error('Out of ideas');
+      return { outcome: 'changed', title: 'Add CI', body: 'Done.' };
+    },
+  });
+  const pull = await crew.untilPull(await crew.ask('Add CI'));
+  const page = await visit(signInLink(crew.process.output));
+  const needs = section(page, 'Needs you');
+  await crew.untilLabels(pull, 'pending/human');
+  await crew.owner.addLabels(REPO, pull, 'pending/agent');
+  await shows(needs, 'Change held back');
+  await crew.untilLabels(pull, 'pending/human');
+  await crew.owner.comment(REPO, pull, 'Why?');
+  await crew.owner.addLabels(REPO, pull, 'pending/agent');
+  await shows(needs, 'Failed');
+  expect(await needs.getByRole('button').count()).toBe(0);
+  await needs.getByRole('link', { name: 'Read the change' }).click();
+  const changes = section(page, 'Changes');
+  await shows(changes, /Not published.*changes CI workflows.*ci\.yml/s);
+  expect(await changes.innerText()).not.toContain('half.txt');
+  await button(page, 'Approve CI changes acme/shop#1').waitFor();
+});

@@ -50,6 +50,8 @@ export interface EntryWork {
   waitingFor: string | null;
   review: { round: number; outcome: 'open' | 'passed' | 'failed' | 'abandoned' } | null;
   need: NeedKind | null;
+  /** What asking for work would do, when it is a person's turn. */
+  retry?: string;
 }
 
 /** Something outside the sources that an entry links to. */

@@ -12,6 +12,12 @@ const body = z.string().max(65_000, 'A text has at most 65,000 characters.');
 /** A comment that is posted first. If it cannot be, the edit is not made. */
 const reply = body.regex(/\S/, 'A reply cannot be empty.').optional();
 
+/**
+ * The design that the person was shown, or null if they were shown that there is none. That text is what gets built, and
+ * the edit is refused if it has changed. Left out, it stands for the agent's own text, unedited.
+ */
+const design = z.string().max(100_000).nullish();
+
 /** What should give a person pause before they merge. */
 export interface Objection {
   /** Its kind, then after a colon which one, as in `checks-failing:lint`. */
@@ -33,24 +39,24 @@ const reviewSchema = z
   .object({
     kind: z.literal('review'),
     label: name,
+    design,
     body,
     comments: z.array(reviewCommentSchema).max(100, 'A review has at most 100 comments on lines.'),
   })
   .refine(({ body, comments }) => body.trim() || comments.length > 0, 'A review cannot be empty.')
   // Comments that find no line go into its text.
-  .refine((review) => JSON.stringify(review).length <= 65_000, 'A review has at most 65,000 characters in all.');
+  .refine(
+    (review) => JSON.stringify({ ...review, design: undefined }).length <= 65_000,
+    'A review has at most 65,000 characters in all.',
+  );
 
 export const editSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('labels'), add: names, remove: names, reply }),
+  z.object({ kind: z.literal('labels'), add: names, remove: names, design, reply }),
   /** Leaves this flow label alone on the entry, or none. */
   z.object({
     kind: z.literal('flow'),
     label: name.nullable(),
-    /**
-     * The design that the person was shown, or null if they were shown that there is none. That text is what gets built, and
-     * the edit is refused if it has changed.
-     */
-    design: z.string().max(100_000).nullish(),
+    design,
     reply,
   }),
   z.object({ kind: z.literal('milestone'), value: name.nullable() }),

@@ -56,7 +56,7 @@ export function attribute(events: IssueEvent[], causes: Cause[], ourLogin: strin
     const { edit, actor, state, at } = cause;
     const replaced = 'label' in edit && event.kind === 'unlabeled';
     if (replaced && state !== 'waiting') return event;
-    const design = (edit.kind === 'flow' && edit.design) || undefined;
+    const design = ('design' in edit && edit.design) || undefined;
     return { ...event, by: actor, design, madeWay: replaced, at: whenChosen(event.at, at) };
   });
 }

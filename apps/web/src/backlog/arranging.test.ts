@@ -146,7 +146,8 @@ describe('a move', () => {
     ['review', 'No agent works on a/docs', pull(2, 1, { repo: 'a/docs' })],
     ['agent', 'already at work', running],
     ['review', 'already at work', running],
-    ['agent', 'held back', entry(1, { work: { running: [], need: 'held' } })],
+    ['agent', 'held back', entry(1, { work: { running: [], need: 'held', retry: 'publish' } })],
+    ['agent', 'held back', entry(1, { work: { running: [], need: 'failure', retry: 'approve-secrets' } })],
     ['review', 'no design or change', entry(1)],
   ])('to pending/%s is refused when it would start no such work: %s', (step, reason, card) => {
     expect(move(card, 'flow', `pending/${step}`, step).refusal).toMatch(reason);

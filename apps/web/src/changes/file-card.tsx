@@ -4,11 +4,11 @@ import { memo, type ReactNode, type RefObject, useEffect, useRef, useState } fro
 import type { ViewType } from 'react-diff-view';
 import { forLargeAnswers } from '../api/client.ts';
 import { Icon } from '../ui/icon.tsx';
-import { factsOf, statusOf, whyFolded } from './file-facts.ts';
+import { factsOf, isPicture, statusOf, whyFolded } from './file-facts.ts';
 import { type CommentOn, FileLines } from './file-lines.tsx';
 import { NotesApart } from './note-card.tsx';
 import type { PlacedNote } from './notes.ts';
-import { isPicture, Picture } from './picture.tsx';
+import { Picture } from './picture.tsx';
 import { codeCache } from './reading.ts';
 import { visible } from './visible.tsx';
 

@@ -2,11 +2,8 @@ import type { FileVersion } from '@nightcrew/protocol';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { forLargeAnswers } from '../api/client.ts';
+import { UNREAD } from './file-facts.ts';
 import { codeCache } from './reading.ts';
-
-export function isPicture(path: string): boolean {
-  return /\.(png|jpe?g|gif|webp|avif|bmp|ico)$/i.test(path);
-}
 
 /** Drawn on a canvas, so a repository's file gets no address at which it could run, and the page's policy no exception. */
 export function Picture({
@@ -33,7 +30,7 @@ export function Picture({
       <figcaption className="quiet">
         {caption}
         {data && `, ${data.width} × ${data.height}`}
-        {error && `: ${error.message}`}
+        {error && `: ${error.message} ${UNREAD}`}
       </figcaption>
       {data && (
         <canvas

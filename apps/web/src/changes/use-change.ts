@@ -35,7 +35,10 @@ const REREAD_MS = 15_000;
 export function useChange(key: string): Reading {
   const { api, online } = useSession();
   const { view, catalogue, pull: side } = useSubject(key);
-  const [choice, choose] = useState<Choice>({});
+  const held = view?.need?.head;
+  const [picked, pick] = useState<Choice & { held?: string }>({});
+  // What was picked before a change was held must not stand in for it, beside the button that publishes it.
+  const choice = picked.held === held ? picked : {};
 
   const [repo, number] = (side?.key ?? key).split('#');
   const details = side?.details;
@@ -43,7 +46,7 @@ export function useChange(key: string): Reading {
   const open = side?.entry?.state === 'open';
   // Its commit is the one that a merge would name.
   const pull = seen ? { number: Number(number), head: seen.head, baseBranch: seen.baseBranch, open } : undefined;
-  const decidesOnPull = (view?.pull?.open ?? open) && view?.need?.kind !== 'held';
+  const decidesOnPull = (view?.pull?.open ?? open) && !held;
   const asked = { item: key, pull, showing: choice.showing ?? (decidesOnPull ? 'published' : 'unpublished') };
   const stamp = [view?.events.at(-1)?.at, view?.runs.at(-1)?.ending];
   const hasAgents = catalogue?.repos.some(({ name, mode }) => name === repo && mode === 'agents');
@@ -87,7 +90,7 @@ export function useChange(key: string): Reading {
     busy: part.isLoading,
     name,
     since,
-    choose,
+    choose: (next) => pick({ ...next, held }),
     ledger: view?.ledger,
     discussion: details?.discussion,
   };

@@ -20,6 +20,7 @@ test('whatever would build a design names its text, and none is approved unread'
     label: 'Retry',
     edit: { design: 'A plan.' },
   });
+  expect(otherOffers(situation())[0].edit).toMatchObject({ add: ['autopilot'], design: 'A plan.' });
   expect(handOver(situation({ design: null })).edit).toBeNull();
   expect(handOver(situation({ design: null, ...needing('design', null) }))).toBeNull();
 });
@@ -41,7 +42,7 @@ test('no work starts without the unsent comments on lines', () => {
   const failed = situation({ ...needing('failure', 'build'), review: { kind: 'review' } });
   expect(handOver(failed)).toBeNull();
   expect(otherOffers(failed)[0]).toMatchObject({ label: 'Put on autopilot', edit: null });
-  expect(sendBack(failed).edit).toBe(failed.review);
+  expect(sendBack(failed).edit).toEqual({ kind: 'review', design: 'A plan.' });
 });
 
 test('a button away from the box takes the reply exactly when its name says so', () => {

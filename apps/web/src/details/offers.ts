@@ -1,5 +1,6 @@
 import type { Catalogue, Edit, EditOf, Entry } from '@nightcrew/protocol';
 import type { Details, ItemView } from '../api/types.ts';
+import { wouldPublish } from '../item/held.ts';
 import { sameName } from '../ui/format.ts';
 
 // What a person can do with an entry. An offer that starts or ends work carries the typed reply, so that the controller
@@ -21,7 +22,7 @@ export interface Situation {
   /** What is in the box, unless that is blank. */
   reply: string | undefined;
   /** Set while there are unsent comments on lines: the edit that sends them, with the reply. */
-  review: Edit | null;
+  review: EditOf<'review'> | null;
 }
 
 const GOING_ON: Record<string, string> = {
@@ -66,7 +67,7 @@ export function sendBack(situation: Situation): Offer | null {
     return null;
   const label = 'Request changes';
   // Its label would approve a design.
-  if (review && !isDesign) return offer(label, review);
+  if (review && !isDesign) return offer(label, { ...review, design: design?.text });
   if (!reply) return offer(label, null, 'Say what should change.');
   if (!isDesign)
     return offer(label, { kind: 'flow', label: catalogue.labelNames.agent, design: design?.text ?? null, reply });
@@ -77,7 +78,7 @@ export function sendBack(situation: Situation): Offer | null {
 
 /** What is seldom wanted. These stand apart from the box, so their names say that its text goes with them. */
 export function otherOffers(situation: Situation): Offer[] {
-  const { entry, catalogue, reply, review } = situation;
+  const { entry, design, catalogue, reply, review } = situation;
   const withReply = (label: string): string => (reply ? `${label} with comment` : label);
   const setState = (label: string, state: EditOf<'state'>['state']): Offer =>
     offer(withReply(label), { kind: 'state', state, reply });
@@ -94,7 +95,7 @@ export function otherOffers(situation: Situation): Offer[] {
       ? offer('Take off autopilot', { kind: 'labels', add: [], remove: [autopilot] })
       : offer(
           withReply('Put on autopilot'),
-          { kind: 'labels', add: [autopilot], remove: [], reply },
+          { kind: 'labels', add: [autopilot], remove: [], design: design?.text, reply },
           whyNoAgent(situation) ?? off ?? (review && 'Send your comments on lines first, or delete them.'),
         ),
     setState('Close', 'closed'),
@@ -102,9 +103,8 @@ export function otherOffers(situation: Situation): Offer[] {
   ];
 }
 
-/** Asking again would publish a change that was held back, which has a button and a warning of its own. */
 export function isHeld(view: Pick<ItemView, 'need'> | null): boolean {
-  return ['approve-secrets', 'approve-workflows', 'publish'].includes(view?.need?.retry ?? '');
+  return wouldPublish(view?.need?.retry);
 }
 
 /** Whether the box is empty once the edit has been made. */

@@ -6,6 +6,7 @@ import { type RoundState, roundFrom } from '../details/round.ts';
 import { useDraft } from '../edits/drafts.ts';
 import { useEdit } from '../edits/use-edit.ts';
 import { RetryButton } from '../item/controls.tsx';
+import { wouldPublish } from '../item/held.ts';
 import { lookOfItem } from '../item/looks.ts';
 import { Action } from '../ui/action.tsx';
 import { itemPath } from '../ui/format.ts';
@@ -98,7 +99,7 @@ function QuickAction({ card, round, label }: RowProps): ReactNode {
   );
   // Work that began from here would go without it.
   if (draft.trim() || onLines > 0) return open('Finish your reply');
-  if (need?.kind === 'pull') return open('Read the change');
+  if (need?.kind === 'pull' || wouldPublish(need?.retry)) return open('Read the change');
   if (need?.retry !== 'approve-design') return <RetryButton card={card} />;
   return (
     <Action

@@ -12,7 +12,7 @@ export interface AgentWork {
   builtFor: string | null;
 }
 
-interface ItemSummary extends Pick<EntryWork, 'review' | 'need'> {
+interface ItemSummary extends Pick<EntryWork, 'review' | 'need' | 'retry'> {
   updatedAt: number;
   issue: number | undefined;
   pull: number | undefined;
@@ -52,9 +52,9 @@ export class WorkReader {
     for (const row of items) {
       const summary = this.#summaries.get(row.id);
       if (!summary) continue;
-      const { issue, pull, review, need } = summary;
+      const { issue, pull, review, need, retry } = summary;
       const item = itemName(ctx, row);
-      const work = { item, running: running.get(item) ?? [], waitingFor: waits.get(item) ?? null, review, need };
+      const work = { item, running: running.get(item) ?? [], waitingFor: waits.get(item) ?? null, review, need, retry };
       const keyOf = (number: number): string => formatItem(ctx.repos.get(row.repo_id).name, number);
       if (issue) found.set(keyOf(issue), { work, builtFor: null });
       if (pull) found.set(keyOf(pull), { work, builtFor: issue ? keyOf(issue) : null });
@@ -72,6 +72,7 @@ export class WorkReader {
         pull: state.pull?.number,
         review: round ? { round: roundCount(state.ledger, round), outcome: round.outcome } : null,
         need: card.need?.kind ?? null,
+        retry: card.need?.retry ?? undefined,
       });
     }
   }

@@ -65,7 +65,10 @@ export async function findWork(ctx: Store, name: string, seen?: SeenPull, fresh 
 }
 
 async function unpublishedWork({ db }: Store, { id, state, checkpoint }: ItemRow): Promise<UnpublishedWork | null> {
-  if (checkpoint) {
+  const reason = state.unpublished && whyHeld(state.unpublished);
+  // Unless it is being reworked, or must be, the next request publishes the held commit and not what a later job left.
+  const isNext = state.unpublished && reason !== 'too-large' && state.phase !== 'queued' && state.phase !== 'working';
+  if (checkpoint && !isNext) {
     const head = checkpoint;
     if (state.phase === 'working') return { head, state: 'running', why: "It is a running job's latest checkpoint." };
     const last = await runsOn(db, id).select('jobs.state').orderBy('leases.id', 'desc').limit(1).executeTakeFirst();
@@ -76,6 +79,6 @@ async function unpublishedWork({ db }: Store, { id, state, checkpoint }: ItemRow
   if (!state.unpublished) return null;
   const { head, parkedAt } = state.unpublished;
   if (state.phase === 'publishing' && !parkedAt) return { head, state: 'publishing', why: 'It is on its way.' };
-  const reason = whyHeld(state.unpublished);
-  return { head, state: 'held', why: reason ? `It is held, since ${HELD_BECAUSE[reason]}.` : 'It is held.' };
+  const why = reason ? `It is held, since ${HELD_BECAUSE[reason]}.` : 'It is held.';
+  return { head, state: 'held', why: checkpoint ? `${why} What a later job left unfinished is no part of it.` : why };
 }

@@ -1,4 +1,4 @@
-import { type Edit, UserError } from '@nightcrew/protocol';
+import { type Edit, type EditOf, UserError } from '@nightcrew/protocol';
 import { sql } from 'kysely';
 import { json } from '../../../db/sql.ts';
 import { requestKindOf } from '../../../sync/translate.ts';
@@ -12,27 +12,46 @@ type AnyAttempt = Attempt<Edit['kind']>;
 
 /** Makes sure that an edit would do what the person saw, and then posts the reply that goes with it. */
 export async function leadUpTo(ctx: BoardDeps, attempt: AnyAttempt): Promise<void> {
-  const { edit, row } = attempt;
+  const { row } = attempt;
+  let { edit } = attempt;
   // An earlier try got past this point, and its label may have started the work.
   if (row.after_event !== null) return;
   if (actsOnReplies(ctx, edit)) await requireEarlierReplies(ctx, attempt);
-  if (edit.kind === 'flow' && edit.design !== undefined) await requireDesign(ctx, attempt, edit.design);
+  if (approvesDesign(ctx, edit)) {
+    const design = await requireDesign(ctx, attempt, edit.design);
+    // The stored edit is where the workflow finds the text to build.
+    if (design && !edit.design) edit = await rewrite(ctx, attempt, { ...edit, design });
+  }
   if (!('reply' in edit) || !edit.reply) return;
   if (edit.kind === 'merge') await checkMerge(ctx, { ...attempt, edit });
   await postOnce(attempt, edit.reply);
   // If the rest is refused, the page must not give the text back as unsent.
-  const rest = json({ ...edit, reply: undefined });
-  await ctx.db.updateTable('edits').set({ edit: rest }).where('id', '=', row.id).execute();
+  await rewrite(ctx, attempt, { ...edit, reply: undefined });
+}
+
+async function rewrite({ db }: BoardDeps, { row }: AnyAttempt, edit: Edit): Promise<Edit> {
+  await db
+    .updateTable('edits')
+    .set({ edit: json(edit) })
+    .where('id', '=', row.id)
+    .execute();
+  return edit;
+}
+
+/** What the labels that it adds ask for. */
+function requestsOf({ config }: BoardDeps, edit: Edit): string[] {
+  const added = 'label' in edit ? [edit.label ?? ''] : edit.kind === 'labels' ? edit.add : [];
+  return added.flatMap((label) => requestKindOf(label, config.labels) ?? []);
+}
+
+/** Whether a design that waits would be built because of it. */
+function approvesDesign(ctx: BoardDeps, edit: Edit): edit is EditOf<'flow' | 'labels' | 'review'> {
+  return requestsOf(ctx, edit).some((kind) => kind !== 'review');
 }
 
 /** Whether it asks for work or merges. A stop is never held up. */
-function actsOnReplies({ config }: BoardDeps, edit: Edit): boolean {
-  const added = edit.kind === 'flow' ? [edit.label ?? ''] : edit.kind === 'labels' ? edit.add : [];
-  return (
-    edit.kind === 'merge' ||
-    edit.kind === 'review' ||
-    added.some((label) => requestKindOf(label, config.labels) !== null)
-  );
+function actsOnReplies(ctx: BoardDeps, edit: Edit): boolean {
+  return edit.kind === 'merge' || requestsOf(ctx, edit).length > 0;
 }
 
 /** A reply that was still on its way when the person acted is part of what they meant. */
@@ -49,16 +68,21 @@ async function requireEarlierReplies({ db }: BoardDeps, { row }: AnyAttempt): Pr
   if (lost) throw new UserError('The reply that was sent before it was not posted');
 }
 
-async function requireDesign(ctx: BoardDeps, attempt: AnyAttempt, shown: string | null): Promise<void> {
-  if (shown === null) {
-    if (await readDesign(ctx, attempt, []))
-      throw new UserError('That would build a design which was not shown. Read it first');
-    return;
+/** Returns the text that gets built, or null if no design waits. */
+async function requireDesign(ctx: BoardDeps, attempt: AnyAttempt, shown?: string | null): Promise<string | null> {
+  // GitHub is asked only when there is one.
+  const waits = await readDesign(ctx, attempt, []);
+  const design = waits && (await readDesign(ctx, attempt, await attempt.api.issues.comments(attempt.number)));
+  if (!design) {
+    if (shown) throw new UserError('The design no longer waits for approval');
+    return null;
   }
-  const design = await readDesign(ctx, attempt, await attempt.api.issues.comments(attempt.number));
-  if (!design) throw new UserError('The design no longer waits for approval');
+  if (shown === null) throw new UserError('That would build a design which was not shown. Read it first');
+  if (shown === undefined && design.edited)
+    throw new UserError('The design was edited on GitHub. Open the item, and read it as it is now');
   // A stored edit has been scrubbed.
-  if (ctx.scrub(design.text) !== shown) {
+  const text = ctx.scrub(design.text);
+  if (shown !== undefined && text !== shown)
     throw new UserError('The design has changed since it was shown. Read it as it is now, and approve again');
-  }
+  return text;
 }

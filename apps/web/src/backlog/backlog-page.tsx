@@ -1,4 +1,4 @@
-import { type ReactNode, Suspense, useMemo, useState } from 'react';
+import { type ReactNode, useMemo, useState } from 'react';
 import { DetailsPanel } from '../details/details-panel.tsx';
 import { usePendingEdits } from '../edits/pending.ts';
 import { GraphView } from '../graph/lazy-graph.tsx';
@@ -73,7 +73,7 @@ function Backlog({ synced }: { synced: Board }): ReactNode {
           <NewIssueButton catalogue={catalogue} />
         </div>
         <SourceNotes catalogue={catalogue} />
-        <Suspense fallback={<Loading />}>{layout()}</Suspense>
+        {layout()}
         <EntryShortcuts entry={cursor ? board.entries.get(cursor.key) : undefined} />
         {item && (
           <MarkdownOf item={item}>

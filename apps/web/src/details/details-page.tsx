@@ -1,5 +1,6 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 import { Link } from 'wouter';
+import { preloadChanges } from '../changes/changes.tsx';
 import { Loading, Notice, useTitle } from '../ui/parts.tsx';
 import { Contents } from './contents.tsx';
 import { Heading } from './heading.tsx';
@@ -10,6 +11,7 @@ import { useSubject } from './use-details.ts';
 export function DetailsPage({ item }: { item: string }): ReactNode {
   const subject = useSubject(item);
   const keys = useDetailsKeys();
+  useEffect(preloadChanges, []);
   useTitle(`${item} · Nightcrew`);
   if (!subject.entry && !subject.details && !subject.view) {
     if (!subject.problem) return <Loading />;

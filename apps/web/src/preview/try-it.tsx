@@ -1,12 +1,8 @@
-import { lazy, type ReactNode, Suspense } from 'react';
+import type { ReactNode } from 'react';
 import { useSession } from '../api/session.ts';
+import { lazyPart } from '../ui/lazy-part.tsx';
 
-const Panel = lazy(() =>
-  import('./preview-panel.tsx').then(
-    ({ PreviewPanel }) => ({ default: PreviewPanel }),
-    () => ({ default: (): ReactNode => null }),
-  ),
-);
+const Panel = lazyPart(async () => (await import('./preview-panel.tsx')).PreviewPanel);
 
 /**
  * Starts and opens the item's app. It shows nothing where there is none to try, or to somebody who only views. `head` is
@@ -14,5 +10,5 @@ const Panel = lazy(() =>
  */
 export function TryIt({ item, head }: { item: string; head?: string }): ReactNode {
   const { me } = useSession();
-  return <Suspense>{me.role === 'admin' && <Panel key={item} item={item} head={head} />}</Suspense>;
+  return me.role === 'admin' && <Panel key={item} item={item} head={head} />;
 }

@@ -102,7 +102,8 @@ test('a merge shows every objection, and is refused for one that came later', as
     if (run.stage === 'revise') await revised.opened;
     return obliging(run);
   };
-  const crew = await startCrew({ repo: { skipDesign: true }, play });
+  // A repair of the red check would be one more objection, at a moment that the test cannot choose.
+  const crew = await startCrew({ repo: { skipDesign: true, repair: false }, play });
   const { owner } = crew;
   const bob = crew.as('bob', 'write');
   const number = await crew.untilPull(await crew.ask('Add a cart'));
@@ -131,7 +132,6 @@ test('a merge shows every objection, and is refused for one that came later', as
   await shows(section(page, 'Discussion'), 'Pushed');
   const { head } = await owner.pull(REPO, number);
   const status = { state: 'failure', context: 'lint', target_url: 'https://ci.example.invalid/7' };
-  await crew.machine.run(['pause']);
   const run = await owner.setCheckRun(REPO, head.sha, { name: 'unit' });
   await owner.call('POST', `/repos/${REPO}/statuses/${head.sha}`, status);
   const log = (name) => page.getByRole('link', { name: `Log of ${name}` }).getAttribute('href');

@@ -106,7 +106,8 @@ test('every field is edited from the panel, and a refused edit is undone with th
 });
 
 test('an issue is written, designed, answered, approved and merged without leaving the page', async () => {
-  const crew = await startCrew();
+  // Or an agent would race the person to the red check.
+  const crew = await startCrew({ repo: { repair: false } });
   const { sim, owner } = crew;
   const page = await signedIn(crew, '/board');
   const dialog = page.getByRole('dialog', { name: 'New issue' });
@@ -162,7 +163,6 @@ test('an issue is written, designed, answered, approved and merged without leavi
   expect(await section(page, 'Discussion').getByText('Use cents.').count()).toBe(1);
 
   const { head } = await owner.pull(REPO, number);
-  // A status, since a failed job would be run again at once.
   await owner.setStatus(REPO, head.sha, 'failure', 'lint');
   await section(page, 'Links').getByRole('link').click();
   await shows(section(page, 'Checks'), /0 of 1 passed.*lint/s);

@@ -16,15 +16,16 @@ export async function crewInMidFlight() {
     config: { fleet: { checkpointSeconds: 0.2, leaseSeconds: 5 } },
     play(run) {
       run.write(run.number === 1 ? WORKFLOW : 'half.txt', 'unpublished\n');
+      if (run.number !== 1) return run.ended;
       writeFileSync(join(run.env.NIGHTCREW_EVIDENCE, 'report.txt'), 'It passes.');
-      return run.number === 1 ? { outcome: 'changed', body: 'Adds CI.' } : run.ended;
+      return { outcome: 'changed', body: 'Adds CI.' };
     },
   });
   await crew.untilLabels(await crew.ask(), 'pending/human');
   await crew.ask();
   await crew.untilRun(2);
-  const pins = 'git --git-dir "$NIGHTCREW_HOME"/controller/mirrors/*.git for-each-ref refs/items/2';
-  await eventually(async () => expect((await crew.machine.spawn('sh', ['-c', pins])).stdout).toContain('checkpoint'));
+  const pins = 'git --git-dir "$NIGHTCREW_HOME"/controller/mirrors/*.git log --glob=refs/items --name-only';
+  await eventually(async () => expect((await crew.machine.spawn('sh', ['-c', pins])).stdout).toContain('half.txt'));
   // A custom agent keeps no conversation, so the file is put where the controller stores one.
   mkdirSync(join(crew.machine.home, 'controller/conversations'), { recursive: true });
   writeFileSync(join(crew.machine.home, 'controller/conversations/2-ab'), CONVERSATION);

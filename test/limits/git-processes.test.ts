@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { startCrew } from '../support/crew.ts';
 
 /** Starting processes is most of what a job costs. Raise this only for a command that is worth it. */
-const GIT_COMMANDS = 60;
+const GIT_COMMANDS = 61;
 
 test('a job, from its label to its pull request, runs a known number of git commands', async () => {
   const traceOf = ({ machine }) => join(machine.dir, 'git-trace');

@@ -15,7 +15,7 @@ export function withCrew(signal, use, prepare = async () => ({})) {
     await controller.start(repo);
     const repoId = (await rig.person.call('GET', `/repos/${repo}`)).id;
     const crew = describeCrew(rig, { repo, repoId, child: controller.process });
-    await crew.nextPoll();
+    await crew.until('the first poll', () => crew.polls().length > 0);
     return use({ ...crew, home: controller.home });
   });
 }

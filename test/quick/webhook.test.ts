@@ -34,7 +34,8 @@ test.each([
 test('a form is read as its JSON is', () => {
   const payload = { repository: { id: 1 }, issue: { number: 7, title: 'a+b & c' } };
   const form = String(new URLSearchParams({ payload: JSON.stringify(payload) }));
-  expect(read('issues', payload)).toMatchObject({ repoId: '1', feed: true, number: 7 });
+  expect(read('issues', payload)).toMatchObject({ repoId: '1', feed: true, inline: false, number: 7 });
+  expect(read('pull_request_review_comment', payload)).toMatchObject({ feed: true, inline: true });
   expect(send('issues', form, { type: 'application/x-www-form-urlencoded' })).toEqual(read('issues', payload));
 });
 

@@ -193,6 +193,8 @@ export interface WebhookHint {
   repoId: string | undefined;
   /** Whether there may be a new event, comment or review. */
   feed: boolean;
+  /** Whether there may be a new inline comment, which need not show as a change to its pull request. */
+  inline: boolean;
   number: number | undefined;
   commit: string | undefined;
   branch: string | undefined;

@@ -25,6 +25,7 @@ export function readWebhook(request: WebhookRequest, secret: string): WebhookHin
   return {
     repoId: repository?.id.toString(),
     feed: FEED_EVENTS.includes(String(event)),
+    inline: event === 'pull_request_review_comment',
     number: (pull_request ?? issue)?.number,
     commit: (check_run ?? check_suite)?.head_sha ?? sha,
     branch: /^refs\/heads\/(.+)/.exec(ref ?? '')?.[1],

@@ -5,7 +5,7 @@ import { fastify } from 'fastify';
 import { subjectsIn } from '../store/lookup.ts';
 import { pollSourceEarly } from '../store/signals.ts';
 import type { Store } from '../store/store.ts';
-import { feedKey } from '../sync/poller.ts';
+import { feedKey, sweepKey } from '../sync/poller.ts';
 
 export interface WebhookServer {
   url: string;
@@ -59,6 +59,7 @@ async function pollEarly({ db, repos, signals }: Store, forge: Forge, hint: Webh
   const repo = repos.watched.find(({ client, row }) => client.forge === forge && row.forge_id === hint.repoId);
   if (!repo) return;
   if (hint.feed) signals.emit('poll', feedKey(repo));
+  if (hint.inline) signals.emit('poll', sweepKey(repo));
   if (hint.number) pollSourceEarly(signals, repo.row.configured_as, 'recent');
   const subjects = await subjectsIn(db, repo)
     .select(({ ref }) => ['item_id', 'subjects.number', ref('state', '->>').key('branch').as('branch')])

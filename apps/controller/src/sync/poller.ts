@@ -48,7 +48,11 @@ export function feedKey(repo: Repo): string {
   return `${repo.id} events`;
 }
 
-/** The pause between two polls of a events feed, by which other polls set their pace. */
+export function sweepKey(repo: Repo): string {
+  return `${repo.id} sweep`;
+}
+
+/** The pause between two polls of an events feed, by which other polls set their pace. */
 export function feedMs({ config }: Store, { budget }: Pick<Forge, 'budget'>): number {
   return Math.max(config.github.pollSeconds * 1000, budget.pollIntervalMs);
 }
@@ -66,7 +70,7 @@ function pollsOf(ctx: Store, repo: Repo): PollSpec[] {
   // Where the budget is short, one request a poll has to tell of labels and commands alike.
   const roundMs = ctx.repos.watched.filter(({ budget }) => budget === repo.budget).length * repo.budget.pollGapMs;
   const depth = roundMs * COST.events * 2 <= feedMs(ctx, repo) ? 'events' : 'list';
-  const run = (isEarly: boolean): Promise<void> => pollEvents(ctx, repo, isEarly ? 'all' : depth);
+  const run = (isEarly: boolean): Promise<void> => pollEvents(ctx, repo, isEarly ? 'events' : depth);
   const polls: PollSpec[] = [
     { key: feedKey(repo), repo, urgent: true, everyMs: feedMs(ctx, repo), cost: COST[depth], run, report },
     // The names are in the key, so that it runs again when the configuration calls for other labels.
@@ -76,9 +80,10 @@ function pollsOf(ctx: Store, repo: Repo): PollSpec[] {
   if (repo.row.event_cursor === null) return polls;
   const everyMs = github.relistSeconds * 1000;
   const sweepMs = Math.max(feedMs(ctx, repo) * SWEEP.pace, roundMs * COST.all * SWEEP.oneTurnIn);
-  const sweep = { key: `${repo.id} sweep`, repo, everyMs: sweepMs, firstInMs: sweepMs, cost: COST.all };
-  // Listing reads all the feeds too.
-  if (sweepMs < everyMs) polls.push({ ...sweep, run: () => pollEvents(ctx, repo) });
+  // Listing reads all the feeds too, so a sweep that would be rarer runs only when it is asked for.
+  const pace = sweepMs < everyMs ? sweepMs : Infinity;
+  const sweep = (): Promise<void> => pollEvents(ctx, repo);
+  polls.push({ key: sweepKey(repo), repo, everyMs: pace, firstInMs: pace, cost: COST.all, run: sweep });
   return polls.toSpliced(1, 0, {
     key: `${repo.id} list`,
     repo,

@@ -18,6 +18,7 @@ import { dispatch, startDispatcher } from '../../apps/controller/src/runs/queue/
 import { readStatus } from '../../apps/controller/src/runs/queue/status.ts';
 import { finishLease, storeCheckpoint, storeLog } from '../../apps/controller/src/runs/reports.ts';
 import { Backlog } from '../../apps/controller/src/store/backlog.ts';
+import { isClockBehindHistory } from '../../apps/controller/src/store/delays.ts';
 import { applyEvents, ensureItem } from '../../apps/controller/src/store/items.ts';
 import { extendAllLeases, lapseLeases } from '../../apps/controller/src/store/leases.ts';
 import { Presence } from '../../apps/controller/src/store/presence.ts';
@@ -163,6 +164,18 @@ export function describeDatabase(prepare) {
     for (const number of [1, 2]) await ask(number);
     await sql`alter table leases add check (item_id <> 2)`.execute(ctx.db);
     const { leases } = await addWorker('nas', { slots: 2 });
+    onTestFinished(startDispatcher(ctx).stop);
+    await vi.waitUntil(async () => (await leases()).length === 1, 30_000);
+  });
+
+  test('a delay that was set before the clock went back does not last as much longer', async () => {
+    const { ctx, addWorker, ask } = await openQueue(prepare);
+    await ask(1);
+    expect(await isClockBehindHistory(ctx)).toBe(false);
+    await sql`update history set at = at + interval '1 day'`.execute(ctx.db);
+    await sql`update jobs set not_before = now() + interval '1 day'`.execute(ctx.db);
+    ctx.config.github.lagSeconds = 0.1;
+    const { leases } = await addWorker('nas');
     onTestFinished(startDispatcher(ctx).stop);
     await vi.waitUntil(async () => (await leases()).length === 1, 30_000);
   });

@@ -2,6 +2,7 @@ import { type Loop, startLoop } from '@nightcrew/host';
 import { messageOf } from '@nightcrew/protocol';
 import { type RawBuilder, sql } from 'kysely';
 import { anyOf } from '../../db/sql.ts';
+import { isClockBehindHistory, shortenDelays } from '../../store/delays.ts';
 import { applyEvents, type ItemRow, readItems } from '../../store/items.ts';
 import { BEST_FIRST, type JobRow } from '../../store/jobs.ts';
 import { extendAllLeases, lapseLeases, leaseEnd } from '../../store/leases.ts';
@@ -35,7 +36,7 @@ export function startDispatcher(ctx: QueueDeps): Loop {
   return loop;
 }
 
-/** Lapses the leases of silent workers, unless it was this machine that slept or the database that was away. */
+/** Lapses the leases of silent workers, unless it was this machine that slept, the database that was away or the clock that was set back. */
 function leaseSweeper(ctx: Store): () => Promise<void> {
   // Wall time, which goes on while the machine sleeps.
   let sweptAt = -Infinity;
@@ -44,11 +45,14 @@ function leaseSweeper(ctx: Store): () => Promise<void> {
   return async () => {
     const startedAt = Date.now();
     if (Math.abs(startedAt - sweptAt) < TICK_MS) return;
-    if (wasAway(sweptAt)) await extendAllLeases(ctx);
+    const wentBack = sweptAt === -Infinity ? await isClockBehindHistory(ctx) : startedAt < sweptAt;
+    if (wentBack) await shortenDelays(ctx);
+    if (wentBack || wasAway(sweptAt)) await extendAllLeases(ctx);
     await lapseLeases(ctx);
     // A query may also hang for the whole outage, and then succeed.
     if (wasAway(startedAt)) await extendAllLeases(ctx);
-    sweptAt = Date.now();
+    // The later of the two, so that a step back in between shows at the next sweep.
+    sweptAt = Math.max(startedAt, Date.now());
   };
 }
 

@@ -1,3 +1,4 @@
+import { ForgeError } from '@nightcrew/forge';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { noticeOutbox } from '../../apps/controller/src/features/notify/runner.ts';
@@ -45,6 +46,21 @@ test('a pass sends the oldest row of each lane, in no more lanes than are allowe
   expect(outcomes).toEqual({ a1: { result: 'sent' }, b1: { result: 'sent' } });
   await outbox.runOnce();
   expect(tried).toEqual(['a1', 'b1', 'a2', 'c1']);
+});
+
+test('a repeat waits for the last try to show, even if the clock has jumped past its delay', async () => {
+  const [lagMs, times] = [300, []];
+  const { ctx, outbox, postponeUntil } = await outboxOf(['a1'], () => {
+    if (times.push(performance.now()) === 1) throw new ForgeError('unclear', 'No answer');
+  });
+  // By then the wait that follows a start is over.
+  const createdBy = performance.now();
+  await vi.waitUntil(() => performance.now() > createdBy + lagMs);
+  ctx.config.github.lagSeconds = lagMs / 1000;
+  await outbox.runOnce();
+  await postponeUntil(new Date(0));
+  await outbox.runOnce();
+  expect(times[1] - times[0]).toBeGreaterThan(lagMs - 5);
 });
 
 test('a row that keeps failing delays only its own lane, until it is given up', async () => {

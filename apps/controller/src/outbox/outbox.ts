@@ -40,6 +40,8 @@ export class Outbox<Row extends Stored, Result> {
   readonly #kind: DeliveryKind<Row, Result>;
   readonly #sending = new Map<string, Promise<void>>();
   readonly #createdAt = performance.now();
+  /** When each postponed row's last try will have shown. A clock that jumps ahead ends the stored delay too soon. */
+  readonly #shownAt = new Map<number, number>();
 
   constructor(ctx: OutboxDeps, kind: DeliveryKind<Row, Result>) {
     this.#ctx = ctx;
@@ -92,7 +94,9 @@ export class Outbox<Row extends Stored, Result> {
     const update = (ctx.db as UntypedDb).updateTable<string>(kind.table).where('id', '=', row.id);
     const { tries = 0 } = row;
     // The try before may have been the last act of a crashed controller, and must have had time to show.
-    if (tries > 0) await sleep(this.#createdAt + lagMs(ctx) - performance.now(), stopping);
+    const shownAt = Math.max(this.#createdAt + lagMs(ctx), this.#shownAt.get(row.id) ?? 0);
+    if (tries > 0) await sleep(shownAt - performance.now(), stopping);
+    this.#shownAt.delete(row.id);
     if ('tries' in row) await update.set({ tries: tries + 1 }).execute();
     let outcome: Outcome<Result>;
     try {
@@ -101,6 +105,7 @@ export class Outbox<Row extends Stored, Result> {
       if (stopping.aborted) return;
       const retry = kind.retry(error, row);
       if (retry) {
+        this.#shownAt.set(row.id, performance.now() + Math.min(retry.delayMs, lagMs(ctx)));
         const reason = ctx.scrub(waitingReason(error));
         const said = kind.reasonColumn && { [kind.reasonColumn]: reason };
         await update.set({ ...said, not_before: fromNow(retry.delayMs), failures: retry.failures }).execute();
